@@ -1,0 +1,1 @@
+"""The record, and what people do with it. Start from `gallery.gallery.Gallery`."""

@@ -1,0 +1,1 @@
+"""Backups of the whole data folder. docs/storage.md describes the layout."""

@@ -1,0 +1,29 @@
+"""How the names of cats, colonies and people are tidied and compared."""
+
+import unicodedata
+
+from reid_core.errors import NabiError
+
+LONGEST_NAME = 100
+LONGEST_TEXT = 4000
+INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0x200B, 0x2060, 0xFEFF, *range(0x202A, 0x202F)])
+
+
+def tidy_name(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", text.translate(INVISIBLE)).split())
+    if not name:
+        raise NabiError("A name is needed.")
+    if len(name) > LONGEST_NAME:
+        raise NabiError("A name can have at most {limit} characters.", limit=LONGEST_NAME)
+    return name
+
+
+def name_key(text: str) -> str:
+    """Two names with one key are the same name."""
+    return " ".join(unicodedata.normalize("NFKC", text.translate(INVISIBLE)).casefold().split())
+
+
+def tidy_text(text: str) -> str | None:
+    if len(text) > LONGEST_TEXT:
+        raise NabiError("A note can have at most {limit} characters.", limit=LONGEST_TEXT)
+    return "\n".join(unicodedata.normalize("NFC", text.translate(INVISIBLE)).strip().splitlines()) or None

@@ -1,0 +1,26 @@
+"""An answer as JSON, the same from the command and from the HTTP call."""
+
+from typing import Any
+
+from gallery.identification import Answer, Candidate
+
+
+def answer_json(answer: Answer) -> dict[str, Any]:
+    return {
+        "cats_found": answer.cats_found,
+        "verdict": answer.verdict,
+        "candidates": [_candidate(candidate) for candidate in answer.candidates],
+        "elsewhere": answer.elsewhere and _candidate(answer.elsewhere),
+        "advice": answer.advice,
+    }
+
+
+def _candidate(candidate: Candidate) -> dict[str, Any]:
+    cat = candidate.cat
+    return {
+        "id": cat.id,
+        "name": cat.name,
+        "score": candidate.score,
+        "colony": cat.colony,
+        "status": cat.details.status,
+    }

@@ -1,0 +1,74 @@
+"""`nabi import`, `identify` and `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
+
+
+def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
+    """Enrol a folder with one subfolder a cat, a ZIP of one, or a CSV with the columns file and cat."""
+    from gallery.priority import yield_the_processor
+
+    yield_the_processor()
+    from gallery.sources import open_source
+
+    with open_source(source) as rows, progress_bar() as show:
+        gallery = open_gallery(data, create=True)
+        report = gallery.import_from(rows, progress=lambda done, total: show(f"{done}/{total}", done / total))
+    if report.unknown_columns:
+        warn(f"These columns are not known, and were left out: {', '.join(report.unknown_columns)}.")
+    for label, remark in report.remarks:
+        warn(f"{label}: {remark}")
+    for label, error in report.skipped:
+        warn(f"Skipped {label}: {error}")
+    print(f"{report.added} sightings added, {report.known} already known, {len(report.skipped)} skipped.")
+    if report.skipped:
+        raise typer.Exit(1)
+
+
+def identify(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...")],
+    colony: Annotated[str, typer.Option(help="Search this colony's cats only.")] = "",
+    together: Annotated[bool, typer.Option("--together", help="All the photos show one cat.")] = False,
+    json: Json = False,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Identify photos, or the rows of a CSV with the column file. Stores nothing."""
+    from gallery.questions import read_questions, reply_to
+    from nabi.answers import answer_json
+
+    questions = read_questions(sources, colony, together=together)
+    gallery, failed = open_gallery(data, create=True), False
+    gallery.catch_up()
+    for name in dict.fromkeys(question.colony for question in questions if question.colony):
+        if not gallery.cats.ids_in(gallery.colonies.find(name)):
+            warn(f"No cat is in the colony “{name}”, so all cats are searched.")
+    for reply in reply_to(gallery.identify, questions):
+        if reply.answer is None:
+            failed = True
+            warn(f"{reply.files[0]}: {reply.error}")
+        if json:
+            print_json(
+                {"files": reply.files} | (answer_json(reply.answer) if reply.answer else {"error": str(reply.error)})
+            )
+        elif reply.answer:
+            print(
+                plain(f"{', '.join(reply.files)}: {reply.answer.verdict}"),
+                *["(no cat found)"] * (not reply.answer.cats_found),
+            )
+            for candidate in reply.answer.candidates:
+                print(f"  {candidate.score:5.2f}  {candidate.cat.name}")
+            if other := reply.answer.elsewhere:
+                print(f"  {other.score:5.2f}  {other.cat.name} (from another colony)")
+    if failed:
+        raise typer.Exit(1)
+
+
+def export(out: Annotated[Path, typer.Argument(metavar="OUT.zip")], data: Data = DEFAULT_DATA) -> None:
+    """Write the photos and a CSV that `nabi import` reads back."""
+    if out.suffix.lower() != ".zip":
+        raise typer.BadParameter("the name must end in .zip")
+    print(f"{open_gallery(data).export(out)} sightings written to {out}.")

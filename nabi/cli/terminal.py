@@ -1,0 +1,54 @@
+"""What every subcommand shares: the data folder, and the two output streams."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reid_core.errors import NabiError
+
+if TYPE_CHECKING:
+    from gallery.gallery import Gallery
+
+DEFAULT_DATA = Path("data")
+Data = Annotated[Path, typer.Option(envvar="NABI_DATA", metavar="DIR", help="The data folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def open_gallery(data: Path, *, create: bool = False) -> "Gallery":
+    """Only commands that add something make a gallery, so that a mistyped folder is not taken for an empty one."""
+    from gallery.gallery import Gallery
+    from gallery.record import has_gallery
+
+    if not create and not has_gallery(data):
+        raise NabiError("{folder} holds no gallery; start one with `nabi import` or `nabi serve`.", folder=data)
+    return Gallery(data)
+
+
+def warn(text: object) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def plain(text: object) -> str:
+    """Names and file names cannot move the cursor or recolour the terminal."""
+    return "".join(letter if letter >= " " and not "\x7f" <= letter <= "\x9f" else "?" for letter in str(text))
+
+
+def print_json(value: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(value)), flush=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)

@@ -1,0 +1,169 @@
+"""`nabi train`, `evaluate`, `sweep`, `runs` and `settings`."""
+
+import inspect
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import asdict, replace
+from typing import Annotated, Any
+
+import typer
+
+from gallery.gallery import Gallery
+from gallery.roles import OPERATOR
+from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, progress_bar, warn
+from reid_core.backbones import REGISTRY, find_backbone
+from reid_core.metrics import Estimate
+from trainer import retraining
+from trainer.execution import run_now
+from trainer.recipe import SWEEP, Recipe, parse_grid
+from trainer.results import Report, Standing
+from trainer.runs import Kind, Order, Run, Runs, Status
+
+Command = Callable[..., None]
+
+
+def with_recipe_options(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Give a command one option for each field of Recipe, in place of its `**options`."""
+
+    def decorate(command: Command) -> Command:
+        own = list(inspect.signature(command).parameters.values())[:-1]
+        for name, field in Recipe.model_fields.items():
+            if name not in without:
+                option = typer.Option(field.default, help=field.description)
+                own.append(
+                    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=field.annotation)
+                )
+                command.__annotations__[name] = field.annotation
+        command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+@with_recipe_options()
+def train(
+    json: Json = False,
+    data: Data = DEFAULT_DATA,
+    force: Annotated[bool, typer.Option("--force", help="Go live without winning the comparison.")] = False,
+    backbone: Annotated[
+        str | None, typer.Option(help=f"Switch to {', '.join(REGISTRY)}, a timm name or a folder.")
+    ] = None,
+    repeat: Annotated[
+        int | None, typer.Option(metavar="RUN", help="Repeat a run on its own labels; nothing goes live.")
+    ] = None,
+    **options: Any,
+) -> None:
+    gallery = open_gallery(data, create=True)
+    order = Order(Kind.TRAIN, Recipe.of(**options), force, backbone)
+    if repeat:
+        order = replace(Runs(gallery.folder).get(repeat).order, repeat=repeat)
+    elif backbone:
+        warn(f"The licence of {backbone}: {find_backbone(backbone).licence}.")
+    run = _run(gallery, order, json)
+    if not json:
+        if run.result.report:
+            _print_report(run.result.report)
+        if run.result.reason:
+            print(run.result.reason)
+        print(f"Model {run.result.model_id} is live." if run.result.went_live else "The live head was kept.")
+
+
+@with_recipe_options(without=SWEEP)
+def sweep(
+    json: Json = False,
+    data: Data = DEFAULT_DATA,
+    learning_rate: Annotated[str, typer.Option(help="Values to try, with commas between.")] = SWEEP["learning_rate"],
+    weight_decay: str = SWEEP["weight_decay"],
+    margin: str = SWEEP["margin"],
+    **options: Any,
+) -> None:
+    grid = parse_grid({"learning_rate": learning_rate, "weight_decay": weight_decay, "margin": margin})
+    _run(open_gallery(data), Order(Kind.SWEEP, Recipe.of(**options), grid=grid), json)
+
+
+def evaluate(
+    json: Json = False,
+    threshold: Annotated[float | None, typer.Option(help="See what one fixed cosine threshold would do.")] = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    gallery = open_gallery(data)
+    settings = gallery.settings if threshold is None else replace(gallery.settings, fixed_threshold=threshold)
+    with progress_bar() as show:
+        report = retraining.evaluate(gallery, settings.rule, lambda stage, share, _: show(stage, share))
+    (print_json if json else _print_report)(report)
+
+
+def runs(
+    json: Json = False,
+    roll_back: Annotated[int | None, typer.Option(metavar="MODEL", help="Put this model live again.")] = None,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Stop the run that is going.")] = False,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    gallery = open_gallery(data)
+    registry = Runs(gallery.folder)
+    if cancel:
+        registry.cancel()
+    if roll_back:
+        _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), False)
+    if json:
+        print_json({"live_model": gallery.models.live().id, "runs": registry.all()})
+        return
+    for run in registry.all():
+        model = f"model {run.result.model_id}" if run.result.model_id else ""
+        print(f"{run.id:4}  {run.started_at}  {run.order.kind:9} {run.status:11} {model:10} {run.result.winner or ''}")
+    print(f"Model {gallery.models.live().id} is live.")
+
+
+def settings(
+    stranger_rate: Annotated[float | None, typer.Option(help="0.001, 0.01, 0.05 or 0.1.")] = None,
+    fixed_threshold: Annotated[float | None, typer.Option(help="One cosine for all verdicts; 0 turns it off.")] = None,
+    retrain_after: Annotated[int | None, typer.Option(help="New labels that start a run; 0 turns it off.")] = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    gallery = open_gallery(data)
+    given = {"stranger_rate": stranger_rate, "retrain_after": retrain_after}
+    changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    if fixed_threshold is not None:
+        changes["fixed_threshold"] = fixed_threshold or None
+    if changes:
+        gallery.change_settings(OPERATOR, **changes)
+    print_json(asdict(gallery.settings))
+
+
+def _run(gallery: Gallery, order: Order, json: bool) -> Run:
+    with progress_bar() as show:
+        run = run_now(gallery, order, lambda pulse: show(pulse.stage, pulse.share))
+    if run.status != Status.DONE:
+        sys.exit(str(run.result.reason or f"The run was {run.status}."))
+    if json:
+        print_json(run)
+    else:
+        _print_standings(run.result.standings)
+    return run
+
+
+def _percent(estimate: Estimate | None) -> str:
+    return f"{estimate.value:6.1%} ({estimate.low:.0%} to {estimate.high:.0%})" if estimate else "not measured"
+
+
+def _print_standings(standings: list[Standing]) -> None:
+    for standing in standings:
+        print(f"Rank-1 {_percent(standing.rank1):24} Rank-5 {_percent(standing.rank5):24} {standing.name}")
+
+
+def _print_report(report: Report) -> None:
+    print(f"{report.recipe}, on cats it was not fitted on ({report.queries} queries, {report.cats} cats):")
+    figures = {
+        "Rank-1": report.rank1,
+        "Rank-5": report.rank5,
+        "mAP": report.mean_average_precision,
+        "Rank-1, closed set": report.closed_set_rank1,
+        "Rank-1, dark photos": report.dark_rank1,
+        "Rank-1, bright photos": report.bright_rank1,
+    }
+    for mode, rates in report.verdicts.items():
+        figures |= {f"{mode}: {name}".replace("_", " "): value for name, value in vars(rates).items()}
+    for name, figure in figures.items():
+        print(f"  {name:44} {_percent(figure)}")
+    for far, tar in report.tar_at_far.items():
+        print(f"  {f'TAR at FAR {far:.1%}':44} {tar:6.1%}")

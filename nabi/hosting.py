@@ -1,0 +1,88 @@
+"""What Nabi needs to know of the machine that it runs on."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from reid_core.errors import NabiError
+
+PORT = 7860
+ADDRESS_FILE = "address.txt"
+SPACE_FILES = ("app.py", "requirements.txt", "pyproject.toml", "Dockerfile", "LICENSE")
+PACKAGES = ("reid_core", "gallery", "trainer", "nabi")
+SPACE_CARD = f"""---
+title: Nabi
+emoji: 🐈
+sdk: docker
+app_port: {PORT}
+license: mit
+---
+
+Nabi tells street-cat volunteers which cat is in their photo. Sign-in is by invitation.
+"""
+
+
+@dataclass(frozen=True)
+class Host:
+    interface: str = "127.0.0.1"
+    port: int = PORT
+    url: str | None = None  # the address in links, where it is not the one that a request came to
+    backup: Path | None = None
+    admin_secret: str | None = None
+    wiped: bool = False  # the disk is wiped on restart
+    demo: bool = False
+    framed: bool = False  # shown inside another site's page, as in Colab
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str], interface: str | None = None, port: int = PORT) -> "Host":
+        on_space, space_host = bool(environment.get("SPACE_ID")), environment.get("SPACE_HOST", "").split(",")[0]
+        url = environment.get("NABI_URL") or (f"https://{space_host}" if space_host else None)
+        if url and not url.startswith(("http://", "https://")):
+            raise NabiError("NABI_URL must start with https:// or http://.")
+        return cls(
+            interface=interface or environment.get("NABI_HOST") or ("0.0.0.0" if on_space else cls.interface),
+            port=port,
+            url=url and url.rstrip("/"),
+            backup=Path(environment["NABI_BACKUP"]) if environment.get("NABI_BACKUP") else None,
+            admin_secret=environment.get("NABI_ADMIN_TOKEN") or None,
+            wiped=on_space,
+            demo=environment.get("NABI_DEMO", "").lower() in ("1", "true", "yes"),
+            framed=environment.get("NABI_FRAMED") == "1",
+        )
+
+    def refuse_if_unsafe(self) -> None:
+        if self.wiped and not self.backup and not self.demo:
+            raise NabiError(
+                "This Space's disk is wiped on restart, so Nabi takes no data; set NABI_BACKUP to a mounted bucket, "
+                "or NABI_DEMO=1 for a throwaway demo."
+            )
+        if self.wiped and not self.admin_secret:
+            raise NabiError("On a Space, the first admin signs in with the secret NABI_ADMIN_TOKEN; set it.")
+
+    @property
+    def address(self) -> str:
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(self.interface, self.interface)
+        return f"http://{name}:{self.port}"
+
+    def link(self, token: str, address: str | None = None) -> str:
+        return f"{self.url or address or self.address}/join/{token}"
+
+    @staticmethod
+    def last_address(data: Path) -> str | None:
+        """Where this gallery was last served, so that `nabi invite` names the right port."""
+        return (data / ADDRESS_FILE).read_text() if (data / ADDRESS_FILE).exists() else None
+
+
+def prepare_space(folder: Path) -> None:
+    """Copies by name, so that no data folder or secret in the checkout can travel along."""
+    checkout = Path(__file__).resolve().parents[1]
+    if not (checkout / "Dockerfile").exists():
+        raise NabiError("`nabi space` works in a clone of Nabi, after `make install`.")
+    if folder.exists() and any(folder.iterdir()):
+        raise NabiError("{folder} is not empty.", folder=folder)
+    for package in PACKAGES:
+        shutil.copytree(checkout / package, folder / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    for name in SPACE_FILES:
+        shutil.copyfile(checkout / name, folder / name)
+    (folder / "README.md").write_text(SPACE_CARD, "utf-8")

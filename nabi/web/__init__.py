@@ -1,0 +1,1 @@
+"""The web app: Gradio, mounted in FastAPI behind one guard."""

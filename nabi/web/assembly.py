@@ -1,0 +1,73 @@
+"""Puts the web app together."""
+
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, cast
+
+import gradio as gr
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+
+from gallery.troubles import explain
+from nabi.web import pages, routes  # noqa: F401  (importing the pages registers their handlers)
+from nabi.web.guard import ONE_ARCHIVE, Guard, origin_of, refusal, texts_of
+from nabi.web.handlers import HANDLERS, Handler
+from nabi.web.site import Site
+from nabi.web.texts import FOLDER
+from reid_core.errors import NabiError
+
+HEAD = '<link rel="stylesheet" href="/nabi/nabi.css"><link rel="icon" href="/nabi/logo.svg">'
+
+
+def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:
+    def event(query: str, request: gr.Request) -> dict[str, Any]:
+        http = cast(Request, request.request)
+        return asdict(handler.answer(site, http.state.person, texts_of(http), origin_of(http), query))
+
+    return event
+
+
+def build_blocks(site: Site) -> gr.Blocks:
+    """One HTML component shows the screens, and each handler is an event that its script calls."""
+    with gr.Blocks(title="Nabi", analytics_enabled=False, fill_width=True) as blocks:
+        script = 'import("/nabi/app.js").then((app) => app.start(element));'
+        gr.HTML('<div id="nabi"></div>', js_on_load=script, apply_default_css=False)
+        for name, handler in HANDLERS.items():
+            gr.api(_event(site, handler), api_name=name, queue=False)
+    return blocks
+
+
+def build_app(site: Site) -> FastAPI:
+    os.environ["GRADIO_TEMP_DIR"] = str(site.uploads.folder)
+    app = FastAPI(openapi_url=None)
+    app.state.site = site
+    app.include_router(routes.router)
+    app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
+    app.add_middleware(Guard, site=site)
+    for kind in (NabiError, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _explained)
+    return gr.mount_gradio_app(
+        app,
+        build_blocks(site),
+        "",
+        theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]),
+        head=HEAD,
+        footer_links=[],
+        max_file_size=ONE_ARCHIVE,
+        show_error=False,
+        ssr_mode=False,
+        run_history=False,
+        enable_monitoring=False,
+        mcp_server=False,
+        pwa=False,
+        trusted_origins=[site.host.url] if site.host.url else None,
+    )
+
+
+def _explained(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = NabiError("The field {name} is missing or wrong.", name=error.errors()[0]["loc"][:2][-1])
+    return refusal(request, explain(error), 400 if isinstance(error, NabiError) else 500)

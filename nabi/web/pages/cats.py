@@ -1,0 +1,44 @@
+"""Cats: the grid, the list to print, a cat's page, and the colonies."""
+
+from gallery.cats import Show
+from gallery.roles import Role
+from gallery.visits import visits_of
+from nabi.web.handlers import Call, Reply, page
+
+CATS_A_PAGE = 24
+VISITS_A_PAGE = 12
+
+
+@page(Role.VOLUNTEER)
+def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0) -> Reply:
+    gallery = call.gallery
+    listing = gallery.cats.search(q, colony, show, page, CATS_A_PAGE)
+    more = (page + 1) * CATS_A_PAGE < listing.total
+    filters = {"q": q, "colony": colony, "show": show}
+    colonies = gallery.colonies.all()
+    return call.screen("cats", listing=listing, filters=filters, colonies=colonies, shows=Show, page=page, more=more)
+
+
+@page(Role.VOLUNTEER)
+def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL) -> Reply:
+    return call.screen("printout", cats=call.gallery.cats.search(q, colony, show).cats, show=show)
+
+
+@page(Role.VOLUNTEER)
+def cat(call: Call, id: int, page: int = 0) -> Reply:
+    gallery = call.gallery
+    shown = gallery.cats.get(id)
+    visits = visits_of(gallery.sightings.of_cat(shown.id))
+    return call.screen(
+        "cat",
+        cat=shown,
+        visits=visits[page * VISITS_A_PAGE : (page + 1) * VISITS_A_PAGE],
+        page=page,
+        more=(page + 1) * VISITS_A_PAGE < len(visits),
+        earlier=gallery.review.pending_like(shown.id),
+    )
+
+
+@page(Role.VOLUNTEER)
+def colonies(call: Call) -> Reply:
+    return call.screen("colonies", colonies=call.gallery.colonies.all())

@@ -1,0 +1,79 @@
+"""Data: import, backup, restore, check and purge."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from gallery.backup.restoring import restore
+from gallery.backup.saving import Saver, last_backup
+from gallery.roles import Role
+from gallery.sources import Source, open_uploads, unlabelled
+from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.uploads import BackgroundImport, delete
+from reid_core.errors import NabiError
+
+_starting = threading.Lock()
+
+
+def _start(
+    call: Call, file: list[str], file_name: list[str], opener: Callable[..., AbstractContextManager[Source]]
+) -> Reply:
+    site, paths = call.site, call.site.uploads.paths(file)
+    files = dict(zip(file_name, paths, strict=False))
+    with _starting:
+        if site.importing and site.importing.is_alive():
+            delete(paths)
+            raise NabiError("An import is still going; wait for it to end.")
+        if len(files) < len(paths):
+            delete(paths)
+            raise NabiError("Two of the files have the same name; send them in a ZIP or as a folder.")
+        site.importing = BackgroundImport(site.gallery, opener(files), paths, call.person)
+        site.importing.start()
+    return Reply()
+
+
+@action(Role.CURATOR)
+def drop(call: Call, file: list[str], file_name: list[str], colony: str = "") -> Reply:
+    numbered = [f"{name} ({number})" for number, name in enumerate(file_name, 1)]
+    return _start(call, file, numbered, lambda files: nullcontext(unlabelled(files, colony)))
+
+
+@page(Role.ADMIN)
+def data(call: Call) -> Reply:
+    return call.screen("data", last_backup=last_backup(call.gallery.folder), purgeable=call.gallery.purgeable())
+
+
+@action(Role.ADMIN)
+def import_files(call: Call, file: list[str], file_name: list[str]) -> Reply:
+    return _start(call, file, file_name, open_uploads)
+
+
+def _backup_folder(call: Call, folder: str) -> Path:
+    if not folder.strip() and not call.site.host.backup:
+        raise NabiError("Name the backup's folder.")
+    return call.site.host.backup or Path(folder.strip()).expanduser()
+
+
+@action(Role.ADMIN)
+def back_up(call: Call, folder: str = "") -> Reply:
+    Saver(call.gallery.record, _backup_folder(call, folder)).save(may_claim=not call.site.host.backup)
+    return call.notice("backed_up")
+
+
+@action(Role.ADMIN)
+def restore_beside(call: Call, folder: str = "") -> Reply:
+    """The running gallery is never replaced."""
+    beside = call.gallery.folder.with_name(f"{call.gallery.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}")
+    return call.screen("restored", restored=restore(_backup_folder(call, folder), beside), folder=beside)
+
+
+@action(Role.ADMIN)
+def check(call: Call) -> Reply:
+    return call.screen("checkup", checkup=call.gallery.check())
+
+
+@action(Role.ADMIN)
+def purge(call: Call) -> Reply:
+    return call.notice("purged", n=call.gallery.purge(call.person))

@@ -1,0 +1,89 @@
+"""Identify: send photos, read the answer, and name the cat."""
+
+from dataclasses import dataclass
+
+from gallery.cats import Cat
+from gallery.identification import Answer
+from gallery.intake import MOST_AT_ONCE, refuse_too_many
+from gallery.roles import Role
+from gallery.sightings import Sighting
+from gallery.sources import read_path
+from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.texts import address
+from reid_core.box import Box
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One visit on the answer page."""
+
+    sightings: list[Sighting]
+    answer: Answer
+    named: Cat | None  # if all are named as one cat
+    earlier: list[int]  # pending sightings that look like that cat
+
+
+def answer_address(visits: list[list[int]], colony: str, known: int = 0) -> str:
+    return address("answer", visit=["-".join(map(str, ids)) for ids in visits], colony=colony, known=known)
+
+
+@page(Role.VOLUNTEER)
+def identify(call: Call) -> Reply:
+    gallery = call.gallery
+    colony = gallery.people.remembered_colony(call.person)
+    empty = not gallery.cats.count()
+    return call.screen("identify", colonies=gallery.colonies.all(), colony=colony, empty=empty, most=MOST_AT_ONCE)
+
+
+@action(Role.VOLUNTEER)
+def upload(
+    call: Call, file: list[str], file_name: list[str], join: list[int], colony: str = "", together: bool = True
+) -> Reply:
+    gallery = call.gallery
+    with call.site.uploads.taken(file) as paths:
+        refuse_too_many(len(paths) + len(join))
+        sent = gallery.intake.upload(map(read_path, paths), call.person, colony, together=together, join=join)
+    gallery.people.remember_colony(call.person, gallery.colonies.find(colony))
+    names = dict(enumerate(file_name))
+    errors = "\n".join(f"{names.get(position, '')}: {call.texts.error(error)}" for position, error in sent.skipped)
+    return Reply(go=answer_address(sent.visits, colony, sent.known) if sent.visits else None, error=errors or None)
+
+
+@page(Role.VOLUNTEER)
+def answer(call: Call, visit: list[str], colony: str = "", known: int = 0) -> Reply:
+    gallery, shown = call.gallery, []
+    visits = [[int(text) for text in ids.split("-") if text.isdecimal()] for ids in visit[:MOST_AT_ONCE]]
+    for sightings in filter(None, (gallery.sightings.existing(ids[: 2 * MOST_AT_ONCE]) for ids in visits)):
+        cat_ids = {sighting.cat_id for sighting in sightings}
+        named = gallery.cats.get(cat_id) if (cat_id := cat_ids.pop()) and not cat_ids else None
+        earlier = gallery.review.pending_like(named.id) if named else []
+        shown.append(Shown(sightings, gallery.identify.of_sightings(sightings, colony), named, earlier))
+    if not shown:
+        return Reply(go=address("identify"))
+    return call.screen("answer", shown=shown, colony=colony, known=known)
+
+
+@action(Role.VOLUNTEER)
+def name(call: Call, sighting: list[int], cat: int, only_pending: bool = False) -> Reply:
+    return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person, only_pending=only_pending))
+
+
+@action(Role.VOLUNTEER)
+def name_new(call: Call, sighting: list[int], name: str, only_pending: bool = False) -> Reply:
+    change = call.gallery.labelling.name_new(sighting, name, call.person, only_pending=only_pending)
+    return call.notice("named", change)
+
+
+@action(Role.VOLUNTEER)
+def ask(call: Call, sighting: list[int], question: str = "") -> Reply:
+    return call.notice("asked", call.gallery.labelling.ask(sighting, question, call.person))
+
+
+@action(Role.VOLUNTEER)
+def find_cats(call: Call, q: str = "") -> Reply:
+    return call.screen("found", cats=call.gallery.cats.search(q, size=8).cats)
+
+
+@action(Role.VOLUNTEER)
+def other_cat(call: Call, sighting: int, box: str, colony: str = "") -> Reply:
+    return Reply(go=answer_address([[call.gallery.intake.other_cat(sighting, Box.parse(box), call.person)]], colony))

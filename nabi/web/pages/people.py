@@ -1,0 +1,52 @@
+"""People: invitations, roles and tokens."""
+
+import segno
+
+from gallery.roles import Role
+from nabi.web.handlers import Call, Reply, action, page
+
+
+def _link(call: Call, name: str, token: str) -> Reply:
+    link = call.site.host.link(token, call.origin)
+    code = segno.make(link).svg_data_uri(scale=5, light="white")
+    local = "://127." in link or "://localhost" in link
+    return call.screen("secret", name=name, secret=link, code=code, local=local)
+
+
+@page(Role.ADMIN)
+def people(call: Call) -> Reply:
+    return call.screen("people", members=call.gallery.people.all())
+
+
+@action(Role.ADMIN)
+def invite(call: Call, name: str, role: Role) -> Reply:
+    return _link(call, name, call.gallery.people.invite_newcomer(name, role, call.person))
+
+
+@action(Role.ADMIN)
+def new_link(call: Call, member: int) -> Reply:
+    name = call.gallery.people.get(member).name
+    return _link(call, name, call.gallery.people.invite(name, None, call.person))
+
+
+@action(Role.VOLUNTEER)
+def second_device(call: Call) -> Reply:
+    return _link(call, call.person.name, call.gallery.people.link(call.person.id or 0))
+
+
+@action(Role.ADMIN)
+def api_token(call: Call, member: int) -> Reply:
+    token = call.gallery.people.issue_api_token(member, call.person)
+    return call.screen("secret", name=call.gallery.people.get(member).name, secret=token, code=None, local=False)
+
+
+@action(Role.ADMIN)
+def set_role(call: Call, member: int, role: Role) -> Reply:
+    call.gallery.people.set_role(member, role, call.person)
+    return call.notice("saved")
+
+
+@action(Role.ADMIN)
+def revoke(call: Call, member: int) -> Reply:
+    call.gallery.people.revoke(member, call.person)
+    return call.notice("revoked")

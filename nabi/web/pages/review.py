@@ -1,0 +1,58 @@
+"""Review: the curators' queues."""
+
+from gallery.roles import Role
+from nabi.web.handlers import Call, Reply, action, page
+
+GROUPS_A_PAGE = 6
+
+
+@page(Role.CURATOR)
+def review(call: Call, page: int = 0) -> Reply:
+    gallery = call.gallery
+    groups = gallery.review.pending()
+    shown = groups[page * GROUPS_A_PAGE : (page + 1) * GROUPS_A_PAGE]
+    return call.screen(
+        "pending",
+        groups=[(group, gallery.identify.of_sightings(group[:5], shown_to_uploader=False)) for group in shown],
+        total=gallery.sightings.count_pending(),
+        colonies=gallery.colonies.all(),
+        page=page,
+        more=(page + 1) * GROUPS_A_PAGE < len(groups),
+    )
+
+
+@page(Role.CURATOR)
+def questions(call: Call) -> Reply:
+    return call.screen("questions", visits=call.gallery.sightings.awaiting_reply())
+
+
+@page(Role.CURATOR)
+def duplicates(call: Call) -> Reply:
+    gallery = call.gallery
+    pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in gallery.review.duplicates()]
+    return call.screen("duplicates", pairs=pairs, photos=gallery.sightings.newest_of)
+
+
+@page(Role.CURATOR)
+def suspects(call: Call) -> Reply:
+    return call.screen("suspects", suspects=call.gallery.review.suspects(), photos=call.gallery.sightings.newest_of)
+
+
+@page(Role.CURATOR)
+def divided(call: Call) -> Reply:
+    return call.screen("divided", cats=call.gallery.review.divided())
+
+
+@action(Role.CURATOR)
+def reply(call: Call, sighting: list[int], text: str = "") -> Reply:
+    return call.notice("saved", call.gallery.labelling.reply(sighting, text, call.person))
+
+
+@action(Role.CURATOR)
+def tell_apart(call: Call, source: int, into: int) -> Reply:
+    return call.notice("saved", call.gallery.curation.tell_apart(source, into, call.person))
+
+
+@action(Role.CURATOR)
+def vouch(call: Call, sighting: list[int]) -> Reply:
+    return call.notice("saved", call.gallery.labelling.vouch(sighting, call.person))

@@ -1,0 +1,33 @@
+"""One sighting: its box, date, flag and note."""
+
+from gallery.roles import Role
+from nabi.web.handlers import Call, Reply, action, page
+from reid_core.box import Box
+
+BACK = "back"
+
+
+@page(Role.VOLUNTEER)
+def sighting(call: Call, id: int) -> Reply:
+    return call.screen("sighting", sighting=call.gallery.sightings.get([id])[0])
+
+
+@page(Role.VOLUNTEER)
+def box(call: Call, id: int, colony: str = "") -> Reply:
+    return call.screen("box", sighting=call.gallery.sightings.get([id])[0], colony=colony)
+
+
+@action(Role.VOLUNTEER)
+def rebox(call: Call, sighting: int, box: str) -> Reply:
+    return call.notice("saved", call.gallery.intake.rebox(sighting, Box.parse(box), call.person), go=BACK)
+
+
+@action(Role.VOLUNTEER)
+def annotate(call: Call, sighting: list[int], taken_at: str = "", flag: str = "", note: str = "") -> Reply:
+    change = call.gallery.labelling.annotate(sighting, call.person, taken_at=taken_at, flag=flag, note=note)
+    return call.notice("saved", change)
+
+
+@action(Role.VOLUNTEER)
+def remove(call: Call, sighting: list[int], leave: bool = False) -> Reply:
+    return call.notice("removed", call.gallery.labelling.remove(sighting, call.person), go=BACK if leave else None)

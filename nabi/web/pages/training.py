@@ -1,0 +1,85 @@
+"""Training: retrain, follow a run, read its report, compare, and roll back."""
+
+from gallery.roles import Role
+from nabi.web.handlers import Call, Reply, action, page
+from reid_core.backbones import DEFAULT, REGISTRY, find_backbone
+from reid_core.verdict import STRANGER_RATES
+from trainer import jobs
+from trainer.recipe import SWEEP, Recipe, parse_grid
+from trainer.runs import Kind, Order, Runs
+
+RUNS_SHOWN = 30
+
+
+def _recipe(call: Call) -> Recipe:
+    return Recipe.of(**{name: text for name, text in call.fields.items() if name in Recipe.model_fields and text})
+
+
+@page(Role.ADMIN)
+def training(call: Call) -> Reply:
+    gallery = call.gallery
+    live = gallery.models.live()
+    return call.screen(
+        "training",
+        live=live,
+        models=[(model, Recipe.of_model(model.recipe).name) for model in gallery.models.all()],
+        uptake=gallery.models.uptake(),
+        runs=Runs(gallery.folder).all(RUNS_SHOWN),
+        settings=gallery.settings,
+        rates=STRANGER_RATES,
+        options=Recipe.model_fields,
+        sweep=SWEEP,
+        backbones=REGISTRY,
+        newer=live.backbone.name == DEFAULT and live.backbone.fingerprint != REGISTRY[DEFAULT].fingerprint,
+    )
+
+
+@page(Role.ADMIN)
+def report(call: Call, run: list[int]) -> Reply:
+    """One run, or several side by side."""
+    runs = [Runs(call.gallery.folder).get(run_id) for run_id in run[:4]]
+    on_map = {point.cat for run in runs if run.result.report for point in run.result.report.map_after}
+    return call.screen("report", runs=runs, cats=call.gallery.cats.by_id(on_map))
+
+
+@action(Role.ADMIN)
+def retrain(call: Call, force: bool = False, backbone: str | None = None) -> Reply:
+    jobs.start(call.gallery, Order(Kind.TRAIN, _recipe(call), force, backbone, person_id=call.person.id))
+    return call.notice("started")
+
+
+@action(Role.ADMIN)
+def sweep(call: Call) -> Reply:
+    grid = parse_grid({name: call.fields.get(f"sweep_{name}", "") for name in SWEEP})
+    jobs.start(call.gallery, Order(Kind.SWEEP, _recipe(call), grid=grid, person_id=call.person.id))
+    return call.notice("started")
+
+
+@action(Role.ADMIN)
+def run_again(call: Call, run: int, force: bool = False) -> Reply:
+    jobs.again(call.gallery, run, call.person, force=force)
+    return call.notice("started")
+
+
+@action(Role.ADMIN)
+def cancel_run(call: Call) -> Reply:
+    Runs(call.gallery.folder).cancel()
+    return Reply()
+
+
+@action(Role.ADMIN)
+def roll_back(call: Call, model: int) -> Reply:
+    return call.notice("started" if jobs.roll_back(call.gallery, model, call.person) else "live", model=model)
+
+
+@action(Role.ADMIN)
+def show_licence(call: Call, backbone: str) -> Reply:
+    listed = REGISTRY.get(backbone)
+    return call.screen("licence", choice=backbone, backbone=listed or find_backbone(backbone))
+
+
+@action(Role.ADMIN)
+def save_settings(call: Call, stranger_rate: float, retrain_after: int, fixed_threshold: float | None = None) -> Reply:
+    values = {"stranger_rate": stranger_rate, "retrain_after": retrain_after, "fixed_threshold": fixed_threshold}
+    call.gallery.change_settings(call.person, **values)
+    return call.notice("saved")

@@ -1,0 +1,89 @@
+"""Starting and stopping the server."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gallery.backup.mirror import Mirror, prepare
+from gallery.gallery import Gallery
+from nabi.hosting import ADDRESS_FILE, Host
+from nabi.web.site import Site
+from nabi.web.upkeep import Upkeep
+from reid_core.errors import NabiError
+
+
+def serve(data: Path, host: Host) -> None:
+    host.refuse_if_unsafe()
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        only_server = FileLock(data / "server.lock").acquire(blocking=False)
+    except Timeout:
+        raise NabiError("Another server is already running on {folder}.", folder=data) from None
+    with only_server, _listen(host) as listener:
+        _run(open_site(data, host), listener)
+
+
+def open_site(data: Path, host: Host) -> Site:
+    new_backup = host.backup is not None and prepare(host.backup, data)
+    site = Site(Gallery(data), host)
+    site.uploads.sweep(0)
+    if host.backup:
+        site.mirror = Mirror(site.gallery.record, host.backup)
+        site.mirror.begin(may_claim=new_backup)
+    (data / ADDRESS_FILE).write_text(host.url or host.address)
+    return site
+
+
+def _listen(host: Host) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host.interface else socket.AF_INET
+        listener = socket.create_server((host.interface, host.port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise NabiError("Nabi cannot listen on {address} ({reason}).", address=host.address, reason=reason) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _run(site: Site, listener: socket.socket) -> None:
+    gallery, host = site.gallery, site.host
+    token = gallery.people.first_admin_link(host.admin_secret)
+    with ThreadPoolExecutor(1) as pool:  # the networks and the index load while Gradio is imported
+        warm = pool.submit(_warm_up, gallery)
+        os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+        import uvicorn
+
+        from nabi.web.assembly import build_app
+
+        app = build_app(site)
+        warm.result()
+    site.ready.set()
+    print(f"Nabi is at {host.url or host.address}")
+    if token:
+        print("Sign in as the first admin:", host.link("<NABI_ADMIN_TOKEN>" if host.admin_secret else token))
+    sys.stdout.flush()
+    upkeep = Upkeep(site)
+    upkeep.start()
+    # uvicorn raises the signal again once it has stopped, and by default that would end us before the last backup.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        # No access log: links hold tokens.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+        uvicorn.Server(config).run([listener])
+    finally:
+        upkeep.stop()
+
+
+def _warm_up(gallery: Gallery) -> None:
+    gallery.vision.load(gallery.models.live().backbone)
+    try:
+        with gallery.index.current():
+            pass
+    except NabiError as error:  # a damaged head is mended on the Admin tab, so the server must come up
+        logging.getLogger(__name__).error("%s", error)

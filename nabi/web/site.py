@@ -1,0 +1,27 @@
+"""What the running web app holds."""
+
+import threading
+from dataclasses import dataclass, field
+
+from gallery.backup.mirror import Mirror
+from gallery.gallery import Gallery
+from nabi.hosting import Host
+from nabi.web.uploads import BackgroundImport, Uploads
+
+
+@dataclass
+class Site:
+    gallery: Gallery
+    host: Host = field(default_factory=Host)
+    mirror: Mirror | None = None
+    importing: BackgroundImport | None = None  # the one that is going, or else the last
+    ready: threading.Event = field(default_factory=threading.Event)  # set once it can identify
+
+    @property
+    def uploads(self) -> Uploads:
+        return Uploads(self.gallery.folder / "uploads")
+
+    @property
+    def cookie(self) -> str:
+        """Browsers share cookies between ports, so each gallery has its own."""
+        return f"nabi-{self.gallery.record.setting('gallery_id')[:8]}"

@@ -1,0 +1,66 @@
+"""Each language's texts, and the templates that use them."""
+
+import tomllib
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from gallery.details import CHOICES
+from gallery.roles import Role
+from reid_core.errors import NabiError
+from trainer.results import Said
+
+FOLDER = Path(__file__).parent
+LANGUAGES = ("en", "ko")
+
+
+@cache
+def catalogue(language: str) -> dict[str, dict[str, str]]:
+    return tomllib.loads((FOLDER / "locales" / f"{language}.toml").read_text("utf-8"))
+
+
+def address(page: str, /, **values: object) -> str:
+    """Where a page is, within the app."""
+    query = urlencode({name: value for name, value in values.items() if value}, doseq=True)
+    return f"#/{page}?{query}".rstrip("?")
+
+
+@dataclass(frozen=True)
+class Texts:
+    language: str
+
+    @classmethod
+    def for_browser(cls, accept_language: str) -> "Texts":
+        wishes = (wish.strip()[:2].lower() for wish in accept_language.split(","))
+        return cls(next((wish for wish in wishes if wish in LANGUAGES), LANGUAGES[0]))
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The text at "section.name". With n=1, "name_one" is taken where the language has it."""
+        section, name = key.split(".")
+        texts = catalogue(self.language)[section]
+        return (texts.get(f"{name}_one", texts[name]) if values.get("n") == 1 else texts[name]).format(**values)
+
+    def error(self, error: NabiError | Said) -> str:
+        return catalogue(self.language).get("errors", {}).get(error.sentence, error.sentence).format(**error.values)
+
+    def render(self, template: str, /, **context: Any) -> str:
+        return _templates(self).get_template(f"{template}.html").render(context)
+
+
+@cache
+def _templates(texts: Texts) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(t=texts, to=address, Role=Role, CHOICES=CHOICES)
+    templates.filters["crc"] = lambda text: zlib.crc32(text.encode())
+    return templates

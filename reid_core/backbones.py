@@ -1,0 +1,124 @@
+"""The registry of frozen backbones. Preprocessing, revision, licence and prior travel with the weights."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from reid_core.box import Box
+from reid_core.errors import NabiError
+from reid_core.verdict import Prior
+
+Colour = tuple[float, float, float]
+
+
+class Pooling(StrEnum):
+    TOKENS = "tokens"  # DINOv2: the last two class tokens, and the patches that resemble them
+    PATCHES = "patches"  # DINOv2: every patch token, for the cat finder
+    OWN = "own"  # whatever the timm model gives without its classifier
+    MIEWID = "miewid"
+
+
+@dataclass(frozen=True)
+class Backbone:
+    name: str
+    repo: str  # on the Hugging Face hub; empty if `folder` is all there is
+    revision: str | None  # a commit, or the SHA-256 of a folder's weights; None until `find_backbone` pins it
+    size: int
+    licence: str
+    pooling: Pooling = Pooling.OWN
+    mean: Colour = (0.485, 0.456, 0.406)
+    std: Colour = (0.229, 0.224, 0.225)
+    prior: Prior | None = None
+    folder: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal only for backbones whose features can be compared."""
+        recipe = f"{self.repo} {self.revision} {self.size} {self.pooling} {self.mean} {self.std}"
+        return hashlib.sha256(recipe.encode()).hexdigest()[:16]
+
+    def preprocess(self, image: Image.Image, box: Box) -> np.ndarray:
+        """(1, 3, size, size). The box is squeezed to a square, since a centre crop cuts ears off."""
+        square = image.resize((self.size, self.size), Image.Resampling.BICUBIC, box.pixels(*image.size), 1.5)
+        pixels = (np.asarray(square, np.float32) / 255 - self.mean) / self.std
+        return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
+
+
+def _dinov2(name: str, width: str, revision: str, size: int, prior: Prior | None) -> Backbone:
+    repo = f"timm/vit_{width}_patch14_reg4_dinov2.lvd142m"
+    return Backbone(name, repo, revision, size, "Apache-2.0", Pooling.TOKENS, prior=prior)
+
+
+DEFAULT = "standard"
+REGISTRY = {
+    backbone.name: backbone
+    for backbone in (
+        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", 294, Prior(0.91, 0.78, 0.02)),
+        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", 196, Prior(0.93, 0.78, 0.02)),
+        _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", 224, None),
+        Backbone(
+            "efficientnetv2",
+            "timm/tf_efficientnetv2_s.in21k",
+            "91e43067637cfaf6f3d55d927a7d6a96a481ff8c",
+            300,
+            "Apache-2.0",
+            mean=(0.5, 0.5, 0.5),
+            std=(0.5, 0.5, 0.5),
+        ),
+        # Trained with ImageNet's mean and deviation, whatever their cards say.
+        Backbone("megadescriptor-l", "BVRA/MegaDescriptor-L-384", None, 384, "CC-BY-NC-4.0"),
+        Backbone("megadescriptor-t", "BVRA/MegaDescriptor-T-224", None, 224, "CC-BY-NC-4.0"),
+        Backbone("miewid", "conservationxlabs/miewid-msv3", None, 440, "none stated", Pooling.MIEWID),
+    )
+}
+FINDER = replace(REGISTRY["fast"], name="finder", size=224, pooling=Pooling.PATCHES, prior=None)
+
+
+@contextmanager
+def downloading(repo: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError) as error:
+        raise NabiError(
+            "The weights of {repo} could not be loaded ({reason}); check the name and the connection to "
+            "huggingface.co, or copy ~/.cache/huggingface from a machine that has them.",
+            repo=repo,
+            reason=type(error).__name__,
+        ) from error
+
+
+def find_backbone(choice: str) -> Backbone:
+    """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights."""
+    name, _, folder = choice.strip().partition("=")
+    if name in REGISTRY and folder:
+        return _in_folder(replace(REGISTRY[name], prior=None), Path(folder))
+    if name in REGISTRY:
+        return _pinned(REGISTRY[name])
+    from reid_core.networks import describe_timm  # torch takes seconds to import, and only this path needs it
+
+    if Path(choice).is_dir():
+        return _in_folder(describe_timm(Path(choice)), Path(choice))
+    return _pinned(describe_timm(choice.strip()))
+
+
+def _pinned(backbone: Backbone) -> Backbone:
+    if backbone.revision:
+        return backbone
+    from huggingface_hub import hf_hub_download
+
+    with downloading(backbone.repo):
+        return replace(backbone, revision=Path(hf_hub_download(backbone.repo, "config.json")).parent.name)
+
+
+def _in_folder(backbone: Backbone, folder: Path) -> Backbone:
+    weights = [path for name in ("model.safetensors", "pytorch_model.bin") if (path := folder / name).is_file()]
+    if not weights:
+        raise NabiError("{folder} holds no model.safetensors.", folder=folder)
+    with weights[0].open("rb") as file:
+        return replace(backbone, revision=hashlib.file_digest(file, "sha256").hexdigest(), folder=str(folder.resolve()))

@@ -1,0 +1,62 @@
+"""Chooses what runs a backbone: torch on a GPU, ONNX Runtime in int8 for DINOv2 on a CPU, else torch on the CPU."""
+
+import logging
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from reid_core.backbones import Backbone, Pooling
+from reid_core.errors import NabiError
+
+Engine = Callable[[np.ndarray], np.ndarray]
+PACKAGES = Path(__file__).resolve().parents[1]  # started here, a child process finds Nabi even if it is not installed
+
+
+def load_engine(backbone: Backbone) -> Engine:
+    if backbone.pooling in (Pooling.TOKENS, Pooling.PATCHES) and not _has_gpu():
+        return _run_in_int8(backbone)
+    from reid_core.networks import run_in_torch  # torch costs seconds and half a gigabyte, so only where needed
+
+    return run_in_torch(backbone)
+
+
+def _has_gpu() -> bool:
+    if not shutil.which("nvidia-smi"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _run_in_int8(backbone: Backbone) -> Engine:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Idle threads would spin, and take the cores from the other network and from the decoder.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.intra_op_num_threads = int(os.environ.get("NABI_THREADS", 0))
+    session = onnxruntime.InferenceSession(_graph(backbone), options, providers=["CPUExecutionProvider"])
+    return lambda pixels: session.run(None, {"pixels": pixels})[0]
+
+
+def _graph(backbone: Backbone) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nabi")
+    path = cache / f"{backbone.fingerprint}.onnx"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                logging.getLogger(__name__).warning("Fetching and preparing %s; this happens once.", backbone.repo)
+                command = [sys.executable, "-m", "reid_core.quantising", str(path.resolve())]
+                done = subprocess.run(command, input=pickle.dumps(backbone), stdout=subprocess.PIPE, cwd=PACKAGES)
+                if done.returncode:
+                    reason = done.stdout.decode(errors="replace").strip() or f"exit status {done.returncode}"
+                    raise NabiError("The backbone is not ready: {reason}", reason=reason)
+    return path

@@ -1,0 +1,127 @@
+"""Backbones as frozen torch modules, from pixels (N, 3, size, size) to features (N, D)."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from timm.models import load_model_config_from_hf
+from timm.models._hub import load_model_config_from_path
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from reid_core.backbones import Backbone, Pooling, downloading
+from reid_core.errors import NabiError
+
+PATCH_WEIGHT = 0.6
+
+
+class Tokens(nn.Module):
+    """The last class token knows the coat and the breed. The one before still tells two of a breed apart."""
+
+    def __init__(self, vit: Any) -> None:
+        super().__init__()
+        self.vit: Any = vit
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        layers = self.vit.forward_intermediates(
+            pixels, 2, return_prefix_tokens=True, norm=True, output_fmt="NLC", intermediates_only=True
+        )
+        (_, earlier), (patches, last) = layers
+        whole = normalize(last[:, 0], dim=-1)
+        # Patches that resemble the class token more than most are the cat; the rest are its background.
+        resemblance = normalize(patches, dim=-1) @ whole[:, :, None]
+        weights = (resemblance - resemblance.mean(1, keepdim=True)).relu()
+        coat = normalize((weights * patches).sum(1), dim=-1)
+        return torch.cat([whole, normalize(earlier[:, 0], dim=-1), PATCH_WEIGHT * coat], -1)
+
+
+class Patches(nn.Module):
+    """Gives (N, patches, D), row by row."""
+
+    def __init__(self, vit: Any) -> None:
+        super().__init__()
+        self.vit: Any = vit
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.vit.forward_features(pixels)[:, self.vit.num_prefix_tokens :]
+
+
+class GeneralisedMean(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.p = nn.Parameter(torch.tensor([3.0]))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps.float().clamp_min(1e-6).pow(self.p).mean((2, 3)).pow(1 / self.p)
+
+
+class MiewId(nn.Module):
+    """MiewID's layers under its checkpoint's names, so that its remote code need not run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = timm.create_model("efficientnetv2_rw_m", num_classes=0)
+        self.backbone.global_pool = GeneralisedMean()
+        self.bn = nn.BatchNorm1d(2152)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.bn(self.backbone(pixels))
+
+
+def build(backbone: Backbone) -> nn.Module:
+    source = f"local-dir:{backbone.folder}" if backbone.folder else f"hf-hub:{backbone.repo}@{backbone.revision}"
+    network: nn.Module
+    with downloading(backbone.folder or backbone.repo):
+        if backbone.pooling == Pooling.OWN:
+            network = timm.create_model(source, pretrained=True, num_classes=0)
+        elif backbone.pooling == Pooling.MIEWID:
+            network, name = MiewId(), "model.safetensors"
+            folder, repo, revision = backbone.folder, backbone.repo, backbone.revision
+            weights = load_file(Path(folder, name) if folder else hf_hub_download(repo, name, revision=revision))
+            network.load_state_dict({key: value for key, value in weights.items() if key in network.state_dict()})
+        else:
+            vit = timm.create_model(source, pretrained=True, num_classes=0, img_size=backbone.size)
+            network = Tokens(vit) if backbone.pooling == Pooling.TOKENS else Patches(vit)
+    return network.eval().requires_grad_(False)
+
+
+def run_in_torch(backbone: Backbone) -> Callable[[np.ndarray], np.ndarray]:
+    """On CUDA in fp16 when there is a GPU, else on the CPU in fp32."""
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network = build(backbone).to(device)
+
+    def run(pixels: np.ndarray) -> np.ndarray:
+        with torch.inference_mode(), torch.autocast(device, torch.float16, enabled=device == "cuda"):
+            return network(torch.from_numpy(pixels).to(device)).float().cpu().numpy()
+
+    return run
+
+
+def describe_timm(choice: str | Path) -> Backbone:
+    """What timm knows of a model that is not in the registry."""
+    if isinstance(choice, Path):
+        with downloading(str(choice)):
+            config, repo = load_model_config_from_path(choice)[0], ""
+    elif choice.startswith("hf-hub:"):
+        with downloading(repo := choice.removeprefix("hf-hub:")):
+            config = load_model_config_from_hf(repo)[0]
+    elif choice in timm.list_pretrained() or choice in timm.list_models(pretrained=True, include_tags=False):
+        config = vars(timm.get_pretrained_cfg(choice))
+        repo = config["hf_hub_id"]
+    else:
+        raise NabiError("“{choice}” is not one of Nabi's backbones, a timm name or a folder.", choice=choice)
+    known = timm.models.PretrainedCfg()
+    return Backbone(
+        name=choice.name if isinstance(choice, Path) else choice,
+        repo=repo,
+        revision=None,
+        size=config.get("input_size", known.input_size)[-1],
+        licence=config.get("license") or "none stated",
+        mean=tuple(config.get("mean", known.mean)),
+        std=tuple(config.get("std", known.std)),
+    )

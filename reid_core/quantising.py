@@ -1,0 +1,57 @@
+"""Writes a DINOv2 backbone as an int8 ONNX graph. It runs once, in its own process, so the server needs no torch."""
+
+import logging
+import pickle
+import sys
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+
+from reid_core.backbones import Backbone
+from reid_core.errors import NabiError
+from reid_core.networks import build
+
+
+class TokenScaled(nn.Module):
+    """A linear layer that sees every token at one size.
+
+    Dynamic int8 uses one scale for a whole input, and DINOv2 has a few tokens ten times larger than the rest.
+    """
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.linear = linear
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        size = tokens.abs().amax(-1, keepdim=True).clamp_min(0.2)
+        return (tokens / size) @ self.linear.weight.T * size + self.linear.bias
+
+
+def quantise(backbone: Backbone, out: Path) -> None:
+    network = build(backbone)
+    for name, _ in list(network.named_modules()):
+        if name.endswith(("attn.qkv", "mlp.fc1", "mlp.fc2")):
+            network.set_submodule(name, TokenScaled(network.get_submodule(name)))  # type: ignore[arg-type]
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out.parent) as folder:
+        exact, small = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        pixels = torch.zeros(1, 3, backbone.size, backbone.size)
+        torch.onnx.export(network.eval(), (pixels,), exact, dynamo=False, opset_version=20, input_names=["pixels"])
+        del network
+        # Without reduce_range, processors that lack VNNI overflow, and the features are noise.
+        quantize_dynamic(exact, small, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+        small.replace(out)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    try:
+        quantise(pickle.load(sys.stdin.buffer), Path(sys.argv[1]))
+    except NabiError as error:
+        print(error)
+        sys.exit(1)

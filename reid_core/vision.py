@@ -1,0 +1,74 @@
+"""Everything that needs a network: finding cats, and describing one."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from PIL import Image
+
+from reid_core.backbones import FINDER, Backbone
+from reid_core.box import Box
+from reid_core.engines import Engine, load_engine
+from reid_core.finder import Finder
+from reid_core.head import unit
+
+
+class Vision:
+    """Loads networks when first needed, and runs one at a time, since each uses every core."""
+
+    def __init__(self) -> None:
+        self._engines: dict[str, Engine] = {}
+        self._busy = False
+        self._waited_for: set[int] = set()  # threads
+        self._change = threading.Condition()
+        self._finder = Finder.load()
+
+    def load(self, backbone: Backbone) -> None:
+        with self._turn():
+            self._engine(FINDER)
+            self._engine(backbone)
+
+    def find(self, image: Image.Image) -> list[Box]:
+        return self._finder.find(lambda part: self._run(FINDER, image, part))
+
+    def describe(self, backbone: Backbone, image: Image.Image, box: Box) -> np.ndarray:
+        """The features of what is in the box: (D,), of length 1, rounded as they will be stored."""
+        return unit(self._run(backbone, image, box)).astype(np.float16)
+
+    def _run(self, backbone: Backbone, image: Image.Image, box: Box) -> np.ndarray:
+        pixels = backbone.preprocess(image, box)
+        with self._turn():
+            return self._engine(backbone)(pixels)[0]
+
+    @contextmanager
+    def foreground(self) -> Iterator[None]:
+        """A person is waiting for this thread, so an import pauses between two photos."""
+        with self._change:
+            self._waited_for.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            with self._change:
+                self._waited_for.discard(threading.get_ident())
+                self._change.notify_all()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        me = threading.get_ident()
+        with self._change:
+            self._change.wait_for(lambda: not self._busy and (me in self._waited_for or not self._waited_for))
+            self._busy = True
+        try:
+            yield
+        finally:
+            with self._change:
+                self._busy = False
+                self._change.notify_all()
+
+    def _engine(self, backbone: Backbone) -> Engine:
+        if backbone.fingerprint not in self._engines:
+            if backbone != FINDER:  # an earlier backbone is done with, and its memory is wanted
+                self._engines = {key: engine for key, engine in self._engines.items() if key == FINDER.fingerprint}
+            self._engines[backbone.fingerprint] = load_engine(backbone)
+        return self._engines[backbone.fingerprint]

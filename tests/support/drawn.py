@@ -1,0 +1,59 @@
+"""Drawn photos, and a tiny embedder behind the real interface. A cat is a patch of coloured squares on grey."""
+
+import io
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from reid_core.backbones import Backbone
+from reid_core.box import Box
+from reid_core.verdict import Prior
+from reid_core.vision import Vision
+
+TINY = Backbone("tiny", "tests/tiny", "1", 16, "MIT", prior=Prior(0.9, 0.6, 0.02))
+OTHER = Backbone("other", "tests/other", "1", 32, "MIT")
+WIDTH, HEIGHT = 480, 320
+
+
+def draw(*coats, shot=0, noise=8):
+    """A photo of the cats with these coat numbers, side by side. Each `shot` has its own background and light."""
+    chance = np.random.default_rng([shot, *coats])
+    grey = chance.integers(70, 190, (16, 24, 1)).repeat(20, 0).repeat(20, 1).repeat(3, 2)
+    for place, coat in enumerate(coats):
+        squares = np.random.default_rng(coat).integers(20, 120, (4, 4, 3))
+        squares[np.arange(4)[:, None], np.arange(4), np.random.default_rng(coat + 1).integers(0, 3, (4, 4))] = 225
+        squares = squares + chance.normal(0, noise, squares.shape)
+        grey[64:224, 32 + 240 * place : 192 + 240 * place] = squares.repeat(40, 0).repeat(40, 1)
+    return Image.fromarray(grey.clip(0, 255).astype(np.uint8))
+
+
+def saved(image, kind="JPEG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def photo(*coats, shot=0, noise=8):
+    return saved(draw(*coats, shot=shot, noise=noise), quality=95)
+
+
+class DrawnVision(Vision):
+    def find(self, image):
+        pixels = np.asarray(image, int)
+        labels, _ = ndimage.label(ndimage.binary_opening(np.ptp(pixels, axis=2) > 50, iterations=3))
+        height, width = labels.shape
+        return [
+            Box(*np.round([x.start / width, y.start / height, x.stop / width, y.stop / height], 4).tolist())
+            for y, x in sorted(ndimage.find_objects(labels), key=lambda found: found[1].start)
+            if x.stop - x.start > 60
+        ]
+
+    def _engine(self, backbone):
+        cells = backbone.size // 4
+
+        def run(pixels):
+            squares = pixels.reshape(1, 3, cells, 4, cells, 4).mean((3, 5))
+            return (squares - squares.mean((2, 3), keepdims=True)).reshape(1, -1)
+
+        return run

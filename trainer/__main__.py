@@ -1,0 +1,15 @@
+"""The background run: `python -m trainer DATA_FOLDER RUN_ID`, as trainer.jobs starts it."""
+
+import sys
+
+from gallery.priority import yield_the_processor
+
+if __name__ == "__main__":
+    yield_the_processor()
+    # Imported only now, so that the seconds it takes are spent at low priority too.
+    from gallery.gallery import Gallery
+    from trainer.execution import execute
+    from trainer.runs import Runs
+
+    gallery = Gallery(sys.argv[1])
+    execute(gallery, Runs(gallery.folder).get(int(sys.argv[2])))

@@ -1,0 +1,67 @@
+"""From a recipe and labels to a head."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reid_core.head import Head
+from trainer.dataset import Dataset
+from trainer.recipe import HeadKind, Recipe, Start
+from trainer.splits import TooLittleData
+from trainer.whitening import fit_whitening
+
+if TYPE_CHECKING:
+    from trainer.projection import Step
+
+
+@dataclass
+class Fitter:
+    """Fits heads on one set of cats. Recipes that start from the same whitening share it."""
+
+    data: Dataset
+    views: Dataset | None = None
+    live: Head | None = None  # what `start=live` starts from
+    rows: np.ndarray | None = None  # the part of `data` to learn from; by default all
+
+    def __post_init__(self) -> None:
+        self._whitenings: dict[tuple[object, ...], Head] = {}
+
+    def fit(self, recipe: Recipe, steps: int | None = None) -> Head:
+        """`steps` stops a projection early."""
+        if recipe.head == HeadKind.NONE:
+            return Head()
+        if recipe.head == HeadKind.WHITENING:
+            return self._whitening(recipe)
+        return deque(islice(self.steps(recipe), steps), 1)[0].projection.as_head()
+
+    def steps(self, recipe: Recipe) -> Iterator["Step"]:
+        from trainer.projection import train_projection  # whitening and calibration do without torch's import time
+
+        start = None
+        if recipe.start == Start.LIVE and self.live and self.live.weight is not None:
+            start = self.live
+        elif recipe.start != Start.RANDOM:
+            start = self._whitening(recipe)
+        return train_projection(self._taught_by(recipe), recipe, start)
+
+    def _whitening(self, recipe: Recipe) -> Head:
+        key = recipe.width, recipe.shrinkage, recipe.seed, recipe.self_supervised
+        if key not in self._whitenings:
+            self._whitenings[key] = fit_whitening(self._taught_by(recipe), recipe.width, recipe.shrinkage, recipe.seed)
+        return self._whitenings[key]
+
+    def _taught_by(self, recipe: Recipe) -> Dataset:
+        data = self.data if self.rows is None else self.data.take(self.rows)
+        data = data.joined(self.views) if recipe.self_supervised and self.views else data
+        counts = np.unique(data.cats, return_counts=True)[1]
+        if len(counts) < 2 or counts.max() < 2:
+            raise TooLittleData("Fitting a head takes two named cats, and two photos of at least one of them.")
+        return data
+
+
+def fit(data: Dataset, recipe: Recipe) -> Head:
+    return Fitter(data).fit(recipe)

@@ -1,0 +1,102 @@
+"""What a run leaves behind. Shares run from 0 to 1; None means that there was nothing to measure."""
+
+from dataclasses import dataclass, field
+
+from reid_core.errors import NabiError
+from reid_core.metrics import Estimate
+from reid_core.verdict import Mode
+
+
+@dataclass(frozen=True)
+class VerdictRates:
+    rank1: Estimate | None
+    right_match: Estimate | None
+    known_called_unknown: Estimate | None
+    strangers_not_matched: Estimate | None
+    strangers_called_unknown: Estimate | None
+
+
+@dataclass(frozen=True)
+class Histogram:
+    edges: list[float]
+    known: list[int]
+    strangers: list[int]
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    cat: int
+
+
+@dataclass(frozen=True)
+class Report:
+    recipe: str
+    cats: int
+    sightings: int
+    queries: int
+    rank1: Estimate | None
+    rank5: Estimate | None
+    mean_average_precision: Estimate | None
+    closed_set_rank1: Estimate | None
+    dark_rank1: Estimate | None  # the darkest third of the photos
+    bright_rank1: Estimate | None
+    tar_at_far: dict[float, float]
+    roc: list[tuple[float, float]]
+    rank_curve: list[float]
+    verdicts: dict[Mode, VerdictRates]
+    scores: Histogram  # the best cosine, with the `unknown` threshold
+    strengths: Histogram  # what the `match` threshold is set on, with that threshold
+    map_before: list[Point]
+    map_after: list[Point]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One recipe among those compared."""
+
+    name: str
+    recipe: dict[str, object]
+    rank1: Estimate | None
+    rank5: Estimate | None
+    gain: Estimate  # in mean reciprocal rank, over whitening alone
+
+
+@dataclass
+class Curves:
+    """The first fold's training: `loss` and `triplets` at each step, Rank-1 at each of `steps`."""
+
+    loss: list[float] = field(default_factory=list)
+    triplets: list[int] = field(default_factory=list)
+    steps: list[int] = field(default_factory=list)
+    train: list[float] = field(default_factory=list)
+    held_out: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Said:
+    """A NabiError, kept so that it can still be translated."""
+
+    sentence: str
+    values: dict[str, str]
+
+    @classmethod
+    def of(cls, error: NabiError) -> "Said":
+        return cls(error.sentence, {name: str(value) for name, value in error.values.items()})
+
+    def __str__(self) -> str:
+        return self.sentence.format(**self.values)
+
+
+@dataclass
+class Result:
+    went_live: bool = False
+    model_id: int | None = None
+    winner: str | None = None
+    reason: Said | None = None  # why it failed, or why nothing could be compared
+    standings: list[Standing] = field(default_factory=list)
+    report: Report | None = None
+    labels: str | None = None  # the SHA-256 that names a file in runs/
+    held_out_cats: list[list[int]] = field(default_factory=list)  # fold by fold

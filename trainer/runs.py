@@ -1,0 +1,161 @@
+"""The run registry, in TinyDB. One run is alive at a time."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock
+from pydantic import TypeAdapter
+from tinydb import Storage, TinyDB
+from tinydb.table import Document, Table
+
+from gallery.files import write_whole
+from gallery.record import now
+from reid_core.errors import NabiError
+from trainer.recipe import Recipe
+from trainer.results import Curves, Result
+
+
+class Kind(StrEnum):
+    TRAIN = "train"
+    SWEEP = "sweep"
+    CALIBRATE = "calibrate"
+    ROLLBACK = "rollback"
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a run is to do."""
+
+    kind: Kind = Kind.TRAIN
+    recipe: Recipe = field(default_factory=Recipe)
+    force: bool = False  # go live without winning the comparison
+    backbone: str | None = None  # switch to this one
+    repeat: int | None = None  # use that run's labels, and change nothing
+    model_id: int | None = None  # for a rollback
+    grid: dict[str, list[float]] = field(default_factory=dict)  # for a sweep
+    person_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """How a run is getting on."""
+
+    stage: str = "starting"
+    share: float = 0
+    seconds: float = 0
+    peak_megabytes: int = 0
+    peak_gpu_megabytes: int = 0
+    curves: Curves | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    started_at: str
+    order: Order
+    mark: int  # of the history when it started
+    process: tuple[int, float]  # pid and start time, since pids are reused
+    status: Status = Status.RUNNING
+    pulse: Pulse = field(default_factory=Pulse)
+    result: Result = field(default_factory=Result)
+
+
+RUN, PULSE = TypeAdapter(Run), TypeAdapter(Pulse)
+
+
+class RenamingStorage(Storage):
+    """TinyDB's own storage writes in place, and a kill or a full disk corrupts it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self) -> dict[str, Any] | None:
+        return json.loads(self.path.read_bytes()) if self.path.exists() else None
+
+    def write(self, data: dict[str, Any]) -> None:
+        write_whole(self.path, json.dumps(data).encode())
+
+
+class Runs:
+    def __init__(self, data_folder: Path) -> None:
+        self.folder = data_folder / "runs"
+        self.folder.mkdir(exist_ok=True)
+        self._lock = FileLock(self.folder / ".lock")
+
+    @contextmanager
+    def _table(self) -> Iterator[Table]:
+        with self._lock, TinyDB(self.folder / "runs.json", storage=RenamingStorage) as database:
+            yield database.table("runs", cache_size=0)
+
+    def all(self, most: int | None = None) -> list[Run]:
+        """Newest first."""
+        with self._table() as table:
+            return [self._current(RUN.validate_python(document)) for document in table.all()[::-1][:most]]
+
+    def get(self, run_id: int) -> Run:
+        with self._table() as table:
+            if (document := table.get(doc_id=run_id)) is None:
+                raise NabiError("There is no run {run}.", run=run_id)
+            return self._current(RUN.validate_python(document))
+
+    def latest(self) -> Run | None:
+        return next(iter(self.all(1)), None)
+
+    @contextmanager
+    def admitting(self) -> Iterator[int]:
+        """Yield the next run's id, and hold the registry until that run is `begun`."""
+        with self._lock:
+            latest = self.latest()
+            if latest and latest.status == Status.RUNNING:
+                raise NabiError("Run {run} is still going; wait for it, or cancel it.", run=latest.id)
+            for name in (".pulse", ".cancel"):
+                (self.folder / name).unlink(missing_ok=True)
+            yield latest.id + 1 if latest else 1
+
+    def begun(self, run_id: int, order: Order, mark: int, pid: int | None = None) -> Run:
+        process = psutil.Process(pid or os.getpid())
+        return self.save(Run(run_id, now(), order, mark, (process.pid, process.create_time())))
+
+    def save(self, run: Run) -> Run:
+        with self._table() as table:
+            table.upsert(Document(RUN.dump_python(run, mode="json"), doc_id=run.id))
+        return run
+
+    def beat(self, pulse: Pulse) -> None:
+        """Progress has a small file of its own, because each write to the registry rewrites all of it."""
+        write_whole(self.folder / ".pulse", PULSE.dump_json(pulse), sync=False)
+
+    def cancel(self) -> None:
+        (self.folder / ".cancel").touch()
+
+    def cancelled(self) -> bool:
+        return (self.folder / ".cancel").exists()
+
+    def labels_path(self, sha: str) -> Path:
+        return self.folder / f"{sha}.json.gz"
+
+    def _current(self, run: Run) -> Run:
+        if run.status != Status.RUNNING:
+            return run
+        with suppress(psutil.Error):
+            process = psutil.Process(run.process[0])
+            if abs(process.create_time() - run.process[1]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+                with suppress(FileNotFoundError):
+                    return replace(run, pulse=PULSE.validate_json((self.folder / ".pulse").read_bytes()))
+                return run
+        return replace(run, status=Status.INTERRUPTED)

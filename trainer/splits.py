@@ -1,0 +1,60 @@
+"""Folds by cat, so that no head is scored on a cat, or a visit, that it was fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reid_core.errors import NabiError
+from trainer.dataset import Dataset
+
+FEWEST_CATS = 6
+FEWEST_REVISITED = 4
+MOST_QUERIES = 1500
+PHOTOS_A_VISIT = 3
+
+
+class TooLittleData(NabiError):
+    pass
+
+
+@dataclass(frozen=True)
+class Fold:
+    train: np.ndarray  # rows
+    held_out: np.ndarray
+    visits: list[list[int]]  # held-out rows to ask about, visit by visit
+
+    @property
+    def queries(self) -> list[int]:
+        return [row for visit in self.visits for row in visit]
+
+
+def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
+    cats, revisited = np.unique(data.cats), data.revisited()
+    if len(cats) < FEWEST_CATS or len(revisited) < FEWEST_REVISITED:
+        raise TooLittleData(
+            "Measuring a model takes {cats} named cats, {revisited} of them seen on two visits; "
+            "the gallery has {have} and {have_revisited}.",
+            cats=FEWEST_CATS,
+            revisited=FEWEST_REVISITED,
+            have=len(cats),
+            have_revisited=len(revisited),
+        )
+    chance, count = np.random.default_rng(seed), min(count, len(revisited))
+    # Dealing the revisited cats first gives every fold some to ask about.
+    deck = np.concatenate([chance.permutation(revisited), chance.permutation(np.setdiff1d(cats, revisited))])
+    asked = _sample_visits(data, chance)
+    folds = []
+    for number in range(count):
+        held = np.isin(data.cats, deck[number::count])
+        folds.append(Fold(np.flatnonzero(~held), np.flatnonzero(held), [visit for visit in asked if held[visit[0]]]))
+    return folds
+
+
+def _sample_visits(data: Dataset, chance: np.random.Generator) -> list[list[int]]:
+    """One visit of every cat, then a second of each, and so on until there are enough photos."""
+    by_cat: dict[int, dict[int, list[int]]] = {}
+    for row in chance.permutation(len(data)).tolist():
+        by_cat.setdefault(data.cats[row], {}).setdefault(data.visits[row], []).append(row)
+    turns = [(turn, rows[:PHOTOS_A_VISIT]) for visits in by_cat.values() for turn, rows in enumerate(visits.values())]
+    ordered = [rows for _, rows in sorted(turns, key=lambda pair: pair[0])]
+    return ordered[: np.searchsorted(np.cumsum([len(rows) for rows in ordered]), MOST_QUERIES, "right")]
