@@ -93,7 +93,10 @@ def log(record: Record, action: str, subject: str, by: Person) -> int:
 @contextmanager
 def changing(record: Record, action: str, by: Person, subject: str = "") -> Iterator[Change]:
     with record.transaction():
-        yield Change(record, action, subject, by)
+        change = Change(record, action, subject, by)
+        yield change
+        # What an action was, and about whom, may be clear only at its end.
+        record.run("UPDATE changes SET action = ?, subject = ? WHERE id = ?", change.action, change.subject, change.id)
 
 
 def entries(

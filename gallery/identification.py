@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from gallery.sightings import Sighting, Sightings
 from reid_core.box import WHOLE, Box
 from reid_core.errors import NabiError
 from reid_core.matching import rank_cats, weigh, within_colony
-from reid_core.verdict import Mode, Verdict, near_tie
+from reid_core.verdict import STRANGER_RATES, Mode, Verdict, near_tie
 
 SHOWN = 5
 
@@ -146,9 +147,14 @@ class Identification:
         elsewhere, advice = None, []
         if everywhere.cats[0] != first.id:
             outsider = weigh(everywhere.cats[0], everywhere, vectors, cosines, cats, index.vectors)
-            anywhere = model.calibration.judge(outsider, Mode.of(len(vectors), False), rule, len(everywhere.cats))
-            if anywhere != Verdict.UNKNOWN:  # "new" would get a wanderer enrolled twice
-                elsewhere, verdict = candidate(everywhere.cats[0], everywhere.scores[0]), Verdict.UNSURE
+            anywhere = partial(
+                model.calibration.judge, outsider, Mode.of(len(vectors), False), cats=len(everywhere.cats)
+            )
+            probable = anywhere(replace(rule, stranger_rate=max(STRANGER_RATES))) == Verdict.MATCH
+            if anywhere(rule) != Verdict.UNKNOWN:
+                elsewhere = candidate(everywhere.cats[0], everywhere.scores[0])
+            if probable:  # "new" would get a wanderer enrolled twice
+                verdict = Verdict.UNSURE
         if verdict == Verdict.MATCH and first.details.gone:
             verdict, advice = Verdict.UNSURE, [Advice.GONE]
         elif verdict == Verdict.UNSURE:

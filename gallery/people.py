@@ -73,14 +73,20 @@ class People:
         return self._issue(self.get(person_id), "link", expires_at=expiry, uses_left=LINK_BROWSERS)
 
     def first_admin_link(self, secret: str | None = None) -> str | None:
-        """Until an admin has signed in, a token that lets one in: `secret` if given, else a new one."""
+        """Until an admin has signed in, a token that lets one in: `secret` if given, else a new one.
+
+        A secret that was not used before always does, which is the way back in where there is no console.
+        """
         if secret and len(secret) < SHORTEST_SECRET:
             raise NabiError("NABI_ADMIN_TOKEN needs at least {limit} characters.", limit=SHORTEST_SECRET)
         with self.record.transaction():
-            if any(member.browsers for member in self._admins()):
+            fresh = secret and _hash(secret) != self.record.setting("admin_secret")
+            if not fresh and any(member.browsers for member in self._admins()):
                 return None
             token = self.invite(FIRST_ADMIN, Role.ADMIN, OPERATOR)
             if secret:
+                self.record.run("DELETE FROM tokens WHERE hash = ?", self.record.setting("admin_secret"))
+                self.record.set_setting("admin_secret", _hash(secret))
                 self.record.run("UPDATE OR REPLACE tokens SET hash = ? WHERE hash = ?", _hash(secret), _hash(token))
             return secret or token
 

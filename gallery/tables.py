@@ -51,7 +51,8 @@ def read_table(data: bytes, required: Sequence[str], optional: Collection[str]) 
     start, header, separator = max(headers, key=lambda found: len(found[1]))
     if twice := [name for name in known if header.count(name) > 1]:
         raise NabiError("The CSV has the column {column} twice.", column=twice[0])
-    reader = csv.reader(islice(io.StringIO(text, newline=""), start, None), delimiter=separator, skipinitialspace=True)
+    body = islice(io.StringIO(text, newline=""), start, None)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     lines = []
     try:
         for row in reader:

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 SAME_OCCASION = timedelta(minutes=30)
-NEAR_COPY_BITS = 12  # of the 256 in a photo's likeness
+NEAR_COPY_BITS = 24  # of the 256 in a photo's likeness
 
 
 class Timed(Protocol):

@@ -59,8 +59,8 @@ DEFAULT = "standard"
 REGISTRY = {
     backbone.name: backbone
     for backbone in (
-        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", 294, Prior(0.91, 0.78, 0.02)),
-        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", 196, Prior(0.93, 0.78, 0.02)),
+        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", 294, Prior(0.915, 0.785, 0.03)),
+        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", 196, Prior(0.92, 0.785, 0.03)),
         _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", 224, None),
         Backbone(
             "efficientnetv2",

@@ -14,21 +14,29 @@ import numpy as np
 from reid_core.trials import Trial
 from reid_core.verdict import PRIOR_CATS, STRANGER_RATES, Calibration, Mode, Prior, Thresholds
 
-# A head changes the cosine scale, so this prior is in multiples of a known cat's typical score.
-# Where photos are clear, known cats score high, and so do look-alikes.
-HEAD_PRIOR = Prior(match=0.85, unknown=0.68, step=0.2)
+HEAD_STEP = 0.14
+UNMEASURED_STEP = 0.03
 KNOWN_MISSED = 0.1
 UNKNOWN_PRIOR_CATS = 30  # the number of cats at which the gallery's own value counts for half
 CATS_WITHOUT_PRIOR = 30  # a backbone with no measured prior says `match` from this many cats
 
 
+def head_prior(typical: float, mode: Mode) -> Prior:
+    """A head changes the cosine scale, so its prior is stated against a known cat's typical score.
+
+    Where photos are clear, known cats score high, and so do look-alikes.
+    """
+    several = mode in (Mode.VISIT, Mode.VISIT_IN_COLONY)
+    return Prior(match=0.21 + 0.52 * typical, unknown=(0.8 if several else 0.63) * typical, step=HEAD_STEP)
+
+
 def calibrate(trials: Sequence[Trial], prior: Prior | None, *, has_head: bool, cats: int) -> Calibration:
+    """`prior` is the backbone's own, for its features with no head."""
     measured = prior is not None
-    if has_head:
-        photos = [t for t in trials if t.rank and t.mode == Mode.PHOTO]
-        typical = _quantile(photos, [t.evidence.score for t in photos], 0.5)
-        prior = Prior(HEAD_PRIOR.match * typical, HEAD_PRIOR.unknown * typical, HEAD_PRIOR.step * typical)
-    calibration = Calibration(by_distinctness=has_head, step=prior.step if prior else 0.02, cats=cats)
+    photos = [t for t in trials if t.rank and t.mode == Mode.PHOTO]
+    typical = _quantile(photos, [t.evidence.score for t in photos], 0.5)
+    step = HEAD_STEP if has_head else prior.step if prior else UNMEASURED_STEP
+    calibration = Calibration(by_distinctness=has_head, step=step, cats=cats)
     tried = len({trial.cat for trial in trials})
     modes = {}
     for mode in Mode:
@@ -37,15 +45,17 @@ def calibrate(trials: Sequence[Trial], prior: Prior | None, *, has_head: bool, c
         if len({t.cat for t in own}) < tried / 2:
             own = [t for t in trials if t.mode == Mode.PHOTO]
         strangers, known = [t for t in own if not t.rank], [t for t in own if t.rank]
-        match = {}
+        prior, match = head_prior(typical, mode) if has_head else prior, {}
+        strengths = [calibration.strength(t.evidence) for t in strangers]
         for rate in STRANGER_RATES if measured or tried >= CATS_WITHOUT_PRIOR else ():
-            seen = _quantile(strangers, [calibration.strength(t.evidence) for t in strangers], 1 - rate)
+            seen, twice = (_quantile(strangers, strengths, 1 - share) for share in (rate, 2 * rate))
             if prior is None:
-                match[rate] = seen + calibration.step * max(0, math.log10(3 / rate / tried))
+                match[rate] = seen + step * max(0, math.log10(3 / rate / tried))
             else:
-                start = prior.match_at(rate) + prior.step * math.log10(max(1, cats / PRIOR_CATS))
+                start = prior.match_at(rate) + step * math.log10(max(1, cats / PRIOR_CATS))
                 blended = _blend(start, seen, strangers, max(PRIOR_CATS, 1 / rate))
-                match[rate] = blended if measured else max(blended, seen)
+                # No prior may let through more than twice the chosen share of the gallery's own strangers.
+                match[rate] = max(blended, twice if measured else seen)
         unknown = prior.unknown if prior else None
         if known:
             seen = _quantile(known, [t.evidence.score for t in known], KNOWN_MISSED)

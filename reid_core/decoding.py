@@ -10,6 +10,7 @@ from threading import Semaphore
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from pillow_heif import register_heif_opener
+from scipy.fft import dctn
 
 from reid_core.errors import NabiError
 
@@ -108,6 +109,7 @@ def _capture_time(exif: Image.Exif) -> datetime | None:
 
 
 def likeness(image: Image.Image) -> bytes:
-    """A 256-bit difference hash, which a resized or re-encoded copy keeps almost whole."""
-    grey = np.asarray(image.resize((17, 16), Image.Resampling.BOX, reducing_gap=2).convert("L"))
-    return np.packbits(grey[:, 1:] > grey[:, :-1]).tobytes()
+    """A 256-bit perceptual hash, which a resized or re-encoded copy keeps almost whole."""
+    grey = np.asarray(image.resize((64, 64), Image.Resampling.BOX, reducing_gap=4).convert("L"), np.float32)
+    waves = dctn(grey)[:16, :16]
+    return np.packbits(waves > np.median(waves)).tobytes()

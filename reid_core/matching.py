@@ -11,7 +11,8 @@ VISIT_SHARPNESS = 10.0
 NEIGHBOURS = 128
 OWN_PHOTOS = 4
 RIDGE = 0.3
-GAP_WEIGHT = 0.3
+GAP_WEIGHT = 0.5
+TELLING_GAP = 0.15  # a wider lead says only that the gallery has one cat of this kind
 Vectors = Callable[[np.ndarray], np.ndarray]  # rows (K) to their embeddings (K, E)
 
 
@@ -70,7 +71,7 @@ def weigh(
     shares = np.linalg.solve(others @ others.T + RIDGE * np.eye(len(others), dtype=np.float32), others @ both.T)
     left = unit(both - shares.T @ others)
     likeness = float((left[: len(queries)] @ left[len(queries) :].T).mean())
-    return Evidence(score, gap, likeness + GAP_WEIGHT * (gap or 0))
+    return Evidence(score, gap, likeness + GAP_WEIGHT * min(gap or 0, TELLING_GAP))
 
 
 def _nearest(nearness: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:

@@ -19,6 +19,7 @@ from reid_core.errors import NabiError
 LEDGER = "backups.json"
 NEWEST_KEPT = 5
 DAY = 86400
+LAST_PURGE = "SELECT coalesce(max(id), 0) FROM changes WHERE action = 'purge'"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Saver:
     def __init__(self, record: Record, path: Path) -> None:
         self.record, self.folder = record, BackupFolder(path)
         self._intact: set[Path] = set()
+        self._swept = 0
 
     def save(self, *, may_claim: bool = True) -> Snapshot:
         """`may_claim` lets a folder that holds no backup become this gallery's."""
@@ -102,7 +104,7 @@ class Saver:
             copy = Path(scratch, RECORD_FILE)
             self.record.run("VACUUM main INTO ?", str(copy))
             with closing(sqlite3.connect(copy)) as frozen:
-                files = files_named_by(frozen)
+                files, (last_purge,) = files_named_by(frozen), frozen.execute(LAST_PURGE).fetchone()
             record = self._part(gzip.compress(copy.read_bytes(), 3, mtime=0))
         for file in files:
             if not self._has(folder.path / file):
@@ -118,7 +120,7 @@ class Saver:
                 features[name] = (
                     sha if sha and self._has(folder.part(sha)) else self._part(pack(self.record.connection, name))
                 )
-        return Snapshot(folder.next_name(), FORMAT, now(), record, runs, features, lost)
+        return Snapshot(folder.next_name(), FORMAT, now(), record, runs, features, last_purge, lost)
 
     def _run_file(self, path: Path) -> str:
         if path.suffix != ".gz":
@@ -157,10 +159,11 @@ class Saver:
         wanted = {sha for snapshot in kept for sha in snapshot.parts}
         spare = [path for path in folder.path.glob("parts/*") if path.name not in wanted]
         # A purged photo leaves the backup once no snapshot that is kept is older than the purge.
-        purged = self.record.value("SELECT max(at) FROM changes WHERE action = 'purge'")
-        if purged and all(snapshot.made_at > purged for snapshot in kept):
-            photos = set(self.record.column("SELECT sha FROM photos"))
-            spare += [path for path in folder.path.glob("photos/*/*") if path.stem not in photos]
+        with self.record.transaction(write=False):
+            purge = self.record.value(LAST_PURGE)
+            if purge > self._swept and all(snapshot.last_purge == purge for snapshot in kept):
+                photos, self._swept = set(self.record.column("SELECT sha FROM photos")), purge
+                spare += [path for path in folder.path.glob("photos/*/*") if path.stem not in photos]
         for path in spare:
             path.unlink(missing_ok=True)
             self._intact.discard(path)

@@ -28,6 +28,7 @@ class Snapshot:
     record: str
     runs: dict[str, str]  # the files of runs/, by name
     features: dict[str, str]  # packs of features, by what they hold
+    last_purge: int  # its id in the history; 0 for none
     lost: list[str]  # photos and heads that the gallery itself no longer had
 
     @property

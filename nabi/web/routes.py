@@ -25,9 +25,9 @@ def site_of(request: Request) -> Site:
 
 
 @router.get("/healthz")
-def health(request: Request) -> Response:
-    ready = site_of(request).ready.is_set()
-    return JSONResponse({"ready": ready}, 200 if ready else 503)
+def health() -> Response:
+    """The server answers nothing at all until its networks and its index are loaded."""
+    return JSONResponse({"ready": True})
 
 
 @router.get("/join/")

@@ -63,7 +63,6 @@ def _run(site: Site, listener: socket.socket) -> None:
 
         app = build_app(site)
         warm.result()
-    site.ready.set()
     print(f"Nabi is at {host.url or host.address}")
     if token:
         print("Sign in as the first admin:", host.link("<NABI_ADMIN_TOKEN>" if host.admin_secret else token))

@@ -1,6 +1,5 @@
 """What the running web app holds."""
 
-import threading
 from dataclasses import dataclass, field
 
 from gallery.backup.mirror import Mirror
@@ -15,7 +14,6 @@ class Site:
     host: Host = field(default_factory=Host)
     mirror: Mirror | None = None
     importing: BackgroundImport | None = None  # the one that is going, or else the last
-    ready: threading.Event = field(default_factory=threading.Event)  # set once it can identify
 
     @property
     def uploads(self) -> Uploads:

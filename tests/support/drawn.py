@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 from scipy import ndimage
 
 from reid_core.backbones import Backbone
@@ -32,6 +32,16 @@ def saved(image, kind="JPEG", **options):
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
     return buffer.getvalue()
+
+
+def turned(image, orientation):
+    """A JPEG as a camera held that way would write it."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    undo = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_90"}
+    undo |= {7: "TRANSVERSE", 8: "ROTATE_270"}
+    stored = image.transpose(Image.Transpose[undo[orientation]]) if orientation in undo else image
+    return saved(stored, exif=exif, quality=95)
 
 
 def photo(*coats, shot=0, noise=8):

@@ -8,7 +8,7 @@ from gallery.undo import UNDOABLE
 from tests.support.drawn import photo
 
 
-def enrol(gallery, name, coat, shots=(0, 1), **cells):
+def enrol(gallery, name, coat, shots=(0, 1), /, **cells):
     """Import a cat, and return its id."""
     items = [Item(f"{name}{shot}", {"cat": name, **cells}, partial(photo, coat, shot=shot)) for shot in shots]
     report = gallery.import_from(Source(items))

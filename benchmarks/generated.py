@@ -1,0 +1,60 @@
+"""Galleries of generated features, for timing. Every sighting shows the same small picture."""
+
+import numpy as np
+from PIL import Image
+
+from gallery.features import STORED
+from gallery.files import sha256
+from gallery.gallery import Gallery
+from gallery.history import changing
+from gallery.labelling import add_cat
+from gallery.photos import encode
+from gallery.roles import OPERATOR
+from reid_core.box import WHOLE
+from reid_core.head import unit
+
+COLONIES = 10
+PHOTOS_A_VISIT = 3
+WHOLE_TEXT = str(WHOLE)
+
+
+def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list[str]) -> list[int]:
+    """Add a sighting for each row of features, pending where its name is empty. Returns their ids."""
+    record, backbone, chance = gallery.record, gallery.models.live().backbone, np.random.default_rng(len(features))
+    picture = gallery.folder / "generated.jpg"
+    picture.write_bytes(encode(Image.effect_noise((384, 384), 8).convert("RGB"), 70))
+    ids = []
+    with changing(record, "import", OPERATOR, str(len(features))) as change:
+        for vector, name, visit in zip(features.astype(STORED), names, visits, strict=True):
+            sha = sha256(vector.tobytes())
+            record.insert(
+                "photos", sha=sha, upload_sha=sha, width=384, height=384, boxes=WHOLE_TEXT, likeness=bytes.fromhex(sha)
+            )
+            gallery.features.put(sha, WHOLE, backbone, vector)
+            path = gallery.photos.path(sha)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(picture)
+            cat_id = gallery.cats.find(name)
+            if name and not cat_id:
+                cat_id = add_cat(change, name, gallery.colonies.ensure(change, f"Colony {chance.integers(COLONIES)}"))
+            columns = {"photo": sha, "box": WHOLE_TEXT, "visit": visit, "brightness": chance.random()}
+            ids.append(change.insert("sightings", cat_id=cat_id, **columns))
+    return ids
+
+
+def fill(gallery: Gallery, sightings: int, cats: int, size: int = 2304, pending: int = 0) -> None:
+    """Cats differ in some directions, and their visits and photos more strongly in others, as real ones do."""
+    chance = np.random.default_rng(sightings)
+
+    def noise(rows: int, rank: int, basis: np.ndarray) -> np.ndarray:
+        return chance.standard_normal((rows, rank), np.float32) @ basis[:rank] / np.sqrt(rank)
+
+    coats, poses = (unit(chance.standard_normal((256, size), np.float32)) for _ in range(2))
+    cat = np.sort(np.arange(sightings) % cats)
+    visit = np.arange(sightings) // PHOTOS_A_VISIT
+    identities, occasions = noise(cats, 64, coats), noise(visit[-1] + 1, 24, poses) + noise(visit[-1] + 1, 64, coats)
+    unnamed = np.isin(visit, chance.choice(visit, pending // PHOTOS_A_VISIT))
+    for rows in np.array_split(np.arange(sightings), 1 + sightings // 10_000):
+        features = unit(2 * poses[-1] + identities[cat[rows]] + occasions[visit[rows]] + noise(len(rows), 255, poses))
+        names = ["" if unnamed[row] else f"Cat {cat[row]}" for row in rows]
+        store(gallery, features, names, [str(number) for number in visit[rows]])

@@ -1,0 +1,56 @@
+"""Compare every head and loss on held-out cats, in one Markdown table: `python -m benchmarks.methods CSV...`."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gallery.gallery import Gallery
+from gallery.sources import open_source
+from trainer.dataset import load_dataset
+from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
+from trainer.retraining import standings
+from trainer.study import Study
+from trainer.views import load_views
+
+RECIPES = [
+    NO_HEAD,
+    WHITENING,
+    WHITENING.but(self_supervised=True),
+    *(Recipe(miner=miner) for miner in Miner),
+    Recipe(squared=True),
+    Recipe(self_supervised=True),
+    *(Recipe(loss=loss) for loss in Loss if loss != Loss.TRIPLET),
+    Recipe(loss=Loss.CENTER, center_weight=0),
+    *(Recipe.of(loss=loss, start="random") for loss in (Loss.TRIPLET, Loss.SUBCENTER_ARCFACE)),
+]
+
+
+def imported(table: Path, folder: Path) -> Gallery:
+    gallery = Gallery(folder)
+    with open_source(table) as source:
+        gallery.import_from(source)
+    return gallery
+
+
+def column(gallery: Gallery) -> dict[str, str]:
+    data = load_dataset(gallery)
+    study = Study(data, views=load_views(gallery, gallery.models.live().backbone, data))
+    return {
+        s.name: f"{100 * s.rank1.value:.1f} / {100 * s.rank5.value:.1f} | {s.gain.value:+.3f} ({s.gain.low:+.3f}, {s.gain.high:+.3f})"
+        for s in standings(study, RECIPES)
+        if s.rank1 and s.rank5
+    }
+
+
+def main() -> None:
+    tables = [Path(word) for word in sys.argv[1:]]
+    with TemporaryDirectory() as scratch:
+        columns = [column(imported(table, Path(scratch, str(number)))) for number, table in enumerate(tables)]
+    print("| Recipe |", *(f"`{table.parent.name}` Rank-1 / 5 | Gain |" for table in tables))
+    print("|---" * (1 + 2 * len(tables)) + "|")
+    for recipe in RECIPES:
+        print(f"| {recipe.name} |", *(f"{figures[recipe.name]} |" for figures in columns))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,176 @@
+"""Timings through the page, the HTTP call and the command."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+import psutil
+from playwright.sync_api import Page
+
+from benchmarks.driving import COMMAND, Client, Server, chromium, nabi, server_process, wait_for
+from benchmarks.timing import milliseconds, new_photo
+from gallery.gallery import Gallery
+from gallery.roles import OPERATOR, Role
+from trainer import jobs
+from trainer.runs import Order, Runs, Status
+
+ROUNDS = 5
+VOLUNTEERS = 20
+# From the click, or the end of the last upload, to the frame after the screen has changed.
+WATCH = """() => {
+  const root = document.querySelector('#nabi');
+  let start = performance.now();
+  addEventListener('click', () => (start = performance.now()), { once: true, capture: true });
+  performance.clearResourceTimings();
+  window.painted = new Promise((done) => new MutationObserver((_, observer) => {
+    observer.disconnect();
+    const upload = performance.getEntriesByType('resource').findLast((entry) => entry.name.endsWith('api/upload'));
+    requestAnimationFrame(() => setTimeout(() => done(performance.now() - (upload?.responseEnd ?? start))));
+  }).observe(root, { childList: true }));
+}"""
+QUEUES = ("review", "duplicates", "suspects", "divided")
+
+
+def megabytes(server: Server) -> float:
+    return psutil.Process(server.process.pid).memory_info().rss / 2**20
+
+
+def _painted(page: Page, act: Callable[[], object]) -> float:
+    page.wait_for_timeout(400)  # lets the last screen's pictures arrive, as a person's pause would
+    page.evaluate(WATCH)
+    act()
+    return page.evaluate("window.painted")
+
+
+def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
+    taken: dict[str, list[float]] = {}
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 390, "height": 844})
+        page.goto(f"{server.url}/join/{gallery.people.invite('Timer', Role.ADMIN, OPERATOR)}")
+        page.click("button")
+        page.wait_for_selector(".shell")
+
+        def timed(name: str, act: Callable[[], object]) -> None:
+            taken.setdefault(f"Page: {name}", []).append(_painted(page, act))
+
+        def go(address: str) -> Callable[[], object]:
+            return partial(page.evaluate, "(to) => { location.hash = to }", f"#/{address}")
+
+        cats = [cat.id for cat in gallery.cats.search(size=2 * ROUNDS).cats]
+        for turn in range(ROUNDS):
+            _painted(page, go("identify"))
+            (path := gallery.folder / "photo.jpg").write_bytes(new_photo())
+            timed("upload finished to cards", partial(page.set_input_files, "input[multiple]", path))
+            timed("confirm", page.locator(".candidate > button[name=cat]").first.click)
+            page.click("summary")
+            timed("correct", page.locator(".candidate > button[name=cat]").last.click)
+            timed("undo", page.locator("#toast button").first.click)
+            timed("turn a page", go(f"cats?page={turn % 2}"))
+            timed("open a cat", go(f"cat?id={cats[turn]}"))
+            _painted(page, go(f"merge?id={cats[turn]}&cat={cats[-1 - turn]}"))
+            for radio in page.locator("input[type=radio]").all():
+                radio.check()
+            timed("merge", page.locator("button.primary").click)
+            for queue in QUEUES:
+                timed(f"queue, {queue}", go(queue))
+    return {name: statistics.median(times) for name, times in taken.items()}
+
+
+def camera(gallery: Gallery, server: Server) -> Callable[[bytes], object]:
+    person = gallery.people.invited_by(gallery.people.invite("Camera", None, OPERATOR))
+    token = gallery.people.issue_api_token(person.id or 0 if person else 0, OPERATOR)
+    client = Client(server.url, headers={"authorization": f"Bearer {token}"})
+    return lambda photo: client.post("/api/identify", files={"photo": photo}, data={"keep": "no"}).raise_for_status()
+
+
+def every_door(gallery: Gallery, scratch: Path) -> dict[str, float]:
+    """Milliseconds, but for the memory."""
+    photo, start = new_photo(), time.perf_counter()
+    with server_process(gallery.folder) as server:
+        ask = camera(gallery, server)
+        ask(photo)
+        taken = {"Start to first answer": 1000 * (time.perf_counter() - start)}
+        taken["HTTP call: identify"] = milliseconds(partial(ask, photo), ROUNDS)
+        taken |= through_the_page(gallery, server)
+        taken["Server memory, MB"] = megabytes(server)
+    (path := gallery.folder / "photo.jpg").write_bytes(photo)
+    for words in (("identify", path), ("import", _folder_of(scratch, 1)), ("--help",)):
+        taken[f"Command: {words[0]}"] = milliseconds(
+            lambda w=words: nabi(*w, "--data", gallery.folder).check_returncode()
+        )  # type: ignore[misc]
+    return taken
+
+
+def _folder_of(scratch: Path, photos: int) -> Path:
+    folder = Path(mkdtemp(dir=scratch))
+    (folder / "Chelsea").mkdir(parents=True)
+    for number in range(photos):
+        (folder / "Chelsea" / f"{number}.jpg").write_bytes(new_photo(1280))
+    return folder
+
+
+def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
+    """How many times slower an identification is than on an idle server."""
+    photo, folder, runs = new_photo(), _folder_of(scratch, 60), Runs(gallery.folder)
+    with server_process(gallery.folder) as server:
+        admin = Client(server.url).join(gallery, "Timer", Role.ADMIN)
+
+        def now() -> float:
+            times = []
+            for _ in range(ROUNDS):
+                time.sleep(0.7)
+                times.append(milliseconds(partial(ask, photo)))
+            return statistics.median(times)
+
+        ask = camera(gallery, server)
+        idle, run = now(), jobs.start(gallery, Order())
+        wait_for(lambda: runs.get(run.id).pulse.stage != "starting")
+        slower = {"a retrain": now() / idle}
+        runs.cancel()
+        wait_for(lambda: runs.get(run.id).status != Status.RUNNING)
+        with subprocess.Popen([*COMMAND, "import", folder, "--data", gallery.folder], stderr=subprocess.DEVNULL) as job:
+            time.sleep(4)
+            slower["an import by the command"] = now() / idle
+            job.terminate()
+        admin.upload("drop", {f"{number}.jpg": new_photo(1280) for number in range(40)})
+        slower["an import on the page"] = now() / idle
+    return slower
+
+
+def crowd(gallery: Gallery, seconds: float) -> str:
+    """Each volunteer sends a photo, confirms it, looks at the cats, and pauses for five seconds."""
+    with server_process(gallery.folder) as server:
+        end, pages, labels = time.monotonic() + seconds, [], {}
+
+        def volunteer(number: int) -> None:
+            client = Client(server.url).join(gallery, f"Volunteer {number}", Role.VOLUNTEER)
+            cat = gallery.cats.search(size=VOLUNTEERS).cats[number].id
+            while time.monotonic() < end:
+                sighting = int(client.upload("upload", {"cat.jpg": new_photo(2000)})["go"].split("visit=")[1])
+                for reply in (
+                    client.call("page_answer", visit=sighting),
+                    client.call("name", sighting=sighting, cat=cat),
+                ):
+                    if reply["error"]:
+                        raise RuntimeError(reply["error"])
+                labels[sighting] = cat
+                pages.append(milliseconds(partial(client.call, "page_cats")))
+                time.sleep(5)
+
+        with ThreadPoolExecutor(VOLUNTEERS) as pool:
+            volunteers, memory = pool.map(volunteer, range(VOLUNTEERS)), []
+            for _ in range(5):
+                time.sleep(seconds / 5)
+                memory.append(f"{megabytes(server):.0f}")
+            list(volunteers)
+    lost = sum(s.cat_id != labels[s.id] for s in gallery.sightings.get(list(labels)))
+    quick = statistics.quantiles(pages, n=20)
+    return (
+        f"{len(labels)} photos confirmed, no error, {lost} labels lost; memory {', '.join(memory)} MB; "
+        f"the Cats page in {quick[9]:.0f} ms (95%: {quick[18]:.0f})"
+    )

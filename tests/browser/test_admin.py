@@ -1,0 +1,109 @@
+import pytest
+from playwright.sync_api import expect
+
+from gallery.roles import OPERATOR, Role
+from nabi.web.handlers import HANDLERS
+from tests.support.drawn import photo
+from tests.support.galleries import enrol, ids_of, populate, send, write_folder
+from tests.support.pages import go, identify, press, sees, unfold
+from trainer.execution import run_now
+from trainer.recipe import Recipe
+from trainer.runs import Order
+
+
+def test_correcting_retraining_and_rolling_back_while_a_volunteer_identifies(sign_in, gallery):
+    populate(gallery)
+    admin, volunteer, shots = sign_in(Role.ADMIN, width=1200), sign_in(), iter(range(50, 60))
+
+    def volunteer_is_served():
+        identify(volunteer, photo(20, shot=next(shots)))
+        expect(volunteer.locator(".candidate h3").first).to_have_text("Cat 2")
+
+    identify(admin, photo(10, shot=9))
+    admin.locator(".candidate > button[name=cat]").last.click()
+    unfold(admin, "Not this cat? Change it")
+    press(admin, "It's Cat 1")
+    sees(admin, "Recorded as Cat 1.")
+    press(admin, "Admin")
+    press(admin, "Retrain")
+    sees(admin, "You can close this tab")
+    volunteer_is_served()
+    expect(admin.get_by_text("Run 1: Model 2 is live.")).to_be_visible(timeout=120_000)
+    volunteer_is_served()
+    press(admin, "See the report")
+    sees(admin, "On cats that the head never saw")
+    expect(admin.get_by_role("img", name="ROC")).to_be_visible()
+    press(admin, "Training")
+    press(admin, "Put live")
+    sees(admin, "Live: model 1")
+    volunteer_is_served()
+
+
+def test_case_24_a_run_can_be_watched_and_cancelled_from_a_new_tab(sign_in, gallery):
+    populate(gallery)
+    page = sign_in(Role.ADMIN)
+    press(page, "Admin")
+    unfold(page, "Advanced")
+    page.get_by_label("Most steps").fill("100000")
+    press(page, "Retrain")
+    sees(page, "The run has started")
+    page.close()
+    page = sign_in(Role.ADMIN)
+    press(page, "Admin")
+    expect(page.get_by_role("img", name="Loss, by step")).to_be_visible(timeout=120_000)
+    press(page, "Cancel")
+    sees(page, "Cancelled. The live model is untouched.")
+
+
+def test_inviting_changing_a_role_and_revoking(sign_in, open_link):
+    admin = sign_in(Role.ADMIN)
+    go(admin, "people")
+    admin.get_by_label("Name").fill("민아")
+    press(admin, "Invite")
+    expect(admin.get_by_alt_text("QR code")).to_be_visible()
+    mina = open_link(admin.locator("#secret input").input_value())
+    admin.locator(".line", has_text="민아").get_by_label("Role").select_option("curator")
+    sees(admin, "Saved.")
+    press(mina, "Me")
+    sees(mina, "Curator")
+    admin.locator(".line", has_text="민아").get_by_role("button", name="Revoke").click()
+    sees(admin, "Revoked")
+    press(mina, "Cats")
+    sees(mina, "Nabi is by invitation")
+
+
+def test_import_export_backup_restore_check_and_purge(sign_in, gallery, tmp_path):
+    page = sign_in(Role.ADMIN)
+    go(page, "data")
+    page.locator("[webkitdirectory]").set_input_files(write_folder(tmp_path / "in", {"치즈": 1, "Tom": 2}))
+    sees(page, "4 added")
+    with page.expect_download() as download:
+        press(page, "Export a ZIP")
+    download.value.save_as(tmp_path / "out.zip")
+    page.locator("input[multiple]").set_input_files(tmp_path / "out.zip")
+    sees(page, "4 already known")
+    gallery.curation.delete(gallery.cats.find("치즈"), OPERATOR)
+    page.get_by_label("Folder on the server").fill(str(tmp_path / "safe"))
+    press(page, "Back up now")
+    sees(page, "Last backup:")
+    page.get_by_label("Folder on the server").fill(str(tmp_path / "safe"))
+    press(page, "Restore beside this gallery")
+    sees(page, "This gallery is unchanged")
+    press(page, "Purge")
+    sees(page, "Photos purged: 2.")
+    press(page, "Check")
+    sees(page, "Cats: 1. Photos: 2. Sightings: 2. Problems: 0.")
+
+
+@pytest.mark.parametrize("locale", ["en-US", "ko-KR"])
+def test_every_page_draws_and_fits_a_phone(sign_in, gallery, locale):
+    cats = populate(gallery)
+    enrol(gallery, "Long" * 25, 20, (7, 8), colony="Colony" * 16, status="dead")
+    gallery.labelling.name(ids_of(gallery, cats[2])[:2], cats[0], OPERATOR)
+    gallery.labelling.ask(send(gallery, photo(1, 2)), "Who?", OPERATOR)
+    run_now(gallery, Order(recipe=Recipe(steps=5)))
+    page = sign_in(Role.ADMIN, locale=locale)
+    for name in (name.removeprefix("page_") for name, handler in HANDLERS.items() if handler.is_page):
+        go(page, f"{name}?id=9&cat=1&run=1&visit=27")
+        assert page.locator("#screen > .callout.warn + a[href='#/identify']").count() == 0, page.inner_text("#screen")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name

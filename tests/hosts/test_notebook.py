@@ -1,0 +1,41 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from PIL import Image, ImageOps
+from skimage import data
+
+from benchmarks.driving import ROOT, Client, free_port
+from gallery.gallery import Gallery
+
+CELLS = [
+    cell for cell in json.loads((ROOT / "docs/colab.ipynb").read_text("utf-8"))["cells"] if cell["cell_type"] == "code"
+]
+
+
+def test_the_notebooks_cells_run_twice_and_the_second_time_restores_from_drive(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("NABI_BACKBONE", "fast")
+    for cat, picture in enumerate([data.chelsea, data.coffee, data.astronaut, data.rocket, data.camera, data.coins]):
+        (folder := tmp_path / "drive/photos" / f"Cat {cat}").mkdir(parents=True)
+        for number, turn in enumerate((ImageOps.mirror, ImageOps.flip)):
+            turn(Image.fromarray(picture())).save(folder / f"{number}.jpg")
+    for session in range(2):
+        # What the cells tagged "colab" would have set.
+        names = {"DRIVE": tmp_path / "drive", "DATA": tmp_path / "data", "PORT": free_port(), "URL": ""}
+        try:
+            for cell in CELLS:
+                if "colab" not in cell["metadata"].get("tags", []):
+                    exec("".join(cell["source"]), names)
+                    if "link" in names and names["server"].poll() is None:
+                        assert Client(f"http://127.0.0.1:{names['PORT']}").post(names["link"]).status_code == 303
+        finally:
+            if "server" in names:
+                names["server"].terminate()
+        assert names["report"]["cats"] == 6
+        assert names["ranks"].shape == (12,)
+        assert Gallery(tmp_path / "data").check().sightings == 12
+        for folder in ("data", "drive/photos")[: 2 - session]:
+            shutil.rmtree(tmp_path / folder)

@@ -1,0 +1,111 @@
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks.driving import nabi
+from gallery.gallery import Gallery
+from nabi.cli import main
+from reid_core.backbones import REGISTRY
+from tests.support.drawn import TINY, DrawnVision, photo
+from tests.support.galleries import populate, send, write_folder
+from trainer.recipe import Recipe
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.setitem(REGISTRY, "standard", TINY)
+    monkeypatch.setattr("gallery.gallery.Vision", DrawnVision)
+    monkeypatch.setattr("gallery.priority.yield_the_processor", lambda: None)
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        with pytest.raises(SystemExit) as ended:
+            main(list(words))
+        printed = capsys.readouterr()
+        return ended.value.code, printed.out, printed.err
+
+    return run
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_help_imports_nothing_heavy():
+    script = (
+        "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from nabi.cli import main; main(['--help'])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "identify" in printed
+    assert not {"torch", "gradio", "numpy", "faiss"} & set(printed.split())
+
+
+def test_import_names_bad_files_and_then_fails(run, tmp_path):
+    (write_folder(tmp_path / "in", {"Tom": 1}) / "Tom/bad.jpg").write_bytes(b"")
+    status, out, err = run("import", "in")
+    assert (status, out) == (1, "2 sightings added, 0 already known, 1 skipped.\n")
+    assert "Skipped Tom/bad.jpg: The file is empty." in err
+    assert lines(run("check", "--json")[1]) == [{"cats": 1, "photos": 2, "sightings": 2, "pending": 0, "problems": []}]
+
+
+def test_identify_prints_a_line_for_each_photo_or_visit_in_order(run, tmp_path):
+    write_folder(tmp_path / "in", {"치즈": 1, "Bo": 2})
+    run("import", "in")
+    for name, coat in {"a": 1, "b": 2, "c": 1}.items():
+        (tmp_path / f"{name}.jpg").write_bytes(photo(coat, shot=ord(name)))
+    (tmp_path / "ask.csv").write_text("file,visit\na.jpg,x\nb.jpg,\ngone.jpg,\nc.jpg,x\n")
+    status, out, _ = run("identify", "ask.csv", "--json")
+    visit, single, broken = lines(out)
+    assert (visit["files"], visit["cats_found"], visit["verdict"]) == (["a.jpg", "c.jpg"], 1, "match")
+    assert [answer["candidates"][0]["name"] for answer in (visit, single)] == ["치즈", "Bo"]
+    assert (status, broken) == (1, {"files": ["gone.jpg"], "error": "The file was not found."})
+    assert len(lines(run("identify", "./a.jpg", "c.jpg", "--json")[1])) == 2
+    assert lines(run("identify", "./a.jpg", "c.jpg", "--together", "--json")[1])[0]["files"] == ["./a.jpg", "c.jpg"]
+    assert re.match(r"a.jpg: match\n +\d\.\d\d +치즈\n", run("identify", "a.jpg")[1])
+
+
+def test_training_commands(run, gallery):
+    populate(gallery)
+    assert all(f"--{name.replace('_', '-')}" in run("train", "--help")[1] for name in Recipe.model_fields)
+    trained = lines(run("train", "--json", "--loss", "staged", "--steps", "4", "--force")[1])[0]
+    assert trained["result"]["winner"] == "staged steps=4"
+    assert lines(run("evaluate", "--json")[1])[0]["rank1"]["value"] == 1
+    assert "strangers not matched" in run("evaluate", "--threshold", "0.65")[1]
+    assert run("sweep", "--steps", "2", "--margin", "0.3", "--weight-decay", "0")[1].count("margin=0.3") == 2
+    assert run("runs", "--roll-back", "1")[1].endswith("Model 1 is live.\n")
+    assert lines(run("settings", "--stranger-rate", "0.05")[1])[0]["stranger_rate"] == 0.05
+    assert run("train", "--margin", "-1")[0].startswith("The option margin is wrong")
+
+
+def test_export_backup_and_restore(run, gallery):
+    populate(gallery, 2)
+    for words in ("export out.zip", "import out.zip --data imported", "backup safe", "restore safe --data restored"):
+        assert run(*words.split())[0] == 0
+    assert {run("check", "--json", "--data", folder)[1] for folder in ("imported", "restored")} == {
+        run("check", "--json")[1]
+    }
+    assert "already holds a gallery" in run("restore", "safe")[0]
+    assert "holds no gallery" in run("backup", "elsewhere", "--data", "mistyped")[0]
+
+
+def test_invite_prints_a_link_at_the_public_address(run, gallery, monkeypatch):
+    monkeypatch.setenv("NABI_URL", "https://cats.example/")
+    address, token = run("invite", "민아", "--role", "curator")[1].strip().split("/join/")
+    assert (address, gallery.people.invited_by(token).role) == ("https://cats.example", "curator")
+
+
+def test_case_10_a_photo_has_one_vector_by_import_upload_and_command(photos, tmp_path):
+    path = photos / "phone/02.jpg"
+    (tmp_path / "one.csv").write_text(f"file,cat\n{path},Tom\n")
+    assert nabi("import", tmp_path / "one.csv", "--data", tmp_path / "imported").returncode == 0
+    imported, uploaded = Gallery(tmp_path / "imported"), Gallery(tmp_path / "uploaded")
+    asked = uploaded.identify.query(path.read_bytes()).features
+    send(uploaded, path.read_bytes())
+    backbone, (sighting,) = imported.models.live().backbone, imported.sightings.all()
+    stored = [gallery.features.get(sighting.photo, sighting.area, backbone) for gallery in (imported, uploaded)]
+    recomputed = uploaded.vision.describe(backbone, imported.photos.image(sighting.photo), sighting.area)
+    assert (np.array([*stored, recomputed], float) @ asked > 0.99).all()

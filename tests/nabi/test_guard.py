@@ -1,0 +1,125 @@
+import re
+
+import pytest
+
+from benchmarks.driving import Client
+from gallery.roles import OPERATOR, Role
+from nabi.web.assembly import build_app, build_blocks
+from nabi.web.handlers import HANDLERS
+from tests.support.drawn import photo
+from tests.support.galleries import contents, enrol
+
+FOR_VOLUNTEERS = {
+    *(f"page_{name}" for name in ["identify", "answer", "sighting", "box", "cats", "cat", "colonies", "printout"]),
+    *["page_history", "page_mine", "upload", "name", "name_new", "ask", "find_cats", "other_cat", "rebox"],
+    *["annotate", "remove", "undo", "second_device"],
+}
+
+
+def every_route(routes, prefix=""):
+    for route in routes:
+        inner = getattr(route, "routes", None) or getattr(getattr(route, "original_router", None), "routes", None)
+        if inner:
+            yield from every_route(inner, prefix + getattr(route, "path", ""))
+        for method in getattr(route, "methods", None) or ():
+            yield method, re.sub(r"\{[^}]*\}", "1", prefix + route.path)
+
+
+@pytest.fixture
+def volunteer(gallery, url):
+    return Client(url).join(gallery, "Mina", Role.VOLUNTEER)
+
+
+def test_every_gradio_event_is_a_handler_with_a_role(site):
+    assert {event.api_name for event in build_blocks(site).fns.values()} == set(HANDLERS)
+    assert all(isinstance(handler.role, Role) for handler in HANDLERS.values())
+    assert {name for name, handler in HANDLERS.items() if handler.role == Role.VOLUNTEER} == FOR_VOLUNTEERS
+
+
+@pytest.mark.parametrize("role", [Role.VOLUNTEER, Role.CURATOR])
+def test_every_call_above_a_role_is_refused(gallery, url, role):
+    client = Client(url).join(gallery, "Mina", role)
+    above = [name for name, handler in HANDLERS.items() if list(Role).index(handler.role) > list(Role).index(role)]
+    assert {client.call(name)["error"] for name in above} == {"Your role does not allow this."}
+    assert client.get("/export.zip").status_code == 403
+
+
+def test_without_sign_in_no_route_works(gallery, site, url):
+    enrol(gallery, "Tom", 1)
+    routes = {
+        *every_route(build_app(site).routes),
+        ("GET", "/picture/1/thumbnail"),
+        ("POST", "/gradio_api/run/page_cats"),
+    }
+    assert len(routes) > 60
+    stranger = Client(url)
+    answered = {path for method, path in routes if stranger.request(method, path).status_code != 401}
+    assert answered == {"/healthz", "/join/", "/join/1"}
+
+
+@pytest.mark.parametrize("path", ["file=/etc/passwd", "proxy=x", "queue/data", "stream/1", "../monitoring"])
+def test_gradios_other_routes_are_closed_even_to_members(volunteer, path):
+    assert volunteer.get(f"/gradio_api/{path}").status_code == 404
+
+
+def test_a_call_carries_one_text_and_nothing_else(volunteer):
+    dressed = {"data": [{"path": "README.md", "meta": {"_type": "gradio.FileData"}}]}
+    assert volunteer.post("/gradio_api/run/page_cats", json=dressed).status_code == 400
+
+
+@pytest.mark.parametrize("header", [{"origin": "https://other.example"}, {"sec-fetch-site": "same-site"}])
+def test_a_write_from_another_site_is_refused(volunteer, header):
+    assert volunteer.post("/sign-out", headers=header).status_code == 403
+    assert volunteer.post("/sign-out").status_code == 303
+    assert volunteer.get("/").status_code == 401
+
+
+def test_looking_at_a_link_does_not_spend_it(gallery, url):
+    link = f"/join/{gallery.people.invite('<i>Mina</i>', None, OPERATOR)}"
+    assert all("&lt;i&gt;Mina" in Client(url).get(link).text for _ in range(5))
+    assert [Client(url).post(link).status_code for _ in range(4)] == [303, 303, 303, 403]
+
+
+def test_revoking_ends_open_tabs_pictures_and_tokens_at_once(gallery, volunteer, url):
+    enrol(gallery, "Tom", 1)
+    (member,) = gallery.people.all()
+    camera = Client(url, headers={"authorization": f"Bearer {gallery.people.issue_api_token(member.id, OPERATOR)}"})
+    picture = volunteer.get("/picture/1/thumbnail")
+    assert (picture.headers["content-type"], picture.headers["cache-control"]) == ("image/jpeg", "private, no-cache")
+    gallery.people.revoke(member.id, OPERATOR)
+    again = volunteer.get("/picture/1/thumbnail", headers={"if-none-match": picture.headers["etag"]})
+    assert {again.status_code, volunteer.get("/").status_code, camera.post("/api/identify").status_code} == {401}
+
+
+def test_case_4_an_upload_is_deleted_once_read_and_its_name_is_kept_nowhere(gallery, volunteer):
+    reply = volunteer.upload("upload", {"my-alley.jpg": photo(1), "bad.jpg": b"x"})
+    assert reply["error"].startswith("bad.jpg: The file is not")
+    files = [path for path in gallery.folder.rglob("*") if path.is_file()]
+    assert not [path for path in files if "uploads" in path.parts or b"my-alley" in path.read_bytes()]
+
+
+def test_a_handler_reads_no_file_but_an_upload(gallery, volunteer, tmp_path):
+    (tmp_path / "private.jpg").write_bytes(photo(1))
+    for path in (tmp_path / "private.jpg", gallery.folder / "uploads/../../private.jpg"):
+        assert "did not arrive" in volunteer.call("upload", file=path)["error"]
+    assert (tmp_path / "private.jpg").exists()
+
+
+def test_an_oversized_upload_is_refused_by_its_stated_length(volunteer):
+    response = volunteer.post("/gradio_api/upload", files={"files": bytes(61 * 2**20)})
+    assert (response.status_code, response.json()) == (413, {"error": "The file is larger than 60 MB."})
+
+
+def test_a_camera_identifies_with_a_token_and_leaves_the_photo_for_review(gallery, person, url):
+    enrol(gallery, "Tom", 1)
+    token = gallery.people.issue_api_token(person("Feeder").id, OPERATOR)
+    camera, before = Client(url, headers={"authorization": f"Bearer {token}"}), contents(gallery)
+    files = [("photo", photo(1, shot=shot)) for shot in (5, 6)]
+    assert camera.post("/api/identify", files=files, data={"keep": "false"}).json()["verdict"] == "match"
+    assert camera.post("/api/identify", files=[*files, ("photo", b"x")]).status_code == 400
+    assert camera.post("/api/identify").json() == {"error": "The field photo is missing or wrong."}
+    assert contents(gallery) == before
+    answer = camera.post("/api/identify", files=files, data={"colony": "Park"}).json()
+    assert answer["candidates"][0]["name"] == "Tom"
+    assert [[s.id for s in group] for group in gallery.review.pending()] == [answer["sightings"]]
+    assert camera.get("/picture/1/thumbnail").status_code == 401

@@ -1,0 +1,46 @@
+"""What people do on the page."""
+
+from playwright.sync_api import expect
+
+
+def go(page, address):
+    page.evaluate("document.querySelector('#screen').dataset.old = 1")
+    page.evaluate(
+        "(to) => (location.hash === to ? dispatchEvent(new Event('hashchange')) : (location.hash = to))", f"#/{address}"
+    )
+    page.wait_for_selector("#screen:not([data-old])")
+
+
+def choose(page, *photos):
+    files = [{"name": f"{number}.jpg", "mimeType": "image/jpeg", "buffer": data} for number, data in enumerate(photos)]
+    page.locator("input[type=file][multiple]").first.set_input_files(files)
+
+
+def identify(page, *photos):
+    go(page, "identify")
+    choose(page, *photos)
+    page.wait_for_selector(".verdict")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).or_(page.get_by_role("link", name=name, exact=True)).first.click()
+
+
+def unfold(page, summary):
+    if page.locator("details", has=page.locator(f"> summary:text-is('{summary}')")).first.get_attribute("open") is None:
+        page.locator(f"summary:text-is('{summary}')").first.click()
+
+
+def name_new(page, name):
+    unfold(page, "New cat")
+    page.get_by_label("The new cat's name").fill(name)
+    page.keyboard.press("Enter")
+    sees(page, f"Recorded as {name}.")
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+
+def shows_its_pictures(page):
+    page.wait_for_function("[...document.querySelectorAll('.verdict img')].every((image) => image.naturalWidth > 0)")

@@ -1,0 +1,42 @@
+"""Endless work for tests/survival/test_kills.py. Each step is acknowledged through a pipe once it has returned."""
+
+from functools import partial
+from itertools import count
+
+import trainer.projection  # noqa: F401  (loaded once, before the workers are forked)
+from gallery.backup.saving import Saver
+from gallery.gallery import Gallery
+from gallery.roles import OPERATOR
+from gallery.sources import Item, Source
+from tests.support.drawn import DrawnVision, photo
+from tests.support.galleries import send
+from trainer.execution import run_now
+from trainer.recipe import Recipe
+from trainer.runs import Order
+
+
+def confirming(gallery, step):
+    gallery.labelling.name_new(send(gallery, photo(1000 + step)), f"New {step}", OPERATOR)
+
+
+def merging(gallery, step):
+    gallery.undo(gallery.history()[0].id) if step % 2 else gallery.curation.merge(1, 2, OPERATOR)
+
+
+def training(gallery, step):
+    run_now(gallery, Order(recipe=Recipe(steps=3, folds=2, seed=step), force=True))
+
+
+def backing_up(gallery, step):
+    confirming(gallery, step)
+    Saver(gallery.record, gallery.folder.with_suffix(".backup")).save()
+
+
+def forever(kind, folder, pipe):
+    gallery = Gallery(folder, DrawnVision())
+    if kind == "importing":
+        items = [Item("", {"cat": f"New {step}"}, partial(photo, 1000 + step)) for step in range(10_000)]
+        gallery.import_from(Source(items), progress=lambda done, _: pipe.send(done - 1))
+    for step in count():
+        globals()[kind](gallery, step)
+        pipe.send(step)

@@ -1,0 +1,170 @@
+import numpy as np
+import psutil
+import pytest
+
+from benchmarks.driving import wait_for
+from benchmarks.generated import store
+from gallery.roles import OPERATOR
+from reid_core.backbones import REGISTRY
+from reid_core.errors import NabiError
+from reid_core.head import unit
+from tests.support.drawn import OTHER, photo
+from tests.support.galleries import ask, contents, enrol, ids_of, names, populate, send
+from trainer import jobs
+from trainer.execution import run_now
+from trainer.recipe import WHITENING, Recipe
+from trainer.retraining import evaluate
+from trainer.runs import Kind, Order, Runs
+
+QUICK = Order(recipe=Recipe(steps=5))
+ENDLESS = Order(recipe=Recipe(steps=100_000))
+
+
+def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
+    """Pairs of twins differ only in a faint mark, which the spread of their coats drowns, whitened or not."""
+    chance, pairs, shots = np.random.default_rng(0), 30, 10
+    coats = np.repeat(chance.normal(size=(pairs, 48)) * (np.arange(48) >= 2), 2, 0)
+    coats[:, 0] = np.tile([-0.45, 0.45], pairs)
+    cat = np.tile(np.arange(2 * pairs), shots)
+    features = unit(coats[cat] + chance.normal(size=(len(cat), 48)) * np.where(np.arange(48) < 2, 0.15, 0.5))
+    labels = [f"Cat {number}" if row < 2 * pairs else "" for row, number in enumerate(cat)]
+    ids = store(gallery, features, labels, [str(row) for row in range(len(cat))])
+
+    def first_is_right(row):
+        return names(gallery.identify.of_sightings(gallery.sightings.get([ids[row]])))[0] == f"Cat {cat[row]}"
+
+    others = range(2 * pairs * (shots - 2), len(cat))
+    for row in range(2 * pairs, others.start):
+        first_is_right(row)
+        gallery.labelling.name([ids[row]], gallery.cats.find(f"Cat {cat[row]}"), OPERATOR)
+    confused = [row for row in others if not first_is_right(row)]
+    assert len(confused) > len(others) / 5
+
+    run = run_now(gallery)
+    assert (run.result.went_live, run.result.winner) == (True, "triplet")
+    still_wrong = [row for row in others if not first_is_right(row)]
+    assert len(still_wrong) < len(confused) / 3
+
+
+def test_too_little_data_keeps_the_live_head_and_says_why(gallery):
+    populate(gallery, 2)
+    run = run_now(gallery)
+    assert (run.status, run.result.went_live, gallery.models.live().id) == ("done", False, 1)
+    assert "the gallery has 2 and 2" in str(run.result.reason)
+
+
+def test_a_head_forced_live_on_two_cats_never_says_match(gallery):
+    populate(gallery, 2, 2)
+    assert run_now(gallery, Order(recipe=Recipe(steps=5), force=True)).result.went_live
+    answer = ask(gallery, photo(10, shot=9))
+    assert (answer.verdict, names(answer)[0]) == ("unsure", "Cat 1")
+
+
+def test_a_run_goes_live_with_its_thresholds_and_can_be_rolled_back_and_repeated(gallery):
+    cats = populate(gallery)
+    untrained = ask(gallery, photo(10, shot=9))
+    run = run_now(gallery, QUICK)
+    trained = ask(gallery, photo(10, shot=9))
+    assert {standing.name for standing in run.result.standings} == {"none", "whitening", "triplet steps=5"}
+    assert (trained.model_id, trained.verdict, gallery.models.live().calibration.cats) == (2, "match", 8)
+    assert evaluate(gallery) == run.result.report
+    assert not run_now(gallery, QUICK).result.went_live
+
+    jobs.roll_back(gallery, 1, OPERATOR)
+    assert ask(gallery, photo(10, shot=9)) == untrained
+    gallery.curation.delete(cats[0], OPERATOR)
+    again = run_now(gallery, Order(recipe=QUICK.recipe, repeat=run.id)).result
+    assert (again.report, again.held_out_cats) == (run.result.report, run.result.held_out_cats)
+    assert gallery.models.live().id == 1
+
+
+def test_a_sweep_ranks_its_recipes_and_changes_no_model(gallery):
+    populate(gallery)
+    run = run_now(gallery, Order(Kind.SWEEP, QUICK.recipe, grid={"margin": [0.1, 0.4], "weight_decay": [0, 1]}))
+    gains = [standing.gain.value for standing in run.result.standings]
+    assert (len(gains), gains, gallery.models.live().id) == (5, sorted(gains, reverse=True), 1)
+
+
+def test_self_supervised_pairs_teach_from_single_and_unnamed_photos(gallery):
+    enrol(gallery, "Single", 1, (0,))
+    send(gallery, photo(2))
+    assert run_now(gallery, Order(recipe=WHITENING, force=True)).status == "failed"
+    assert gallery.record.value("SELECT count(*) FROM features") == 2
+    assert run_now(gallery, Order(recipe=Recipe(self_supervised=True, steps=3), force=True)).result.went_live
+    assert gallery.record.value("SELECT count(*) FROM features") == 2 + 4
+
+
+def test_labels_changed_during_a_run_are_kept_and_count_toward_the_next(gallery):
+    cats = populate(gallery)
+    moved = ids_of(gallery, cats[0])[:1]
+    gallery.change_settings(retrain_after=1)
+    assert run_now(gallery, QUICK, lambda _: gallery.labelling.name(moved, cats[1], OPERATOR)).result.went_live
+    assert gallery.sightings.get(moved)[0].cat_id == cats[1]
+    assert jobs.due(gallery).kind == Kind.TRAIN
+
+
+def test_new_labels_make_a_run_due_or_at_least_fresh_thresholds(gallery):
+    populate(gallery, 6)
+    assert jobs.due(gallery) is None
+    enrol(gallery, "One more", 99)
+    assert jobs.due(gallery) == Order()
+    gallery.change_settings(retrain_after=0)
+    run_now(gallery, jobs.due(gallery))
+    live = gallery.models.live()
+    assert (live.id, live.head, live.calibration.cats, jobs.due(gallery)) == (1, None, 7, None)
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "interrupted"])
+def test_case_24_a_background_run_shows_progress_and_ends_without_touching_the_model(gallery, ending):
+    populate(gallery)
+    run = jobs.start(gallery, ENDLESS)
+    process = psutil.Process(run.process[0])
+    try:
+        assert wait_for(lambda: Runs(gallery.folder).latest().pulse.curves).loss
+        assert process.nice() == 19
+        with pytest.raises(NabiError, match="still going"):
+            jobs.start(gallery, QUICK)
+        Runs(gallery.folder).cancel() if ending == "cancelled" else process.kill()
+        wait_for(lambda: Runs(gallery.folder).latest().status == ending)
+    finally:
+        psutil.wait_procs([process], 10)
+    assert gallery.models.live().id == 1
+    assert run_now(gallery, QUICK).status == "done"
+
+
+def test_case_25_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "other", OTHER)
+    populate(gallery)
+    before, described, real = contents(gallery), [], gallery.vision.describe
+
+    def describe(backbone, *rest):
+        described.append(backbone.name)
+        if len(described) == 10:
+            Runs(gallery.folder).cancel()
+        return real(backbone, *rest)
+
+    monkeypatch.setattr(gallery.vision, "describe", describe)
+    switch = Order(recipe=QUICK.recipe, backbone="other")
+    assert run_now(gallery, switch).status == "cancelled"
+    assert ask(gallery, photo(10, shot=9)).model_id == 1
+    assert run_now(gallery, switch).result.went_live
+    assert described.count("other") == 24
+    assert (gallery.models.live().backbone, gallery.models.live().calibration.cats) == (OTHER, 8)
+    assert contents(gallery) == before
+    answer = ask(gallery, photo(10, shot=9))
+    assert (names(answer)[0], answer.verdict) == ("Cat 1", "unsure")
+
+    enrol(gallery, "Late", 500)
+    run_now(gallery, Order(Kind.ROLLBACK, model_id=1))
+    assert (names(ask(gallery, photo(500, shot=9)))[0], gallery.check().problems) == ("Late", [])
+
+
+def test_a_damaged_head_is_named_and_a_retrain_mends_it(gallery, opened):
+    populate(gallery)
+    run_now(gallery, QUICK)
+    next(gallery.folder.glob("heads/*")).write_bytes(b"rot")
+    with pytest.raises(NabiError, match="damaged; retrain"):
+        ask(opened(), photo(10))
+    assert "damaged" in gallery.check().problems[0]
+    run_now(gallery, QUICK)
+    assert names(ask(opened(), photo(10, shot=9)))[0] == "Cat 1"
