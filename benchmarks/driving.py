@@ -22,9 +22,12 @@ from gallery.roles import OPERATOR, Role
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-c", "from nabi.cli import main; main()"]
 Environment = Mapping[str, str]
+NOTHING: Environment = {}
 
 
-def nabi(*words: object, command: Sequence[str] = COMMAND, env: Environment = {}) -> subprocess.CompletedProcess[str]:
+def nabi(
+    *words: object, command: Sequence[str] = COMMAND, env: Environment = NOTHING
+) -> subprocess.CompletedProcess[str]:
     line = [*command, *map(str, words)]
     return subprocess.run(line, capture_output=True, text=True, cwd=ROOT, env={**os.environ, **env}, timeout=3600)
 
@@ -53,7 +56,7 @@ class Server:
 
 
 @contextmanager
-def server_process(data: Path, command: Sequence[str] = COMMAND, env: Environment = {}) -> Iterator[Server]:
+def server_process(data: Path, command: Sequence[str] = COMMAND, env: Environment = NOTHING) -> Iterator[Server]:
     port = free_port()
     line = [*command, "serve", "--data", str(data), "--port", str(port)]
     with subprocess.Popen(line, cwd=ROOT, env={**os.environ, **env}, stdout=subprocess.PIPE, text=True) as process:

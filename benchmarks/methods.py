@@ -35,11 +35,11 @@ def imported(table: Path, folder: Path) -> Gallery:
 def column(gallery: Gallery) -> dict[str, str]:
     data = load_dataset(gallery)
     study = Study(data, views=load_views(gallery, gallery.models.live().backbone, data))
-    return {
-        s.name: f"{100 * s.rank1.value:.1f} / {100 * s.rank5.value:.1f} | {s.gain.value:+.3f} ({s.gain.low:+.3f}, {s.gain.high:+.3f})"
-        for s in standings(study, RECIPES)
-        if s.rank1 and s.rank5
-    }
+    cells = {}
+    for s in standings(study, RECIPES):
+        within = " / ".join(f"{100 * share.value:.1f}" for share in (s.rank1, s.rank5) if share)
+        cells[s.name] = f"{within} | {s.gain.value:+.3f} ({s.gain.low:+.3f}, {s.gain.high:+.3f})"
+    return cells
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ def head_prior(typical: float, mode: Mode) -> Prior:
     Where photos are clear, known cats score high, and so do look-alikes.
     """
     several = mode in (Mode.VISIT, Mode.VISIT_IN_COLONY)
-    return Prior(match=0.21 + 0.52 * typical, unknown=(0.8 if several else 0.63) * typical, step=HEAD_STEP)
+    return Prior(match=0.25 + 0.47 * typical, unknown=(0.83 if several else 0.645) * typical, step=HEAD_STEP)
 
 
 def calibrate(trials: Sequence[Trial], prior: Prior | None, *, has_head: bool, cats: int) -> Calibration:

@@ -10,7 +10,7 @@ from reid_core.box import Box
 
 SMALL_PIXELS = 100
 DARK = 0.13
-BLURRED = 0.035
+BLURRED = 0.04  # fine detail, as a share of contrast; smoothing first keeps a sensor's grain from counting
 SIDE = 224
 
 
@@ -26,6 +26,6 @@ def assess(image: Image.Image, box: Box) -> Quality:
     flaws = {
         "small": max(right - left, bottom - top) < SMALL_PIXELS,
         "dark": np.quantile(grey, 0.9) < DARK * 1.5 and grey.mean() < DARK,  # a black cat in good light has highlights
-        "blurred": ndimage.laplace(grey).std() < BLURRED * grey.std(),
+        "blurred": ndimage.laplace(ndimage.gaussian_filter(grey, 1)).std() < BLURRED * grey.std(),
     }
     return Quality(round(float(grey.mean()), 3), next((flaw for flaw, found in flaws.items() if found), None))

@@ -23,6 +23,9 @@ class Identities:
     visits: np.ndarray
     colonies: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Identities":
+        return Identities(self.cats[rows], self.visits[rows], self.colonies[rows])
+
 
 @dataclass(frozen=True)
 class Trial:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -22,7 +23,10 @@ class Vision:
         self._busy = False
         self._waited_for: set[int] = set()  # threads
         self._change = threading.Condition()
-        self._finder = Finder.load()
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder.load()
 
     def load(self, backbone: Backbone) -> None:
         with self._turn():

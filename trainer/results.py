@@ -61,7 +61,7 @@ class Standing:
     recipe: dict[str, object]
     rank1: Estimate | None
     rank5: Estimate | None
-    gain: Estimate  # in mean reciprocal rank, over whitening alone
+    gain: Estimate  # in mean reciprocal rank among held-out cats, over whitening alone
 
 
 @dataclass

@@ -15,7 +15,7 @@ from trainer.results import Curves
 from trainer.splits import Fold, split
 
 CHECKPOINTS = 5
-WATCHED_ROWS = 2000
+WATCHED_ROWS = 1500  # a gallery small enough to search at every checkpoint
 WATCHED_QUERIES = 300
 
 
@@ -23,7 +23,8 @@ WATCHED_QUERIES = 300
 class Outcome:
     recipe: Recipe
     heads: list[Head]  # one for each fold
-    ranks: np.ndarray  # of the study's queries
+    ranks: np.ndarray  # of the study's queries, among all cats
+    unseen_ranks: np.ndarray  # of the same, among their fold's held-out cats
     steps: int | None  # where held-out cats say to stop
 
 
@@ -54,8 +55,13 @@ class Study:
     def outcome(self, recipe: Recipe) -> Outcome:
         if recipe.name not in self._outcomes:
             heads, steps = self._tuned(recipe) if recipe.head == HeadKind.PROJECTION else (self._fitted(recipe), None)
-            found = [ranks(vectors, self.data.who, fold.queries) for fold, vectors in self.embeddings(heads)]
-            self._outcomes[recipe.name] = Outcome(recipe, heads, np.concatenate(found), steps)
+            among_all, among_unseen = [], []
+            for fold, vectors in self.embeddings(heads):
+                among_all.append(ranks(vectors, self.data.who, fold.queries))
+                places = np.searchsorted(fold.held_out, fold.queries)
+                among_unseen.append(ranks(vectors[fold.held_out], self.data.who.take(fold.held_out), places))
+            outcome = Outcome(recipe, heads, np.concatenate(among_all), np.concatenate(among_unseen), steps)
+            self._outcomes[recipe.name] = outcome
         return self._outcomes[recipe.name]
 
     def embeddings(self, heads: list[Head]) -> Iterator[tuple[Fold, np.ndarray]]:
@@ -69,8 +75,11 @@ class Study:
         return estimate(np.where(np.isnan(found), np.nan, found <= rank), self.data.cats[self.queries])
 
     def gain(self, recipe: Recipe, over: Recipe) -> Estimate:
-        """The paired difference in mean reciprocal rank."""
-        difference = 1 / self.outcome(recipe).ranks - 1 / self.outcome(over).ranks
+        """The paired difference in mean reciprocal rank, among held-out cats alone.
+
+        Among all cats, a head would gain just by pushing the cats that it trained on out of everyone's way.
+        """
+        difference = 1 / self.outcome(recipe).unseen_ranks - 1 / self.outcome(over).unseen_ranks
         return estimate(difference, self.data.cats[self.queries]) or Estimate(0, 0, 0)
 
     def _fitter(self, number: int, recipe: Recipe) -> Fitter:
@@ -100,30 +109,27 @@ class Study:
         curves = Curves()
         for number, fold in enumerate(self.folds):
             heads.append([])
-            watched, seen, unseen = self._watched(fold)
+            unseen = self.data.take(fold.held_out[:WATCHED_ROWS])
+            seen = self.data.take(fold.train[: len(unseen)])
             for step in self._fitter(number, recipe).steps(recipe):
                 if number == 0:
                     curves.loss.append(round(step.loss, 4))
                     curves.triplets.append(step.triplets)
                 if step.number in stops:
                     heads[-1].append(step.projection.as_head())
-                    vectors = heads[-1][-1](watched.features)
-                    held_out = ranks(vectors, watched.who, unseen)
+                    held_out = _ranks_within(unseen, heads[-1][-1])
                     merit[number, stops.index(step.number)] = np.nansum(1 / held_out)
                     if number == 0:
                         curves.steps.append(step.number)
-                        curves.train.append(_first(ranks(vectors, watched.who, seen)))
+                        curves.train.append(_first(_ranks_within(seen, heads[-1][-1])))
                         curves.held_out.append(_first(held_out))
                 self.watch(recipe.name, (number + step.number / recipe.steps) / len(self.folds), curves)
         chosen = (merit.sum(0) - merit).argmax(1)
         return [own[stop] for own, stop in zip(heads, chosen, strict=True)], stops[merit.sum(0).argmax()]
 
-    def _watched(self, fold: Fold) -> tuple[Dataset, np.ndarray, np.ndarray]:
-        """A gallery small enough to search at every checkpoint, with its trained and held-out rows to ask about."""
-        held, train = fold.held_out[: WATCHED_ROWS * 3 // 4], fold.train
-        watched = self.data.take(np.concatenate([held, train[: WATCHED_ROWS - len(held)]]))
-        seen, unseen = np.arange(len(held), len(watched)), np.arange(len(held))
-        return watched, seen[:: 1 + len(seen) // WATCHED_QUERIES], unseen[:: 1 + len(unseen) // WATCHED_QUERIES]
+
+def _ranks_within(data: Dataset, head: Head) -> np.ndarray:
+    return ranks(head(data.features), data.who, np.arange(0, len(data), 1 + len(data) // WATCHED_QUERIES))
 
 
 def _first(found: np.ndarray) -> float:

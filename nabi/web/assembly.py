@@ -55,6 +55,7 @@ def build_app(site: Site) -> FastAPI:
         "",
         theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]),
         head=HEAD,
+        root_path=site.host.url,
         footer_links=[],
         max_file_size=ONE_ARCHIVE,
         show_error=False,

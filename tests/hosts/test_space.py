@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from benchmarks.driving import Client, nabi, server_process, wait_for
+from benchmarks.driving import Client, free_port, nabi, server_process, wait_for
 from gallery.backup.snapshots import BackupFolder
 from nabi.hosting import Host
 from tests.support.drawn import photo
@@ -22,7 +22,7 @@ SPACE = {"SPACE_ID": "group/nabi", "NABI_HOST": "127.0.0.1", "NABI_ADMIN_TOKEN":
     ],
 )
 def test_a_space_that_would_lose_data_or_have_no_admin_does_not_start(tmp_path, settings, cause):
-    done = nabi("serve", "--data", tmp_path / "data", command=TINY_COMMAND, env=SPACE | settings)
+    done = nabi("serve", "--data", tmp_path / "data", "--port", free_port(), command=TINY_COMMAND, env=SPACE | settings)
     assert (done.returncode, cause in done.stderr) == (1, True)
     assert not (tmp_path / "data/record.sqlite").exists()
 

@@ -86,7 +86,7 @@ def test_the_fingerprint_follows_weights_and_preprocessing_but_not_the_name():
 def test_a_failed_download_says_what_to_do(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    with pytest.raises(NabiError, match="could not be loaded.*copy ~/.cache/huggingface"):
+    with pytest.raises(NabiError, match=r"could not be loaded.*copy ~/\.cache/huggingface"):
         Vision().load(REGISTRY["fast"])
 
 

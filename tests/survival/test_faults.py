@@ -51,7 +51,7 @@ def test_a_read_only_folder_is_named_as_such(gallery):
             path.chmod(0o555)
         as_another_user = "os.setuid(65534)" if os.getuid() == 0 else "pass"
         done = nabi("invite", "Mina", "--data", folder, command=command_after(as_another_user))
-    assert (done.returncode, done.stderr.strip()[:23]) == (1, "The folder is read-only")
+    assert (done.returncode, done.stderr.strip()[:23]) == (1, "The folder is read-only"), done.stderr
 
 
 def test_a_missing_photo_is_named_and_identifying_goes_on(gallery, tmp_path):
@@ -88,7 +88,8 @@ def test_oversized_inputs_are_refused_under_a_cap_on_memory_and_processor_time(g
     with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("Tom/a.jpg", bytes(10**8))
     used = "__import__('psutil').Process().memory_info().data"
-    cap = f"resource.setrlimit(resource.RLIMIT_DATA, ({used} + 2**29,) * 2); resource.setrlimit(resource.RLIMIT_CPU, (30, 30))"
+    cap = f"resource.setrlimit(resource.RLIMIT_DATA, ({used} + 2**29,) * 2)"
+    cap += "; resource.setrlimit(resource.RLIMIT_CPU, (30, 30))"
     causes = {"in": ["larger than 60 MB", "256 megapixels"], "huge.csv": ["larger than 50 MB"], "bomb.zip": ["expands"]}
     for source, wanted in causes.items():
         done = nabi("import", tmp_path / source, "--data", gallery.folder, command=command_after(cap))

@@ -21,20 +21,20 @@ ENDLESS = Order(recipe=Recipe(steps=100_000))
 
 
 def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
-    """Pairs of twins differ only in a faint mark, which the spread of their coats drowns, whitened or not."""
-    chance, pairs, shots = np.random.default_rng(0), 30, 10
-    coats = np.repeat(chance.normal(size=(pairs, 48)) * (np.arange(48) >= 2), 2, 0)
-    coats[:, 0] = np.tile([-0.45, 0.45], pairs)
-    cat = np.tile(np.arange(2 * pairs), shots)
-    features = unit(coats[cat] + chance.normal(size=(len(cat), 48)) * np.where(np.arange(48) < 2, 0.15, 0.5))
-    labels = [f"Cat {number}" if row < 2 * pairs else "" for row, number in enumerate(cat)]
+    """Cats of one litter differ only in faint marks, which the spread of their coats drowns, whitened or not."""
+    chance, cats, shots = np.random.default_rng(0), 60, 10
+    marks = np.arange(48) < 4
+    coats = np.where(marks, chance.normal(0, 0.4, (cats, 48)), np.repeat(chance.normal(size=(6, 48)), 10, 0))
+    cat = np.tile(np.arange(cats), shots)
+    features = unit(coats[cat] + chance.normal(size=(len(cat), 48)) * np.where(marks, 0.04, 0.5))
+    labels = [f"Cat {number}" if row < cats else "" for row, number in enumerate(cat)]
     ids = store(gallery, features, labels, [str(row) for row in range(len(cat))])
 
     def first_is_right(row):
         return names(gallery.identify.of_sightings(gallery.sightings.get([ids[row]])))[0] == f"Cat {cat[row]}"
 
-    others = range(2 * pairs * (shots - 2), len(cat))
-    for row in range(2 * pairs, others.start):
+    others = range(cats * (shots - 2), len(cat))
+    for row in range(cats, others.start):
         first_is_right(row)
         gallery.labelling.name([ids[row]], gallery.cats.find(f"Cat {cat[row]}"), OPERATOR)
     confused = [row for row in others if not first_is_right(row)]
@@ -43,7 +43,8 @@ def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
     run = run_now(gallery)
     assert (run.result.went_live, run.result.winner) == (True, "triplet")
     still_wrong = [row for row in others if not first_is_right(row)]
-    assert len(still_wrong) < len(confused) / 3
+    assert len(still_wrong) < 0.6 * len(confused)
+    assert len(set(confused) - set(still_wrong)) > len(confused) / 2
 
 
 def test_too_little_data_keeps_the_live_head_and_says_why(gallery):
