@@ -10,15 +10,13 @@ from trainer.dataset import load_dataset
 from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
 from trainer.retraining import standings
 from trainer.study import Study
-from trainer.views import load_views
 
 RECIPES = [
     NO_HEAD,
     WHITENING,
-    WHITENING.but(self_supervised=True),
     *(Recipe(miner=miner) for miner in Miner),
     Recipe(squared=True),
-    Recipe(self_supervised=True),
+    Recipe(margin=0.5),
     *(Recipe(loss=loss) for loss in Loss if loss != Loss.TRIPLET),
     Recipe(loss=Loss.CENTER, center_weight=0),
     *(Recipe.of(loss=loss, start="random") for loss in (Loss.TRIPLET, Loss.SUBCENTER_ARCFACE)),
@@ -33,8 +31,7 @@ def imported(table: Path, folder: Path) -> Gallery:
 
 
 def column(gallery: Gallery) -> dict[str, str]:
-    data = load_dataset(gallery)
-    study = Study(data, views=load_views(gallery, gallery.models.live().backbone, data))
+    study = Study(load_dataset(gallery))
     cells = {}
     for s in standings(study, RECIPES):
         within = " / ".join(f"{100 * share.value:.1f}" for share in (s.rank1, s.rank5) if share)

@@ -99,11 +99,11 @@ def every_door(gallery: Gallery, scratch: Path) -> dict[str, float]:
         taken |= through_the_page(gallery, server)
         taken["Server memory, MB"] = megabytes(server)
     (path := gallery.folder / "photo.jpg").write_bytes(photo)
-    for words in (("identify", path), ("import", _folder_of(scratch, 1)), ("--help",)):
+    for words in (("identify", path), ("import", _folder_of(scratch, 1))):
         taken[f"Command: {words[0]}"] = milliseconds(
             lambda w=words: nabi(*w, "--data", gallery.folder).check_returncode()
         )  # type: ignore[misc]
-    return taken
+    return taken | {"Command: --help": milliseconds(partial(nabi, "--help"))}
 
 
 def _folder_of(scratch: Path, photos: int) -> Path:

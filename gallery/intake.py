@@ -28,11 +28,11 @@ SAME_BOX = 0.5  # boxes that overlap this much are around the same cat
 
 @dataclass(frozen=True)
 class Photo:
-    """A clean copy, ready to be stored."""
+    """A clean copy. It has no `sha` or `jpeg` until it is stored, so merely asking about it encodes nothing."""
 
-    sha: str
+    sha: str | None
     upload_sha: str
-    jpeg: bytes
+    jpeg: bytes | None
     image: Image.Image
     taken_at: str | None
     found: list[Box]
@@ -97,17 +97,16 @@ class Intake:
         if (sha := self.known(data)) and self.photos.path(sha).exists():
             return self.stored(sha)
         picture = decode(data)
-        jpeg = encode(picture.image)
         taken_at = picture.taken_at.isoformat() if picture.taken_at else None
-        if sha and sha256(data) == sha:
-            jpeg = data  # the lost file itself, from an export or a backup
-        return Photo(sha or sha256(jpeg), sha256(data), jpeg, picture.image, taken_at, self.vision.find(picture.image))
+        upload_sha = sha256(data)
+        lost_file = data if upload_sha == sha else None  # come back from an export or a backup
+        return Photo(sha, upload_sha, lost_file, picture.image, taken_at, self.vision.find(picture.image))
 
     def look(self, photo: Photo, box: Box | None = None) -> Look:
         """Without a box: the main cat, or the whole photo where none was found."""
         box = box or next(iter(photo.found), WHOLE)
         backbone = self.models.live().backbone
-        features = self.features.get(photo.sha, box, backbone)
+        features = self.features.get(photo.sha, box, backbone) if photo.sha else None
         if features is None:
             features = self.vision.describe(backbone, photo.image, box)
         return Look(box, backbone, features, assess(photo.image, box))
@@ -117,7 +116,11 @@ class Intake:
         row = {"upload_sha": photo.upload_sha, "width": image.width, "height": image.height, "taken_at": photo.taken_at}
         row |= {"boxes": "\n".join(map(str, photo.found))}
         thumbnail = render(image, look.box, View.THUMBNAIL)
-        return Parcel(photo.sha, photo.jpeg, thumbnail, {**row, "likeness": likeness(image)}, look)
+        jpeg = photo.jpeg or encode(image)
+        sha = photo.sha or sha256(jpeg)
+        # A kill can part the commits of two files, so the features go in before the sighting does.
+        self.features.put(sha, look.box, look.backbone, look.features)
+        return Parcel(sha, jpeg, thumbnail, {**row, "likeness": likeness(image)}, look)
 
     def keep(self, parcel: Parcel) -> dict[str, object]:
         """Store files and features, inside a transaction so that no purge comes between. Returns sighting columns."""

@@ -33,7 +33,9 @@ class Table:
 
 
 def as_text(data: bytes) -> str:
-    best = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, language_threshold=1).best()
+    # Bytes that are valid UTF-8 are UTF-8, however likely they look as something else.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, language_threshold=1, preemptive_behaviour=False)
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
         raise NabiError("The file is not text; save it as CSV UTF-8.")
     return str(best)

@@ -17,8 +17,8 @@ from reid_core.errors import NabiError
 MAX_MEGABYTES = 60
 MAX_BYTES = MAX_MEGABYTES * 2**20
 MAX_MEGAPIXELS = 256
-# Only a JPEG can be decoded at a reduced size. These decoders hold several full copies.
-MAX_MEGAPIXELS_BY_FORMAT = {"WEBP": 64, "AVIF": 64}
+# These are decoded whole and copied on the way, and no phone writes them as large as its JPEG or HEIC.
+MAX_MEGAPIXELS_BY_FORMAT = {"PNG": 64, "WEBP": 64, "AVIF": 64}
 LONGEST_SIDE = 2048
 SHORTEST_SIDE = 8
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF")  # JPEG includes MPO

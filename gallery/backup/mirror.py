@@ -19,6 +19,8 @@ def prepare(backup: Path, data: Path) -> bool:
     An empty folder looks just like one that failed to mount, so it is new only if it is a mount point itself,
     or if the gallery is already here. Neither counts once this gallery has written to it.
     """
+    if data.resolve().is_relative_to(backup.resolve()):  # SQLite is not safe on a bucket or on Drive
+        raise NabiError("The data folder must lie outside NABI_BACKUP, on a local disk.")
     if BackupFolder(backup).gallery_id() is None:
         if str(backup.resolve()) not in read_ledger(data) and (
             os.path.ismount(backup) or (backup.is_dir() and has_gallery(data))
@@ -45,6 +47,7 @@ class Mirror:
     def begin(self, *, may_claim: bool) -> None:
         """Refuse to start beside another gallery's backup, or a newer copy of this one."""
         self.saver.check_folder(may_claim)
+        self.saver.trust_what_is_there()
         if not self.saver.folder.names():
             self.saver.save()
 

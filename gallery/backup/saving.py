@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -70,6 +71,12 @@ class Saver:
             self._thin()
         return snapshot
 
+    def trust_what_is_there(self) -> None:
+        """Reading a large folder back would hold the first snapshot up for far more than a minute."""
+        for file in files_named_by(self.record.connection):
+            if (self.folder.path / file).is_file() and (self.record.folder / file).is_file():
+                self._intact.add(self.folder.path / file)
+
     def check_folder(self, may_claim: bool) -> Snapshot | None:
         """Refuse a folder that is not this gallery's to write to. Returns our last snapshot there, if any."""
         folder, ours = self.folder, self.record.setting("gallery_id")
@@ -94,12 +101,14 @@ class Saver:
                 folder=folder.path,
             )
         with suppress(Damaged):
-            return folder.snapshot(names[0]) if names and names[0] in known else None
+            return folder.snapshot(saved.names[0]) if saved else None
         return None
 
     def _write_parts(self, previous: Snapshot | None) -> Snapshot:
         data, folder, lost = self.record.folder, self.folder, []
         runs = {path.name: self._run_file(path) for path in data.glob("runs/[!.]*")}
+        for leftover in data.glob(".snapshot*"):
+            shutil.rmtree(leftover)
         with TemporaryDirectory(dir=data, prefix=".snapshot") as scratch:
             copy = Path(scratch, RECORD_FILE)
             self.record.run("VACUUM main INTO ?", str(copy))
@@ -129,6 +138,8 @@ class Saver:
         return sha if self._has(self.folder.part(sha)) else self._part(path.read_bytes())
 
     def _has(self, path: Path) -> bool:
+        if path.parent.name == "parts" and not path.exists():  # another process may have thinned it away
+            return False
         if path not in self._intact and self.folder.intact(path):
             self._intact.add(path)
         return path in self._intact

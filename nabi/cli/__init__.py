@@ -1,5 +1,6 @@
 """The `nabi` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -34,6 +35,8 @@ def build(words: list[str]) -> typer.Typer:
 def main(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a name's letters must not end the command
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         typer.main.get_command(build(words))(words or ["--help"], prog_name="nabi")
     except Exception as error:

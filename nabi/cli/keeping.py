@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, warn
+from nabi.cli.terminal import DEFAULT_DATA, Data, Json, gallery_or_empty, open_gallery, print_json, warn
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
 
 def check(json: Json = False, data: Data = DEFAULT_DATA) -> None:
     """Verify the database, the files and the features."""
-    checkup = open_gallery(data, create=True).check()
+    checkup = gallery_or_empty(data).check()
     if json:
         print_json(checkup)
     else:

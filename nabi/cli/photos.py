@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
+from nabi.cli.terminal import (
+    DEFAULT_DATA,
+    Data,
+    Json,
+    gallery_or_empty,
+    open_gallery,
+    plain,
+    print_json,
+    progress_bar,
+    warn,
+)
 
 
 def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
@@ -41,7 +51,7 @@ def identify(
     from nabi.answers import answer_json
 
     questions = read_questions(sources, colony, together=together)
-    gallery, failed = open_gallery(data, create=True), False
+    gallery, failed = gallery_or_empty(data), False
     gallery.catch_up()
     for name in dict.fromkeys(question.colony for question in questions if question.colony):
         if not gallery.cats.ids_in(gallery.colonies.find(name)):

@@ -1,7 +1,10 @@
 """What every subcommand shares: the data folder, and the two output streams."""
 
+import atexit
 import json
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +30,17 @@ def open_gallery(data: Path, *, create: bool = False) -> "Gallery":
     if not create and not has_gallery(data):
         raise NabiError("{folder} holds no gallery; start one with `nabi import` or `nabi serve`.", folder=data)
     return Gallery(data)
+
+
+def gallery_or_empty(data: Path) -> "Gallery":
+    """For questions that an empty gallery can answer. They leave no folder behind."""
+    from gallery.record import has_gallery
+
+    if not has_gallery(data):
+        warn(f"{data} holds no gallery yet, so this is the answer for an empty one.")
+        data = Path(tempfile.mkdtemp())
+        atexit.register(shutil.rmtree, data, ignore_errors=True)
+    return open_gallery(data, create=True)
 
 
 def warn(text: object) -> None:

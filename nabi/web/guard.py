@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gallery.roles import NotAllowed, Person, Role
+from nabi.web.cookies import cookie_header
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from reid_core.decoding import MAX_BYTES
@@ -76,7 +77,10 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers["content-security-policy"] = POLICY + ("" if framable else "; frame-ancestors 'self'")
                 headers.update({"x-content-type-options": "nosniff", "referrer-policy": "same-origin"})
-                headers.setdefault("cache-control", "private, no-cache")
+                lasting = line.startswith("GET /assets/") and message["status"] == 200  # named by their content
+                headers.setdefault("cache-control", "private, max-age=31536000" if lasting else "private, no-cache")
+                if line == "GET /" and person:
+                    headers.append("set-cookie", cookie_header(self.site, request, request.cookies[self.site.cookie]))
             await send(message)
 
         await answer(scope, receive, send_with_headers)

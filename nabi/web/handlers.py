@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, get_args, get_origin
 from urllib.parse import parse_qs
 
@@ -67,7 +67,11 @@ class Handler:
         try:
             if not person.has(self.role):
                 raise NotAllowed
-            return self.function(call, **self._checked(call.form))
+            reply = self.function(call, **self._checked(call.form))
+            if not self.is_page and reply.go and reply.go.startswith("#/"):
+                name, _, query = reply.go.removeprefix("#/").partition("?")
+                return replace(reply, html=HANDLERS[f"page_{name}"].answer(site, person, texts, origin, query).html)
+            return reply
         except Exception as error:
             message = texts.error(explain(error))
             if isinstance(error, UndoBlocked):

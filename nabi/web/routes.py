@@ -13,10 +13,10 @@ from gallery.exporting import cat_list
 from gallery.intake import refuse_too_many
 from gallery.photos import View
 from nabi.answers import answer_json
-from nabi.web.guard import origin_of, texts_of
+from nabi.web.cookies import cookie_header
+from nabi.web.guard import texts_of
 from nabi.web.site import Site
 
-COOKIE_SECONDS = 400 * 86400  # the most that browsers allow
 router = APIRouter()
 
 
@@ -55,13 +55,7 @@ def join(request: Request, token: str) -> Response:
         return invitation(request, token)
     response = RedirectResponse("/", 303)
     if invited != request.state.person:
-        secure = "https://" in (origin_of(request)[:8], request.headers.get("origin", "")[:8])
-        browser = site.gallery.people.sign_in(token)
-        if site.host.framed:
-            response.set_cookie(site.cookie, browser, COOKIE_SECONDS, secure=True, httponly=True, samesite="none")
-            response.headers["set-cookie"] += "; Partitioned"
-        else:
-            response.set_cookie(site.cookie, browser, COOKIE_SECONDS, secure=secure, httponly=True)
+        response.headers["set-cookie"] = cookie_header(site, request, site.gallery.people.sign_in(token))
     return response
 
 

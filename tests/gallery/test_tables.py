@@ -36,7 +36,7 @@ def test_a_table_reads_the_same_however_it_was_saved(data):
     ("name", "encoding"),
     [(name, "cp949") for name in ("치즈", "나비", "콩", "똠방", "삼색이", "고등어 2호")]
     + [(name, "cp1252") for name in ("Zoé", "Müller", "Señor")]
-    + [(name, "utf-8") for name in ("콩", "é", "🐈", "猫")],
+    + [(name, "utf-8") for name in ("콩", "é", "🐈", "猫", "Baë Mîdô-Fuçbédö", "치즈 Fögô-Miçsâfü")],
 )
 def test_one_short_name_is_enough_to_read_the_encoding(name, encoding):
     assert cells(f"file,cat\r\na.jpg,{name}\r\n".encode(encoding))[0]["cat"] == name

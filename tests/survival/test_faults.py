@@ -90,7 +90,7 @@ def test_oversized_inputs_are_refused_under_a_cap_on_memory_and_processor_time(g
     used = "__import__('psutil').Process().memory_info().data"
     cap = f"resource.setrlimit(resource.RLIMIT_DATA, ({used} + 2**29,) * 2)"
     cap += "; resource.setrlimit(resource.RLIMIT_CPU, (30, 30))"
-    causes = {"in": ["larger than 60 MB", "256 megapixels"], "huge.csv": ["larger than 50 MB"], "bomb.zip": ["expands"]}
+    causes = {"in": ["larger than 60 MB", "64 megapixels"], "huge.csv": ["larger than 50 MB"], "bomb.zip": ["expands"]}
     for source, wanted in causes.items():
         done = nabi("import", tmp_path / source, "--data", gallery.folder, command=command_after(cap))
         assert all(cause in done.stderr for cause in wanted), done.stderr

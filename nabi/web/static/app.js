@@ -31,13 +31,18 @@ async function attempt(work) {
   }
 }
 
-async function show({ region, moved } = {}) {
+async function fetchPage() {
   const [page, query] = location.hash.slice(2).split("?");
-  const turn = ++shown;
-  const reply = await call(`page_${page || "identify"}`, query ?? "").catch((error) => {
-    if (!root.firstElementChild && page) return { go: "#/" };
+  return call(`page_${page || "identify"}`, query ?? "").catch((error) => {
+    if (error instanceof Refused && page) return { go: "#/" }; // there is no such page
     throw error;
   });
+}
+
+// With `html`, the screen came along with an action's reply, which saves a phone one round trip.
+async function show({ region, moved, html } = {}) {
+  const turn = ++shown;
+  const reply = html ? { html } : await fetchPage();
   if (turn !== shown) return;
   if (reply.go) return location.replace(reply.go);
   const fresh = document.createRange().createContextualFragment(reply.html);
@@ -61,14 +66,14 @@ function poll(turn) {
 }
 
 async function follow(reply, { into, region } = {}) {
-  if (reply.html) {
+  if (into && reply.html) {
     if (region) await show({ region });
     root.querySelector(into).innerHTML = reply.html;
     root.querySelector(into).scrollIntoView({ block: "nearest" });
   } else if (reply.go === "back") history.back();
   else if (reply.go && reply.go !== location.hash) {
     history.pushState(null, "", reply.go);
-    await show({ moved: true });
+    await show({ moved: true, html: reply.html });
   } else if (!reply.error) {
     await show();
     root.querySelector(".visit:only-of-type .named")?.scrollIntoView({ block: "center" });
