@@ -11,13 +11,11 @@ ENV PATH=/home/nabi/.local/bin:$PATH \
 # PyTorch's CPU build is a tenth the size of the default. For a GPU, build with --build-arg TORCH_INDEX=
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 COPY --chown=1000 requirements.txt .
-# hadolint ignore=DL3013,DL3042
 RUN pip install --user ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch torchvision \
     && pip install --user --requirement requirements.txt
 
 # The weights are fetched now, so that a start needs no connection.
 COPY --chown=1000 . .
-# hadolint ignore=DL3013,DL3042
 RUN pip install --user --no-deps . \
     && python -c "from reid_core import backbones, vision; vision.Vision().load(backbones.REGISTRY[backbones.DEFAULT])"
 

@@ -100,10 +100,12 @@ def every_door(gallery: Gallery, scratch: Path) -> dict[str, float]:
         taken["Server memory, MB"] = megabytes(server)
     (path := gallery.folder / "photo.jpg").write_bytes(photo)
     for words in (("identify", path), ("import", _folder_of(scratch, 1))):
-        taken[f"Command: {words[0]}"] = milliseconds(
-            lambda w=words: nabi(*w, "--data", gallery.folder).check_returncode()
-        )  # type: ignore[misc]
-    return taken | {"Command: --help": milliseconds(partial(nabi, "--help"))}
+        taken[f"Command: {words[0]}"] = milliseconds(partial(_succeed, *words, "--data", gallery.folder))
+    return taken | {"Command: --help": milliseconds(partial(_succeed, "--help"))}
+
+
+def _succeed(*words: object) -> None:
+    nabi(*words).check_returncode()
 
 
 def _folder_of(scratch: Path, photos: int) -> Path:

@@ -19,6 +19,7 @@ from reid_core.matching import rank_cats, weigh, within_colony
 from reid_core.verdict import STRANGER_RATES, Mode, Verdict, near_tie
 
 SHOWN = 5
+STRAY = 0.15  # a photo this far below the `unknown` threshold hardly shows the cat that the rest of its visit shows
 
 
 class Advice(StrEnum):
@@ -30,6 +31,7 @@ class Advice(StrEnum):
     BLURRED = "blurred"
     TIE = "tie"
     GONE = "gone"
+    MIXED = "mixed"
     ANOTHER_PHOTO = "another_photo"
     COLONY = "colony"
 
@@ -155,7 +157,14 @@ class Identification:
                 elsewhere = candidate(everywhere.cats[0], everywhere.scores[0])
             if probable:  # "new" would get a wanderer enrolled twice
                 verdict = Verdict.UNSURE
-        if verdict == Verdict.MATCH and first.details.gone:
+        weakest = cosines[:, cats == first.id].max(1).min()
+        if (
+            verdict != Verdict.UNKNOWN
+            and weakest < model.calibration.unknown_threshold(Mode.PHOTO) - STRAY
+            and len(vectors) > 1
+        ):
+            verdict, advice = Verdict.UNSURE, [Advice.MIXED]
+        elif verdict == Verdict.MATCH and first.details.gone:
             verdict, advice = Verdict.UNSURE, [Advice.GONE]
         elif verdict == Verdict.UNSURE:
             has_colonies = not in_colony and self.record.value("SELECT count(*) FROM colonies") > 1

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import fcluster
 
 from gallery.cats import Cat, Cats
+from gallery.geometry import BLOCK, Totals, tree, without_pose
 from gallery.index import PENDING, Embedded, Index
 from gallery.sightings import Sighting, Sightings
 from gallery.visits import visits_of
@@ -18,7 +18,7 @@ PENDING_AT_ONCE = 1000
 LARGEST_GROUP = 40
 SUSPECTS_CHECKED = 1500
 CLUSTERED = 500
-BLOCK = 1024
+MEMORISED = 5000  # a head that was fitted on fewer sightings than this has learnt each one's label, right or wrong
 Visit = list[Sighting]
 
 
@@ -40,40 +40,6 @@ class Suspect:
 class Divided:
     cat: Cat
     parts: list[list[int]]  # sighting ids, the larger part first
-
-
-@dataclass(frozen=True)
-class Totals:
-    """Each cat's id (C), the sum of its embeddings (C, E) and their number (C); `slot` (N) is each row's place."""
-
-    cats: np.ndarray
-    sums: np.ndarray
-    counts: np.ndarray
-    slot: np.ndarray
-
-    @classmethod
-    def of(cls, named: Embedded) -> "Totals":
-        cats, slot, counts = np.unique(named.cats, return_inverse=True, return_counts=True)
-        member = sparse.csr_array(
-            (np.ones(len(slot), np.float32), (slot, np.arange(len(slot)))), (len(cats), len(slot))
-        )
-        return cls(cats, member @ named.vectors, counts, slot)
-
-    def fit(self, named: Embedded) -> np.ndarray:
-        """(N): each sighting's cosine with the centre of its cat's other sightings; NaN where there are none."""
-        dots = np.concatenate(
-            [
-                np.einsum("ne,ne->n", named.vectors[start : start + BLOCK], self.sums[self.slot[start : start + BLOCK]])
-                for start in range(0, len(self.slot), BLOCK)
-            ]
-        )
-        rest = np.sqrt(np.maximum((self.sums**2).sum(1)[self.slot] - 2 * dots + 1, 1e-6))
-        return np.where(self.counts[self.slot] > 1, (dots - 1) / rest, np.nan)
-
-
-def tree(vectors: np.ndarray, method: str) -> np.ndarray:
-    distances = (1 - vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].clip(0)
-    return linkage(np.sqrt(distances) if method == "ward" else distances, method)
 
 
 class Review:
@@ -140,7 +106,7 @@ class Review:
 
     def suspects(self) -> list[Suspect]:
         """Sightings that fit another cat better than the rest of their own."""
-        named = self._named()
+        named = self._impartial()
         totals = Totals.of(named)
         if len(totals.cats) < 2:
             return []
@@ -158,7 +124,7 @@ class Review:
 
     def divided(self) -> list[Divided]:
         """Cats whose visits fall into two groups that are each more alike than the two are."""
-        named = self._named()
+        named = self._impartial()
         totals = Totals.of(named)
         unsettled = np.isin(totals.cats, named.cats[~np.isin(named.ids, self._vouched())]) & (totals.counts >= 4)
         cohesion = ((totals.sums**2).sum(1) - totals.counts) / np.maximum(totals.counts * (totals.counts - 1), 1)
@@ -175,8 +141,8 @@ class Review:
 
     def clusters(self, cat_id: int) -> list[list[Visit]]:
         """A cat's visits in up to three groups, as offers for a split."""
-        with self.index.current() as index:
-            own = index.copy(index.cats == cat_id)
+        named = self._impartial()
+        own = named.where(named.cats == cat_id)
         return self._clusters(cat_id, own, 2 if len(own.ids) < 12 else 3)
 
     def _clusters(self, cat_id: int, own: Embedded, count: int) -> list[list[Visit]]:
@@ -192,6 +158,16 @@ class Review:
     def _named(self) -> Embedded:
         with self.index.current() as index:
             return index.copy(index.cats > PENDING)
+
+    def _impartial(self) -> Embedded:
+        """Named sightings, placed so that a wrong label has not already pulled them toward the wrong cat."""
+        with self.index.current() as index:
+            ids = index.ids[index.cats > PENDING]
+            if not 0 < len(ids) <= MEMORISED:
+                return self._named()
+            batches = index.features.batches(index.model.backbone, ids.tolist())
+            ids, cats, features = map(np.concatenate, zip(*batches, strict=True))
+        return without_pose(Embedded(ids, cats, features.astype(np.float32)))
 
     def _vouched(self) -> list[int]:
         return self.record.column("SELECT id FROM sightings WHERE checked")

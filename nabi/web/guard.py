@@ -23,7 +23,7 @@ ONE_ARCHIVE = 8192 * MEGABYTE
 CALL = r"POST /gradio_api/run/\w+"
 # Each request that may pass: the role that it needs (None for anyone), and the largest body.
 RULES: list[tuple[str, Role | None, int]] = [
-    (r"GET /(healthz|nabi/[\w.-]+)", None, 0),
+    (r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", None, 0),
     (r"(GET|POST) /join/[^/]*", None, MEGABYTE),
     (r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Role.VOLUNTEER, 0),
     (r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Role.VOLUNTEER, 0),

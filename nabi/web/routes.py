@@ -30,6 +30,13 @@ def health() -> Response:
     return JSONResponse({"ready": True})
 
 
+@router.get("/manifest.json")
+def manifest(request: Request) -> Response:
+    """The name and icon on a phone's home screen."""
+    icon = {"src": "/nabi/logo.svg", "sizes": "any", "type": "image/svg+xml"}
+    return JSONResponse({"name": texts_of(request)("app.name"), "start_url": "/", "icons": [icon]})
+
+
 @router.get("/join/")
 def pasted(link: str = "") -> Response:
     """For a browser that was not the one to open the link."""

@@ -93,6 +93,12 @@ def test_case_9_several_photos_of_one_cat_get_one_list(gallery):
     assert [len(visit) for visit in gallery.intake.upload(files, OPERATOR, together=False).visits] == [1, 1, 1]
 
 
+def test_two_cats_sent_as_one_are_not_a_match(gallery):
+    populate(gallery)
+    answer = ask(gallery, photo(40, shot=5), photo(40, shot=6), photo(999))
+    assert (answer.verdict, answer.advice) == ("unsure", ["mixed"])
+
+
 def test_case_11_a_near_tie_is_unsure(gallery):
     enrol(gallery, "Black", 1, (0, 1))
     enrol(gallery, "Also black", 1, (2, 3))

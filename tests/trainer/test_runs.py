@@ -79,6 +79,14 @@ def test_a_run_goes_live_with_its_thresholds_and_can_be_rolled_back_and_repeated
     assert gallery.models.live().id == 1
 
 
+def test_a_wrong_label_stays_a_suspect_after_a_head_has_learnt_it(gallery):
+    cats = populate(gallery)
+    planted = ids_of(gallery, cats[0])[:1]
+    gallery.labelling.name(planted, cats[3], OPERATOR)
+    run_now(gallery, Order(recipe=WHITENING, force=True))
+    assert [suspect.sighting.id for suspect in gallery.review.suspects()] == planted
+
+
 def test_a_sweep_ranks_its_recipes_and_changes_no_model(gallery):
     populate(gallery)
     run = run_now(gallery, Order(Kind.SWEEP, QUICK.recipe, grid={"margin": [0.1, 0.4], "weight_decay": [0, 1]}))
