@@ -41,8 +41,8 @@ def plant_and_count(gallery: Gallery, chance: random.Random) -> tuple[int, int]:
 def main() -> None:
     for table in map(Path, sys.argv[1:]):
         with TemporaryDirectory() as scratch:
-            clean = imported(table, Path(scratch, "clean")).folder
-            copies = (Gallery(shutil.copytree(clean, Path(scratch, str(seed)))) for seed in range(SEEDS))
+            original = imported(table, Path(scratch, "clean"))
+            copies = (Gallery(shutil.copytree(original.folder, Path(scratch, str(seed)))) for seed in range(SEEDS))
             duplicates, labels = zip(*(plant_and_count(g, random.Random(n)) for n, g in enumerate(copies)), strict=True)
         print(f"{table.parent.name}: duplicates {duplicates}, wrong labels {labels}, of {PLANTED} in the first 20")
 

@@ -88,7 +88,9 @@ class Cats:
         return self.record.value("SELECT count(*) FROM cats")
 
     def ids_in(self, colony_id: int | None) -> list[int]:
-        return self.record.column("SELECT id FROM cats WHERE colony_id = ?", colony_id)
+        """The cats to search for a colony: its own and, if it has any, those whose colony is not known."""
+        own = self.record.column("SELECT id FROM cats WHERE colony_id = ?", colony_id)
+        return own and own + self.record.column("SELECT id FROM cats WHERE colony_id IS NULL")
 
     def seen_together(self, cat_id: int, other_id: int) -> bool:
         sql = "SELECT 1 FROM sightings a CROSS JOIN sightings b USING (photo) WHERE a.cat_id = ? AND +b.cat_id = ?"

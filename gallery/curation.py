@@ -35,7 +35,7 @@ class Curation:
     def edit(self, cat_id: int, texts: Mapping[str, str], by: Person) -> Change:
         """Change the fields given: `name`, `other_names` (one a line), `colony` and any detail. Never merges."""
         with changing(self.record, "edit", by) as change:
-            cat = self.cats.get(cat_id)
+            cat = self._unmerged(cat_id)
             name = tidy_name(texts.get("name", cat.name))
             change.subject = name if name == cat.name else f"{cat.name} → {name}"
             others = texts["other_names"].splitlines() if "other_names" in texts else cat.other_names
@@ -64,10 +64,8 @@ class Curation:
     def merge(self, source_id: int, into: int, by: Person, keep: Mapping[str, int] | None = None) -> Change:
         """`keep` settles each conflict with the id of the cat whose value stays. Notes are joined."""
         with changing(self.record, "merge", by) as change:
-            preview = self.preview_merge(source_id, into)
+            preview = self.preview_merge(self._unmerged(source_id).id, self._unmerged(into).id)
             source, target, keep = preview.source, preview.target, keep or {}
-            if (source.id, target.id) != (source_id, into):
-                raise NabiError("One of these cats has been merged in the meantime; look again.")
             if unsettled := [key for key in preview.conflicts if keep.get(key) not in (source.id, target.id)]:
                 raise NabiError("The two cats differ in {details}; choose which to keep.", details=", ".join(unsettled))
             change.subject = f"{source.name} → {target.name}"
@@ -95,15 +93,20 @@ class Curation:
     def delete(self, cat_id: int, by: Person) -> Change:
         """Remove a cat and its sightings. The files stay until a purge, so this can be undone."""
         with changing(self.record, "delete", by) as change:
-            cat = self.cats.get(cat_id)
-            if cat.id != cat_id:
-                raise NabiError("One of these cats has been merged in the meantime; look again.")
+            cat = self._unmerged(cat_id)
             change.subject = cat.name
             for table in ("sightings", "names", "merged_cats", "distinct_pairs"):
                 change.delete_where(table, "cat_id", cat.id)
             change.delete_where("distinct_pairs", "other_id", cat.id)
             change.delete("cats", cat.id)
         return change
+
+    def _unmerged(self, cat_id: int) -> Cat:
+        """What a stale page meant for one cat must not befall the cat that it was merged into."""
+        cat = self.cats.get(cat_id)
+        if cat.id != cat_id:
+            raise NabiError("That cat has been merged in the meantime; look again.")
+        return cat
 
     def _set_names(self, change: Change, cat_id: int, names: Collection[str]) -> None:
         wanted = {name_key(name): tidy_name(name) for name in names if name_key(name)}

@@ -18,6 +18,11 @@ SPELLINGS = [
 ]
 
 
+class AmbiguousDate(NabiError):
+    def __init__(self, text: str) -> None:
+        super().__init__("The date “{text}” can be read in two ways; write it as YYYY-MM-DD.", text=text)
+
+
 def day_comes_first(column: Iterable[str]) -> bool | None:
     """What a column's own dates prove about 01/02/2024; None if they prove nothing, or both."""
     pairs = [(int(m[1]), int(m[2])) for text in column if (m := DAY_AND_MONTH.match(text)) and len(m[3]) == 4]
@@ -32,7 +37,7 @@ def parse_moment(text: str, day_first: bool | None = None) -> datetime:
     if (found := DAY_AND_MONTH.match(text)) and (
         len(found[3]) == 2 or (day_first is None and int(found[1]) != int(found[2]) <= 12 >= int(found[1]))
     ):
-        raise NabiError("The date “{text}” can be read in two ways; write it as YYYY-MM-DD.", text=text)
+        raise AmbiguousDate(text)
     spelled = text
     for pattern, replacement in SPELLINGS:
         spelled = re.sub(pattern, replacement, spelled)

@@ -11,7 +11,7 @@ from gallery.files import replacing
 from gallery.photos import PhotoStore
 from gallery.record import Record
 from gallery.sightings import Sighting, Sightings
-from gallery.sources import CAT_COLUMNS, NO_HOME, SIGHTING_COLUMNS
+from gallery.sources import CAT_COLUMNS, NO_HOME, NO_WORDS, SIGHTING_COLUMNS
 from gallery.tables import write_table
 
 COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
@@ -45,6 +45,8 @@ def _cat_cells(cat: Cat) -> dict[str, object]:
 def _sighting_cells(sighting: Sighting, cat: Cat | None) -> dict[str, object]:
     cells = {key: getattr(sighting, key) for key in SIGHTING_COLUMNS}
     cells |= {"file": f"photos/{sighting.photo}.jpg", "asked": "yes" if sighting.asked else None}
+    if sighting.reply == "":
+        cells["reply"] = NO_WORDS
     if cat:
         cells |= _cat_cells(cat) | {"cover": "yes" if cat.cover == sighting.id else None}
         if cat.colony == sighting.colony:

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from gallery.cats import Cats
 from gallery.colonies import Colonies
-from gallery.dates import day_comes_first, parse_moment
-from gallery.details import DATES, Details, parse_detail
+from gallery.dates import AmbiguousDate, day_comes_first, parse_moment
+from gallery.details import DATES, NOT_KNOWN, Details, parse_detail
 from gallery.features import Progress, quietly
 from gallery.history import Change
 from gallery.intake import Intake, Parcel
@@ -17,7 +17,7 @@ from gallery.labelling import add_cat, add_name
 from gallery.names import name_key, tidy_name, tidy_text
 from gallery.roles import Person
 from gallery.sightings import Sighting
-from gallery.sources import NO_HOME, Item, Source
+from gallery.sources import NO_HOME, NO_WORDS, Item, Source
 from reid_core.box import Box
 from reid_core.decoding import plausible
 from reid_core.errors import NabiError
@@ -49,6 +49,7 @@ class Row:
     cover: bool
     box: Box | None
     columns: dict[str, object]
+    bad_dates: list[str]
 
     @classmethod
     def parse(cls, given: Mapping[str, str], day_first: bool | None) -> "Row":
@@ -58,10 +59,12 @@ class Row:
         def name(text: str) -> str:
             return tidy_name(text) if name_key(text) else ""
 
-        moments = {key: parse_moment(cell(key), day_first) for key in MOMENTS if cell(key)}
-        columns: dict[str, object] = {key: moment.isoformat() for key, moment in moments.items() if plausible(moment)}
+        moments = {key: _possible(cell(key), day_first) for key in MOMENTS if name_key(cell(key)) not in NOT_KNOWN}
+        columns: dict[str, object] = {key: moment for key, moment in moments.items() if moment}
         columns |= {key: tidy_text(cell(key)) for key in ("visit", "note", "reply")}
         columns |= {"flag": parse_detail("flag", cell("flag")), "asked": int(name_key(cell("asked")) == "yes")}
+        if cell("reply") == NO_WORDS:
+            columns["reply"] = ""
         return cls(
             cat=name(cell("cat")),
             colony=name(cell("colony")),
@@ -71,7 +74,18 @@ class Row:
             cover=name_key(cell("cover")) == "yes",
             box=Box.parse(cell("box")) if cell("box") else None,
             columns=columns,
+            bad_dates=[cell(key) for key, moment in moments.items() if not moment],
         )
+
+
+def _possible(text: str, day_first: bool | None) -> str | None:
+    try:
+        moment = parse_moment(text, day_first)
+    except AmbiguousDate:
+        raise
+    except NabiError:
+        return None
+    return moment.isoformat() if plausible(moment) else None
 
 
 def ahead(work: Callable[[T], R], items: Iterable[T], depth: int = 2) -> Iterator[tuple[T, Future[R]]]:
@@ -140,6 +154,8 @@ class Importer:
     def _enrol(self, label: str, row: Row, sha: str | None, seen: Parcel | None) -> None:
         columns = self.intake.keep(seen) if seen else {}
         earlier = self._earlier(sha, row) if sha else None
+        for text in row.bad_dates:
+            self.report.remarks.append((label, NabiError("“{text}” is no possible date, and was left out.", text=text)))
         if earlier and earlier.cat_id and row.cat and earlier.cat_id != self.cats.find(row.cat):
             remark = NabiError("The photo is already known as “{name}”, and stays so.", name=earlier.cat)
             self.report.remarks.append((label, remark))
@@ -147,7 +163,10 @@ class Importer:
             return
         cat_id = self._cat(label, row) if row.cat else None
         if earlier:
-            self.change.update("sightings", earlier.id, cat_id=earlier.cat_id or cat_id)
+            given = row.columns | {"cat_id": cat_id}
+            given["colony_id"] = earlier.colony_id or self.colonies.ensure(self.change, row.colony)
+            empty = {key: value for key, value in given.items() if getattr(earlier, key) is None}
+            self.change.update("sightings", earlier.id, **empty)
             self.report.known += 1
         elif seen:
             columns |= {"taken_at": seen.taken_at, "person_id": self.change.by.id} | row.columns

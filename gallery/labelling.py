@@ -14,7 +14,7 @@ from gallery.sightings import Sighting, Sightings
 from reid_core.decoding import plausible
 from reid_core.errors import NabiError
 
-# Two people who give one new name within this time are looking at one cat.
+# Two people who give one new name in one colony within this time are looking at one cat.
 AT_ONCE = timedelta(minutes=10)
 
 
@@ -58,13 +58,13 @@ class Labelling:
             cat_id = self.cats.find(name)
             if cat_id is None:
                 cat_id = add_cat(change, name, self._home(sightings[0]))
-            elif not all(s.cat_id == cat_id or (s.cat_id is None and self._just_named(cat_id)) for s in sightings):
+            elif not all(s.cat_id == cat_id or (s.cat_id is None and self._just_named(cat_id, s)) for s in sightings):
                 raise NameTaken(name)
             self._assign(change, sightings, cat_id, only_pending)
         return change
 
     def annotate(self, ids: Sequence[int], by: Person, *, taken_at: str, flag: str, note: str) -> Change:
-        """Set the date, flag and note. An empty date leaves each photo's own."""
+        """Set the date, flag and note. A date is for the whole visit; an empty one leaves each photo's own."""
         values: dict[str, object] = {"flag": parse_detail("flag", flag), "note": tidy_text(note)}
         if taken_at:
             if not plausible(moment := parse_moment(taken_at)):
@@ -75,12 +75,15 @@ class Labelling:
                 # A new flag is news to the curators, even if they answered before.
                 reply = sighting.reply if values["flag"] in (None, sighting.flag) else None
                 change.update("sightings", sighting.id, **values, reply=reply)
+                for other in self.sightings.sent_with(sighting) if taken_at else ():
+                    change.update("sightings", other.id, taken_at=values["taken_at"])
         return change
 
     def ask(self, ids: Sequence[int], question: str, by: Person) -> Change:
         with changing(self.record, "ask", by) as change:
             for sighting in self._own(change, ids):
-                change.update("sightings", sighting.id, asked=1, reply=None, note=tidy_text(question) or sighting.note)
+                note = "\n".join(dict.fromkeys(filter(None, [sighting.note, tidy_text(question)])))
+                change.update("sightings", sighting.id, asked=1, reply=None, note=tidy_text(note))
         return change
 
     def reply(self, ids: Sequence[int], text: str, by: Person) -> Change:
@@ -112,7 +115,9 @@ class Labelling:
     def _home(self, sighting: Sighting) -> int | None:
         return sighting.colony_id or (self.cats.get(sighting.cat_id).colony_id if sighting.cat_id else None)
 
-    def _just_named(self, cat_id: int) -> bool:
+    def _just_named(self, cat_id: int, sighting: Sighting) -> bool:
+        if len({self.cats.get(cat_id).colony_id, sighting.colony_id} - {None}) > 1:
+            return False
         first = self.record.value(
             "SELECT at FROM changes WHERE action = 'new_cat' AND id = "
             "(SELECT min(change_id) FROM change_cats WHERE cat_id = ?)",
@@ -133,8 +138,10 @@ class Labelling:
             values: dict[str, object] = {}
             if sighting.cat_id:
                 change.by.must_own(sighting.person_id)
-            elif cat.details.status == "missing":
+            if cat.details.status == "missing":
                 values = {"flag": sighting.flag or "seen_again", "reply": None}
+            elif sighting.flag == "seen_again":
+                values = {"flag": None}
             if sighting.asked and not (sighting.flag or values) and change.by.has(Role.CURATOR):
                 values = {"reply": sighting.reply or ""}  # the name is the answer
             suggested = self.record.value("SELECT cat_id FROM suggestions WHERE sighting_id = ?", sighting.id)

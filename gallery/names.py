@@ -5,7 +5,7 @@ import unicodedata
 from reid_core.errors import NabiError
 
 LONGEST_NAME = 100
-LONGEST_TEXT = 4000
+LONGEST_TEXT = 50_000  # far above what the page takes, since merges join notes
 INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0x200B, 0x2060, 0xFEFF, *range(0x202A, 0x202F)])
 
 

@@ -85,6 +85,11 @@ class Sightings:
     def in_photo(self, photo: str) -> list[Sighting]:
         return self._where("s.photo = ? ORDER BY s.id", photo)
 
+    def sent_with(self, sighting: Sighting) -> list[Sighting]:
+        """The sightings that one person gave as this visit of this cat."""
+        same = "visit = ? AND s.cat_id IS ? AND s.person_id IS ?"
+        return self._where(same, sighting.visit, sighting.cat_id, sighting.person_id)
+
     def by_person(self, person_id: int | None, page: int = 0) -> list[Sighting]:
         return self._where(f"s.person_id = ? ORDER BY s.id DESC LIMIT {PAGE} OFFSET ?", person_id, page * PAGE)
 

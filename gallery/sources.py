@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -23,6 +24,7 @@ MAX_ZIP_GROWTH = 20  # photos hardly compress, so a ZIP that grows more than thi
 SIGHTING_COLUMNS = ("colony", "visit", "taken_at", "box", "uploaded_at", "flag", "note", "asked", "reply")
 CAT_COLUMNS = ("home_colony", "other_names", "cover", *DETAILS)
 NO_HOME = "-"  # in home_colony, where an empty cell means the colony of the sighting
+NO_WORDS = "-"  # in reply: a curator closed it without an answer
 LITTER = re.compile(r"\..*|__macosx|thumbs\.db|ehthumbs\.db|desktop\.ini|icon|\$recycle\.bin|@eadir|.*\.(aae|lnk)")
 Opener = Callable[[], IO[bytes]]
 
@@ -108,9 +110,10 @@ def open_uploads(files: Mapping[str, Path]) -> Iterator[Source]:
 
 
 def unlabelled(files: Mapping[str, Path], colony: str) -> Source:
-    """Photos to leave pending."""
+    """Photos to leave pending. Like any upload, one with no capture time counts as seen today."""
+    cells = {"colony": colony, "uploaded_at": datetime.now().isoformat()}
     openers = _without_litter({name: _opener(path) for name, path in files.items()})
-    return Source([Item(name, {"colony": colony}, partial(read_bytes, opener)) for name, opener in openers.items()])
+    return Source([Item(name, cells, partial(read_bytes, opener)) for name, opener in openers.items()])
 
 
 def _members(archive: zipfile.ZipFile, packed_size: int) -> dict[str, Opener]:
@@ -156,8 +159,8 @@ def _from_bundle(files: Mapping[str, Opener]) -> Source:
     if len(tables) > 1:
         raise NabiError("There are several CSV files ({names}); keep one.", names=", ".join(tables[:5]))
     if not tables:
-        parts = [name.split("/") for name in files]
-        # Zipping a folder puts that folder around the cats' own.
+        parts = [name.split("/") for name in files if "/" in name]
+        # Zipping or choosing a folder puts that folder around the cats' own.
         wrapped = len({path[0] for path in parts}) == 1 and any(len(path) > 2 for path in parts)
         return _from_files(files, int(wrapped))
     by_key = {name_key(name): opener for name, opener in files.items()}

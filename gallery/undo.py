@@ -30,6 +30,7 @@ class Step:
 
     before: Row | None
     after: Row | None
+    interrupted: bool = False  # by another change, as can happen in the course of an import
 
 
 def undo(record: Record, change_id: int, by: Person) -> Change:
@@ -42,7 +43,7 @@ def undo(record: Record, change_id: int, by: Person) -> Change:
         change.subject = f"#{entry.id} {entry.subject}".strip()
         steps = _steps(record, change_id)
         if blocked := set(_obstacles(change, steps)):
-            raise UndoBlocked(_blame(record, change_id, blocked))
+            raise UndoBlocked(_blame(record, change_id, blocked) or _blame(record, change_id, blocked, "undoes"))
         # Removals go first, so that a name that comes back finds its place free.
         for (table, row_id), step in sorted(steps.items(), key=lambda item: item[1].before is not None):
             if step.before is None:
@@ -62,7 +63,9 @@ def _steps(record: Record, change_id: int) -> dict[Place, Step]:
     steps: dict[Place, Step] = {}
     for row in record.run("SELECT * FROM change_rows WHERE change_id = ? ORDER BY id", change_id):
         before, after = (json.loads(row[side] or "null") for side in ("before", "after"))
-        steps.setdefault((row["table_name"], row["row_id"]), Step(before, None)).after = after
+        step = steps.setdefault((row["table_name"], row["row_id"]), Step(before, before))
+        step.interrupted |= step.after != before
+        step.after = after
     return {place: step for place, step in steps.items() if step.before != step.after}
 
 
@@ -72,7 +75,7 @@ def _obstacles(change: Change, steps: dict[Place, Step]) -> Iterator[Place]:
     links = [(t, key["from"], key["table"]) for t in UNDOABLE for key in record.all(f"PRAGMA foreign_key_list({t})")]
     exists = cache(lambda table, row_id: change.read(table, row_id) is not None)
     for (table, row_id), step in steps.items():
-        if change.read(table, row_id) != step.after:
+        if step.interrupted or change.read(table, row_id) != step.after:
             yield table, row_id
         if step.before is None:
             for child, column, parent in links:
@@ -92,13 +95,14 @@ def _obstacles(change: Change, steps: dict[Place, Step]) -> Iterator[Place]:
             yield from ((table, holder) for holder in holders if (table, holder) not in steps)
 
 
-def _blame(record: Record, change_id: int, places: set[Place]) -> list[Entry]:
+def _blame(record: Record, change_id: int, places: set[Place], kind: str = "undoes IS NULL") -> list[Entry]:
+    """The latest changes in force on these rows."""
     ids: set[int] = set()
     for table in UNDOABLE:
         ids.update(
             record.column(
                 f"""SELECT max(change_id) FROM change_rows JOIN changes c ON c.id = change_id
-                    WHERE table_name = ? AND row_id IN {LISTED} AND change_id != ? AND NOT undone AND undoes IS NULL
+                    WHERE table_name = ? AND row_id IN {LISTED} AND change_id != ? AND NOT undone AND {kind}
                     GROUP BY row_id""",
                 table,
                 listed(row_id for place, row_id in places if place == table),

@@ -29,6 +29,7 @@ class Host:
     port: int = PORT
     url: str | None = None  # the address in links, where it is not the one that a request came to
     backup: Path | None = None
+    allow_lost: bool = False  # restore a snapshot that lacks some photos
     admin_secret: str | None = None
     wiped: bool = False  # the disk is wiped on restart
     demo: bool = False
@@ -46,6 +47,7 @@ class Host:
             url=url and url.rstrip("/"),
             backup=Path(environment["NABI_BACKUP"]) if environment.get("NABI_BACKUP") else None,
             admin_secret=environment.get("NABI_ADMIN_TOKEN") or None,
+            allow_lost=environment.get("NABI_ALLOW_LOST") == "1",
             wiped=on_space,
             demo=environment.get("NABI_DEMO", "").lower() in ("1", "true", "yes"),
             framed=environment.get("NABI_FRAMED") == "1",

@@ -55,7 +55,7 @@ def ranks(vectors: np.ndarray, who: Identities, rows: Sequence[int] | np.ndarray
 
 def run_trials(vectors: np.ndarray, who: Identities, visits: Sequence[list[int]]) -> Iterator[Trial]:
     """Ask about each visit's rows one by one and together, in the whole gallery and in their colony."""
-    members = {colony: np.unique(who.cats[who.colonies == colony]) for colony in np.unique(who.colonies)}
+    members = {colony: np.unique(who.cats[np.isin(who.colonies, [colony, 0])]) for colony in np.unique(who.colonies)}
     stream = cosine_rows(vectors, [row for visit in visits for row in visit])
     for visit in visits:
         cosines = np.stack([next(stream)[1] for _ in visit])

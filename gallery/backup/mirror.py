@@ -13,7 +13,7 @@ from gallery.troubles import explain
 from reid_core.errors import NabiError
 
 
-def prepare(backup: Path, data: Path) -> bool:
+def prepare(backup: Path, data: Path, *, allow_lost: bool = False) -> bool:
     """Restore into an empty data folder. Returns whether the backup folder is new, and may be claimed.
 
     An empty folder looks just like one that failed to mount, so it is new only if it is a mount point itself,
@@ -31,7 +31,7 @@ def prepare(backup: Path, data: Path) -> bool:
             folder=backup,
         )
     if not has_gallery(data):
-        for name in restore(backup, data).passed_over:
+        for name in restore(backup, data, allow_lost=allow_lost).passed_over:
             logging.getLogger(__name__).warning("The snapshot %s is damaged, so an older one was restored.", name)
     return False
 

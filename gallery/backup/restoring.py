@@ -36,6 +36,9 @@ def restore(backup: Path, data: Path, *, allow_lost: bool = False) -> Restored:
             lost = _unpack(folder, snapshot, stage, allow_lost)
         except Damaged as fault:
             faults.append(fault)
+            # The newest may lack a photo that was never flushed. An older loss must not cost all the work since.
+            if position and str(fault.values["name"]).endswith((".jpg", ".safetensors")):
+                break
             continue
         note_in_ledger(stage, folder, Saved(snapshot.made_at, [name, names[0]]))
         # The record goes last: until it is there, the folder is not a gallery and a restore can start again.
@@ -50,7 +53,7 @@ def restore(backup: Path, data: Path, *, allow_lost: bool = False) -> Restored:
         return Restored(snapshot, names[:position], lost)
     shutil.rmtree(stage, ignore_errors=True)
     raise NabiError(
-        "No snapshot is complete (the newest lacks {name}); `nabi restore --allow-lost` accepts lost photos.",
+        "No recent snapshot is complete (the newest lacks {name}); NABI_ALLOW_LOST=1 accepts lost photos.",
         name=faults[0].values["name"],
     )
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -20,6 +21,7 @@ from reid_core.errors import NabiError
 LEDGER = "backups.json"
 NEWEST_KEPT = 5
 DAY = 86400
+SPOT_CHECKS = 200
 LAST_PURGE = "SELECT coalesce(max(id), 0) FROM changes WHERE action = 'purge'"
 
 
@@ -115,6 +117,9 @@ class Saver:
             with closing(sqlite3.connect(copy)) as frozen:
                 files, (last_purge,) = files_named_by(frozen), frozen.execute(LAST_PURGE).fetchone()
             record = self._part(gzip.compress(copy.read_bytes(), 3, mtime=0))
+        for file in random.sample(files, min(SPOT_CHECKS, len(files))):  # so that a loss there is mended in time
+            if not (folder.path / file).exists():
+                self._intact.discard(folder.path / file)
         for file in files:
             if not self._has(folder.path / file):
                 content = (data / file).read_bytes() if (data / file).exists() else b""
@@ -169,12 +174,17 @@ class Saver:
             folder.manifest(name).unlink()
         wanted = {sha for snapshot in kept for sha in snapshot.parts}
         spare = [path for path in folder.path.glob("parts/*") if path.name not in wanted]
-        # A purged photo leaves the backup once no snapshot that is kept is older than the purge.
-        with self.record.transaction(write=False):
-            purge = self.record.value(LAST_PURGE)
-            if purge > self._swept and all(snapshot.last_purge == purge for snapshot in kept):
-                photos, self._swept = set(self.record.column("SELECT sha FROM photos")), purge
-                spare += [path for path in folder.path.glob("photos/*/*") if path.stem not in photos]
+        # A purged photo leaves with the last snapshot that names it.
+        if (purge := min(snapshot.last_purge for snapshot in kept)) > self._swept:
+            with suppress(Damaged):
+                named = {folder.path / file for snapshot in kept for file in self._files_of(snapshot)}
+                spare += [path for path in folder.path.glob("photos/*/*") if path not in named]
+                self._swept = purge
         for path in spare:
             path.unlink(missing_ok=True)
             self._intact.discard(path)
+
+    def _files_of(self, snapshot: Snapshot) -> list[Path]:
+        with closing(sqlite3.connect(":memory:")) as record:
+            record.deserialize(gzip.decompress(self.folder.get(self.folder.part(snapshot.record))))
+            return files_named_by(record)

@@ -42,7 +42,9 @@ def backup(
 
 def restore(
     folder: Folder,
-    allow_lost: Annotated[bool, typer.Option("--allow-lost", help="Accept a snapshot that lacks some photos.")] = False,
+    allow_lost: Annotated[
+        bool, typer.Option("--allow-lost", envvar="NABI_ALLOW_LOST", help="Accept a snapshot that lacks some photos.")
+    ] = False,
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Restore the newest complete snapshot into a data folder that holds no gallery."""

@@ -30,7 +30,7 @@ def serve(data: Path, host: Host) -> None:
 
 
 def open_site(data: Path, host: Host) -> Site:
-    new_backup = host.backup is not None and prepare(host.backup, data)
+    new_backup = host.backup is not None and prepare(host.backup, data, allow_lost=host.allow_lost)
     site = Site(Gallery(data), host)
     site.uploads.sweep(0)
     if host.backup:

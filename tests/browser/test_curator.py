@@ -62,6 +62,11 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     go(page, "duplicates")
     page.keyboard.press("y")
     sees(page, "Merged: Twin → Cat 3")
+    skipped = page.locator(".item .sides").first.inner_text()
+    page.keyboard.press("s")
+    page.keyboard.press("n")
+    sees(page, "Saved.")
+    assert skipped not in page.locator(".item .sides").all_inner_texts()
 
 
 def test_an_edit_saves_only_what_was_changed_and_a_filtered_list_is_saved(sign_in, gallery):

@@ -79,10 +79,23 @@ def test_a_failed_restore_leaves_no_gallery_and_lost_photos_can_be_accepted(gall
     enrol(gallery, "Tom", 1)
     save()
     next(backup.glob("photos/*/*")).unlink()
-    with pytest.raises(NabiError, match="No snapshot is complete"):
+    with pytest.raises(NabiError, match="No recent snapshot is complete"):
         prepare(backup, tmp_path / "copy")
     assert not has_gallery(tmp_path / "copy")
     assert len(restore(backup, tmp_path / "copy", allow_lost=True).lost) == 1
+
+
+def test_an_old_lost_photo_never_rolls_the_gallery_back_and_a_running_server_mends_it(gallery, backup, tmp_path):
+    saver = Saver(gallery.record, backup)
+    saver.save()
+    for coat in range(3):
+        enrol(gallery, str(coat), coat)
+        saver.save()
+    next(backup.glob(f"photos/*/{gallery.sightings.all()[0].photo}.jpg")).unlink()
+    with pytest.raises(NabiError, match="NABI_ALLOW_LOST"):
+        prepare(backup, tmp_path / "copy")
+    saver.save()
+    assert restore(backup, tmp_path / "copy").passed_over == []
 
 
 def test_the_next_backup_mends_a_damaged_file(gallery, save, backup, tmp_path):

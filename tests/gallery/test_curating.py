@@ -202,3 +202,18 @@ def test_a_volunteer_dates_and_flags_a_sighting_and_sees_the_answer(gallery, per
     (own,) = gallery.sightings.by_person(mina.id)
     assert (own.seen_at, own.reply, gallery.sightings.awaiting_reply()) == ("2024-05-01T10:00:00", "Vet on Monday", [])
     assert [entry.action for entry in gallery.history(person_id=mina.id)] == ["annotate", "upload"]
+
+
+def test_a_stale_edit_does_not_befall_the_survivor_of_a_merge(gallery):
+    one, two = populate(gallery, 2)
+    gallery.curation.merge(one, two, OPERATOR)
+    with pytest.raises(NabiError, match="merged in the meantime"):
+        gallery.curation.edit(one, {"notes": "stale"}, OPERATOR)
+
+
+def test_a_question_keeps_the_flags_note_and_a_date_is_for_the_whole_visit(gallery):
+    first, second = send(gallery, photo(1), photo(1, shot=1))
+    gallery.labelling.annotate([first], OPERATOR, taken_at="2024-05-01", flag="injured", note="bleeding")
+    gallery.labelling.ask([first], "Who?", OPERATOR)
+    asked, other = gallery.sightings.get([first, second])
+    assert (asked.note, other.seen_at) == ("bleeding\nWho?", "2024-05-01T00:00:00")

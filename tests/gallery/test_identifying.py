@@ -197,3 +197,24 @@ def test_visits_join_by_label_time_or_near_copy(gallery):
 def test_a_box_that_is_not_one_is_refused(text):
     with pytest.raises(NabiError, match="four numbers"):
         Box.parse(text)
+
+
+def test_one_new_name_in_two_colonies_is_not_one_cat(gallery):
+    gallery.labelling.name_new(send(gallery, photo(1), colony="Park"), "치즈", OPERATOR)
+    with pytest.raises(NameTaken):
+        gallery.labelling.name_new(send(gallery, photo(2), colony="Dock"), "치즈", OPERATOR)
+
+
+def test_a_cat_of_no_known_colony_is_found_in_every_colony(gallery):
+    enrol(gallery, "Anywhere", 1)
+    enrol(gallery, "Park cat", 2, colony="Park")
+    assert ask(gallery, photo(1, shot=5), colony="Park").verdict == "match"
+
+
+def test_the_flag_for_a_missing_cat_follows_corrections(gallery):
+    lost, other = enrol(gallery, "Lost", 1, status="missing"), enrol(gallery, "Other", 2)
+    ids, flags = send(gallery, photo(1, shot=5)), []
+    for cat in (other, lost, other):
+        gallery.labelling.name(ids, cat, OPERATOR)
+        flags.append(gallery.sightings.get(ids)[0].flag)
+    assert flags == [None, "seen_again", None]

@@ -157,7 +157,7 @@ def test_case_23_every_field_survives_export_and_import(gallery, opened, tmp_pat
     gallery.intake.other_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
     gallery.labelling.annotate([left], OPERATOR, taken_at="", flag="nursing", note="+3 kittens")
     gallery.labelling.ask([left], "", OPERATOR)
-    gallery.labelling.reply([left], "Thanks", OPERATOR)
+    gallery.labelling.reply([left], "", OPERATOR)
     gallery.export(tmp_path / "out.zip")
 
     def everything(source):
@@ -183,3 +183,27 @@ def test_importing_again_mends_a_lost_photo(gallery):
     assert "missing" in gallery.check().problems[0]
     enrol(gallery, "Tom", 1)
     assert (gallery.check().problems, gallery.check().sightings) == ([], 2)
+
+
+def test_case_3_an_impossible_date_costs_only_the_date_and_a_later_import_fills_in_what_is_empty(gallery):
+    enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-30")
+    assert gallery.sightings.all()[0].taken_at is None
+    enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-20", visit="v", colony="Park")
+    enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-21", visit="w", colony="Dock")
+    assert [(s.taken_at, s.visit, s.colony) for s in gallery.sightings.all()] == [("2024-02-20T00:00:00", "v", "Park")]
+
+
+def test_a_file_beside_a_zips_top_folder_does_not_make_that_folder_a_cat(gallery, tmp_path):
+    (tmp_path / "in.zip").write_bytes(zipped({"cats/A/1.jpg": photo(1), "cats/B/1.jpg": photo(2), "readme.txt": "hi"}))
+    run(gallery, tmp_path / "in.zip")
+    assert counts(gallery) == {"A": 1, "B": 1}
+
+
+def test_undoing_an_import_never_erases_an_edit_made_while_it_ran(gallery, tmp_path):
+    cat = enrol(gallery, "Tom", 1)
+    (tmp_path / "in.csv").write_text("file,cat,sex,coat\n,Tom,male,\n,Tom,,tabby\n")
+    report = run(
+        gallery, tmp_path / "in.csv", progress=lambda *_: gallery.curation.edit(cat, {"neutered": "yes"}, OPERATOR)
+    )
+    with pytest.raises(NabiError, match="later actions"):
+        gallery.undo(report.change_id)

@@ -1,6 +1,7 @@
 // Shows the screen that the address names, and sends forms to their handlers. Markup says what happens:
 //   data-call    the handler of a form, or of one of its buttons     data-go      the page that a form opens
 //   data-into    where a handler's own markup goes                   data-region  redraw only this part
+//   data-seconds how long a slow handler may take
 //   data-poll    redraw this part each second                        data-live    call a handler while typing
 import { call, upload, Offline, Refused } from "./server.js";
 import { enliven, listen } from "./widgets.js";
@@ -92,16 +93,17 @@ function perform(name, fields, files = [], options = {}) {
     busy = true;
     const slow = setTimeout(() => say(word("working"), "busy"), files.length ? 0 : 400);
     try {
-      while (arrived.length < files.length) {
+      while (!reply && arrived.length < files.length) {
         if (files.length > 1) say(`${word("sending")} ${arrived.length + 1}/${files.length}`, "busy");
         arrived.push(await upload(files[arrived.length]));
       }
       const all = new URLSearchParams(fields);
       files.forEach((file, place) => {
         all.append("file", arrived[place]);
-        all.append("file_name", file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name);
+        all.append("file_name", file.webkitRelativePath || file.name);
       });
-      reply ??= await call(name, all);
+      arrived.length = 0; // the server deletes them as it reads them, even if its answer is then lost
+      reply ??= await call(name, all, options.seconds ?? 60 + 20 * files.length);
       await follow(reply, options);
     } finally {
       clearTimeout(slow);

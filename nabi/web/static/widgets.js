@@ -2,6 +2,11 @@
 
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 
+// Items that were skipped stay away until the queue is opened again, or the next key would land on them.
+const skipped = new Set();
+const about = (item) => all(item, "input:is([type=hidden], [type=checkbox])").map((field) => field.value).join();
+addEventListener("hashchange", () => skipped.clear());
+
 function setBox(form, edges) {
   const [left, top, right, bottom] = edges;
   form.querySelector("input[name=box]").value = edges.map((edge) => edge.toFixed(4)).join(" ");
@@ -47,6 +52,7 @@ function age(moment) {
 
 // After each redraw.
 export function enliven(root) {
+  for (const item of all(root, ".item")) if (skipped.has(about(item))) item.remove();
   for (const time of all(root, "time")) {
     const moment = new Date(time.dateTime);
     const style = { dateStyle: "medium", timeStyle: "short" };
@@ -71,7 +77,7 @@ export function listen(root) {
     const target = event.target.closest("button, input");
     const has = (name) => target && name in target.dataset;
     if (has("compare")) compare(root.querySelector("#compare"), target.dataset.compare.split(" "));
-    if (has("skip")) target.closest(".item").remove();
+    if (has("skip")) skipped.add(about(target.form)), target.form.remove();
     if (has("select")) target.select();
     if (has("print")) print();
     if (has("tickAll")) {
