@@ -8,7 +8,7 @@ from gallery.colonies import Colonies
 from gallery.details import DETAILS, parse_detail
 from gallery.history import Change, changing
 from gallery.labelling import add_name
-from gallery.names import name_key, tidy_name
+from gallery.names import joined_notes, name_key, tidy_name
 from gallery.record import Record
 from gallery.roles import Person
 from gallery.sightings import Sightings
@@ -73,7 +73,7 @@ class Curation:
             merged = {
                 k: ours[k] if ours[k] and (not theirs[k] or keep.get(k) == source.id) else theirs[k] for k in ours
             }
-            merged["notes"] = "\n".join(dict.fromkeys(filter(None, [theirs["notes"], ours["notes"]]))) or None
+            merged["notes"] = joined_notes(theirs["notes"], ours["notes"])
             colony_id = self.colonies.find(merged.pop("colony") or "")
             change.update("cats", target.id, colony_id=colony_id, **merged)
             for table in ("sightings", "names", "merged_cats", "distinct_pairs"):

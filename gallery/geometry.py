@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 
 from gallery.index import Embedded
+from reid_core.groups import group_means
 from reid_core.head import unit
 
 BLOCK = 1024
@@ -25,11 +25,9 @@ class Totals:
 
     @classmethod
     def of(cls, named: Embedded) -> "Totals":
-        cats, slot, counts = np.unique(named.cats, return_inverse=True, return_counts=True)
-        member = sparse.csr_array(
-            (np.ones(len(slot), np.float32), (slot, np.arange(len(slot)))), (len(cats), len(slot))
-        )
-        return cls(cats, member @ named.vectors, counts, slot)
+        cats, counts = np.unique(named.cats, return_counts=True)
+        means, slot = group_means(named.vectors, named.cats)
+        return cls(cats, means * counts[:, None].astype(np.float32), counts, slot)
 
     def fit(self, named: Embedded) -> np.ndarray:
         """(N): each sighting's cosine with the centre of its cat's other sightings; NaN where there are none."""
@@ -50,11 +48,11 @@ def tree(vectors: np.ndarray, method: str) -> np.ndarray:
 
 def without_pose(named: Embedded) -> Embedded:
     """Features, centred, less the few directions in which most cats' photos vary. No one label can bend those."""
-    centred = Embedded(named.ids, named.cats, named.vectors - named.vectors.mean(0))
-    totals = Totals.of(centred)
-    spread = unit(centred.vectors - (totals.sums / totals.counts[:, None]).astype(np.float32)[totals.slot])
-    count = min(POSES, len(totals.cats) // CATS_A_POSE)
+    centred = named.vectors - named.vectors.mean(0)
+    means, slot = group_means(centred, named.cats)
+    spread = unit(centred - means[slot])
+    count = min(POSES, len(means) // CATS_A_POSE)
     poses = np.random.default_rng(0).standard_normal((spread.shape[1], count), np.float32)
     for _ in range(6):  # power iteration
         poses = np.linalg.qr(spread.T @ (spread @ poses))[0]
-    return Embedded(named.ids, named.cats, unit(centred.vectors - centred.vectors @ poses @ poses.T))
+    return Embedded(named.ids, named.cats, unit(centred - centred @ poses @ poses.T))

@@ -7,7 +7,7 @@ from gallery.cats import Cats
 from gallery.dates import parse_moment
 from gallery.details import parse_detail
 from gallery.history import Change, changing
-from gallery.names import name_key, tidy_name, tidy_text
+from gallery.names import joined_notes, name_key, tidy_name, tidy_text
 from gallery.record import Record, now
 from gallery.roles import Person, Role
 from gallery.sightings import Sighting, Sightings
@@ -82,7 +82,7 @@ class Labelling:
     def ask(self, ids: Sequence[int], question: str, by: Person) -> Change:
         with changing(self.record, "ask", by) as change:
             for sighting in self._own(change, ids):
-                note = "\n".join(dict.fromkeys(filter(None, [sighting.note, tidy_text(question)])))
+                note = joined_notes(sighting.note, tidy_text(question)) or ""
                 change.update("sightings", sighting.id, asked=1, reply=None, note=tidy_text(note))
         return change
 

@@ -27,3 +27,8 @@ def tidy_text(text: str) -> str | None:
     if len(text) > LONGEST_TEXT:
         raise NabiError("A note can have at most {limit} characters.", limit=LONGEST_TEXT)
     return "\n".join(unicodedata.normalize("NFC", text.translate(INVISIBLE)).strip().splitlines()) or None
+
+
+def joined_notes(*notes: str | None) -> str | None:
+    """One under the other, each once."""
+    return "\n".join(dict.fromkeys(filter(None, notes))) or None

@@ -141,8 +141,7 @@ class Review:
 
     def clusters(self, cat_id: int) -> list[list[Visit]]:
         """A cat's visits in up to three groups, as offers for a split."""
-        named = self._impartial()
-        own = named.where(named.cats == cat_id)
+        own = self._impartial(cat_id)
         return self._clusters(cat_id, own, 2 if len(own.ids) < 12 else 3)
 
     def _clusters(self, cat_id: int, own: Embedded, count: int) -> list[list[Visit]]:
@@ -159,15 +158,16 @@ class Review:
         with self.index.current() as index:
             return index.copy(index.cats > PENDING)
 
-    def _impartial(self) -> Embedded:
-        """Named sightings, placed so that a wrong label has not already pulled them toward the wrong cat."""
+    def _impartial(self, cat_id: int | None = None) -> Embedded:
+        """Named sightings, or one cat's, placed so that no wrong label has pulled them toward the wrong cat."""
         with self.index.current() as index:
             ids = index.ids[index.cats > PENDING]
             if not 0 < len(ids) <= MEMORISED:
-                return self._named()
+                return index.copy(index.cats > PENDING if cat_id is None else index.cats == cat_id)
             batches = index.features.batches(index.model.backbone, ids.tolist())
             ids, cats, features = map(np.concatenate, zip(*batches, strict=True))
-        return without_pose(Embedded(ids, cats, features.astype(np.float32)))
+        named = without_pose(Embedded(ids, cats, features.astype(np.float32)))
+        return named if cat_id is None else named.where(cats == cat_id)
 
     def _vouched(self) -> list[int]:
         return self.record.column("SELECT id FROM sightings WHERE checked")

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from reid_core.errors import NabiError
+from reid_core.groups import group_means
 from reid_core.head import Head, unit
 from trainer.batches import Batches
 from trainer.dataset import Dataset
 from trainer.losses import Triplet, stages
 from trainer.recipe import Recipe
-from trainer.whitening import group_means
 
 
 class Projection(nn.Module):

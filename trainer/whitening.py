@@ -1,21 +1,14 @@
 """The closed-form head: shrink the directions in which photos of one cat vary."""
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
+from reid_core.groups import group_means
 from reid_core.head import Head
 from trainer.dataset import Dataset
 
 MOST_FOR_BASIS = 4000
 MOST_STRETCH = 3.0
-
-
-def group_means(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The (G, D) means, and each row's place (N) among them."""
-    _, slot, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    share = sparse.csr_array(((1 / counts[slot]).astype(np.float32), (slot, np.arange(len(slot)))))
-    return share @ vectors, slot
 
 
 def fit_whitening(data: Dataset, width: int = 512, shrinkage: float = 0.5, seed: int = 0) -> Head:

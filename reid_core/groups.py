@@ -1,0 +1,11 @@
+"""Averaging vectors by cat or by visit."""
+
+import numpy as np
+from scipy import sparse
+
+
+def group_means(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (G, D) means, in the order of the groups' numbers, and each row's place (N) among them."""
+    _, slot, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    shares = (1 / counts[slot]).astype(np.float32)
+    return sparse.csr_array((shares, (slot, np.arange(len(slot)))), (len(counts), len(slot))) @ vectors, slot
