@@ -17,7 +17,7 @@ import httpx
 from playwright.sync_api import Browser, sync_playwright
 
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-c", "from nabi.cli import main; main()"]

@@ -3,13 +3,13 @@
 import numpy as np
 from PIL import Image
 
-from gallery.features import STORED
-from gallery.files import sha256
+from gallery.catalogue.labelling import add_cat
 from gallery.gallery import Gallery
-from gallery.history import changing
-from gallery.labelling import add_cat
-from gallery.photos import encode
-from gallery.roles import OPERATOR
+from gallery.recognition.features import STORED
+from gallery.store.files import sha256
+from gallery.store.history import changing
+from gallery.store.photos import encode
+from gallery.store.roles import OPERATOR
 from reid_core.box import WHOLE
 from reid_core.head import unit
 

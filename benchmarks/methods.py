@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gallery.gallery import Gallery
-from gallery.sources import open_source
+from gallery.transfer.sources import open_source
 from trainer.dataset import load_dataset
 from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
 from trainer.retraining import standings

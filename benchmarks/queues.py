@@ -10,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.methods import imported
+from gallery.catalogue.visits import visits_of
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR
-from gallery.visits import visits_of
+from gallery.store.roles import OPERATOR
 from trainer.execution import run_now
 from trainer.recipe import WHITENING
 from trainer.runs import Order

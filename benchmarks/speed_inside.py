@@ -9,7 +9,7 @@ import torch
 from benchmarks.generated import fill
 from benchmarks.timing import milliseconds, new_photo, tell
 from gallery.gallery import Gallery
-from gallery.sources import Item, Source
+from gallery.transfer.sources import Item, Source
 from reid_core.backbones import DEFAULT, REGISTRY
 from reid_core.decoding import decode
 from trainer.dataset import load_dataset

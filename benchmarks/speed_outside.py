@@ -15,7 +15,7 @@ from playwright.sync_api import Page
 from benchmarks.driving import COMMAND, Client, Server, chromium, nabi, server_process, wait_for
 from benchmarks.timing import milliseconds, new_photo
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from trainer import jobs
 from trainer.runs import Order, Runs, Status
 

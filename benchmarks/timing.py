@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from skimage import data
 
-from gallery.photos import encode
+from gallery.store.photos import encode
 
 _shots = count(time.time_ns() // 10**9 % 40_000)
 

@@ -2,26 +2,28 @@
 
 from pathlib import Path
 
-from gallery import checking, exporting, purging, undo
-from gallery.cats import Cats
-from gallery.colonies import Colonies
-from gallery.curation import Curation
-from gallery.features import Features, Progress, quietly
-from gallery.history import Change, Entry, entries
-from gallery.identification import Identification
-from gallery.importing import Importer, ImportReport
-from gallery.index import Index
-from gallery.intake import Intake
-from gallery.labelling import Labelling
-from gallery.models import Models
-from gallery.people import People
-from gallery.photos import PhotoStore
-from gallery.record import Record
-from gallery.review import Review
-from gallery.roles import OPERATOR, Person
-from gallery.settings import Settings, change_settings, read_settings
-from gallery.sightings import Sightings
-from gallery.sources import Source
+from gallery.catalogue.cats import Cats
+from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.curation import Curation
+from gallery.catalogue.labelling import Labelling
+from gallery.catalogue.people import People
+from gallery.catalogue.sightings import Sightings
+from gallery.maintenance import checking, purging
+from gallery.recognition.features import Features, Progress, quietly
+from gallery.recognition.identification import Identification
+from gallery.recognition.index import Index
+from gallery.recognition.intake import Intake
+from gallery.recognition.models import Models
+from gallery.recognition.review import Review
+from gallery.store import undo
+from gallery.store.history import Change, Entry, entries
+from gallery.store.photos import PhotoStore
+from gallery.store.record import Record
+from gallery.store.roles import OPERATOR, Person
+from gallery.store.settings import Settings, change_settings, read_settings
+from gallery.transfer import exporting
+from gallery.transfer.importing import Importer, ImportReport
+from gallery.transfer.sources import Source
 from reid_core.backbones import Backbone
 from reid_core.vision import Vision
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gallery.identification import Answer, Candidate
+from gallery.recognition.identification import Answer, Candidate
 
 
 def answer_json(answer: Answer) -> dict[str, Any]:

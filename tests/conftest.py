@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from nabi.web.site import Site
 from tests.support.drawn import TINY, DrawnVision
 from tests.support.servers import serving

@@ -2,7 +2,7 @@
 
 import sys
 
-from gallery.priority import yield_the_processor
+from trainer.priority import yield_the_processor
 
 if __name__ == "__main__":
     yield_the_processor()

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from gallery.features import STORED
+from gallery.catalogue.visits import visits_of
 from gallery.gallery import Gallery
-from gallery.visits import visits_of
+from gallery.recognition.features import STORED
 from reid_core.backbones import Backbone
 from reid_core.box import Box
 from reid_core.errors import NabiError

@@ -8,8 +8,8 @@ from dataclasses import replace
 import psutil
 
 from gallery.gallery import Gallery
-from gallery.history import mark
-from gallery.troubles import explain
+from gallery.store.error_messages import explain
+from gallery.store.history import mark
 from trainer.results import Curves, Result, Said
 from trainer.retraining import Retraining
 from trainer.runs import Order, Pulse, Run, Runs, Status

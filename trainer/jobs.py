@@ -7,9 +7,9 @@ import threading
 from dataclasses import replace
 
 from gallery.gallery import Gallery
-from gallery.history import labels_since, mark
-from gallery.roles import Person
-from gallery.settings import Settings
+from gallery.store.history import labels_since, mark
+from gallery.store.roles import Person
+from gallery.store.settings import Settings
 from reid_core.engines import PACKAGES
 from trainer.runs import Kind, Order, Run, Runs, Status
 

@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from gallery.features import Progress
-from gallery.files import sha256, write_whole
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR
+from gallery.recognition.features import Progress
+from gallery.store.files import sha256, write_whole
+from gallery.store.roles import OPERATOR
 from reid_core.backbones import Backbone, find_backbone
 from reid_core.calibration import calibrate
 from reid_core.errors import NabiError

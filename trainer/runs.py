@@ -15,8 +15,8 @@ from pydantic import TypeAdapter
 from tinydb import Storage, TinyDB
 from tinydb.table import Document, Table
 
-from gallery.files import write_whole
-from gallery.record import now
+from gallery.store.files import write_whole
+from gallery.store.record import now
 from reid_core.errors import NabiError
 from trainer.recipe import Recipe
 from trainer.results import Curves, Result

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from gallery.features import Progress, quietly
 from gallery.gallery import Gallery
+from gallery.recognition.features import Progress, quietly
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
 from trainer.dataset import Dataset, split_crop

@@ -40,6 +40,6 @@ def main(words: list[str] | None = None) -> None:
     try:
         typer.main.get_command(build(words))(words or ["--help"], prog_name="nabi")
     except Exception as error:
-        from gallery.troubles import explain
+        from gallery.store.error_messages import explain
 
         sys.exit(str(explain(error)))

@@ -31,7 +31,7 @@ def backup(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Make a full, consistent copy. Later copies to the same folder add only what is new."""
-    from gallery.backup.saving import Saver
+    from gallery.maintenance.backup.saving import Saver
 
     snapshot = Saver(open_gallery(data, create=new).record, folder).save()
     print(f"Snapshot {snapshot.name} is in {folder}.")
@@ -48,7 +48,7 @@ def restore(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Restore the newest complete snapshot into a data folder that holds no gallery."""
-    from gallery.backup import restoring
+    from gallery.maintenance.backup import restoring
 
     restored = restoring.restore(folder, data, allow_lost=allow_lost)
     for name in restored.passed_over:

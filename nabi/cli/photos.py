@@ -20,10 +20,10 @@ from nabi.cli.terminal import (
 
 def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
     """Enrol a folder with one subfolder a cat, a ZIP of one, or a CSV with the columns file and cat."""
-    from gallery.priority import yield_the_processor
+    from trainer.priority import yield_the_processor
 
     yield_the_processor()
-    from gallery.sources import open_source
+    from gallery.transfer.sources import open_source
 
     with open_source(source) as rows, progress_bar() as show:
         gallery = open_gallery(data, create=True)
@@ -47,7 +47,7 @@ def identify(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Identify photos, or the rows of a CSV with the column file. Stores nothing."""
-    from gallery.questions import read_questions, reply_to
+    from gallery.transfer.batch_identify import read_questions, reply_to
     from nabi.answers import answer_json
 
     questions = read_questions(sources, colony, together=together)

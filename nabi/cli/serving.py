@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from nabi.cli.terminal import DEFAULT_DATA, Data, open_gallery
 from nabi.hosting import PORT, Host, prepare_space
 

@@ -25,7 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def open_gallery(data: Path, *, create: bool = False) -> "Gallery":
     """Only commands that add something make a gallery, so that a mistyped folder is not taken for an empty one."""
     from gallery.gallery import Gallery
-    from gallery.record import has_gallery
+    from gallery.store.record import has_gallery
 
     if not create and not has_gallery(data):
         raise NabiError("{folder} holds no gallery; start one with `nabi import` or `nabi serve`.", folder=data)
@@ -34,7 +34,7 @@ def open_gallery(data: Path, *, create: bool = False) -> "Gallery":
 
 def gallery_or_empty(data: Path) -> "Gallery":
     """For questions that an empty gallery can answer. They leave no folder behind."""
-    from gallery.record import has_gallery
+    from gallery.store.record import has_gallery
 
     if not has_gallery(data):
         warn(f"{data} holds no gallery yet, so this is the answer for an empty one.")

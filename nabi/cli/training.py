@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR
+from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, progress_bar, warn
 from reid_core.backbones import REGISTRY, find_backbone
 from reid_core.metrics import Estimate

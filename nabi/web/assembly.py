@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
-from gallery.troubles import explain
+from gallery.store.error_messages import explain
 from nabi.web import pages, routes  # noqa: F401  (importing the pages registers their handlers)
 from nabi.web.guard import ONE_ARCHIVE, Guard, origin_of, refusal, texts_of
 from nabi.web.handlers import HANDLERS, Handler

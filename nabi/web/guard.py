@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gallery.roles import NotAllowed, Person, Role
+from gallery.store.roles import NotAllowed, Person, Role
 from nabi.web.cookies import cookie_header
 from nabi.web.site import Site
 from nabi.web.texts import Texts

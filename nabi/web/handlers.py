@@ -9,10 +9,10 @@ from urllib.parse import parse_qs
 from pydantic import BaseModel, ValidationError, create_model
 
 from gallery.gallery import Gallery
-from gallery.history import Change
-from gallery.roles import NotAllowed, Person, Role
-from gallery.troubles import explain
-from gallery.undo import UndoBlocked
+from gallery.store.error_messages import explain
+from gallery.store.history import Change
+from gallery.store.roles import NotAllowed, Person, Role
+from gallery.store.undo import UndoBlocked
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from reid_core.errors import NabiError

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Form, Request, UploadFile
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from gallery.cats import Show
-from gallery.exporting import cat_list
-from gallery.intake import refuse_too_many
-from gallery.photos import View
+from gallery.catalogue.cats import Show
+from gallery.recognition.intake import refuse_too_many
+from gallery.store.photos import View
+from gallery.transfer.exporting import cat_list
 from nabi.answers import answer_json
 from nabi.web.cookies import cookie_header
 from nabi.web.guard import texts_of

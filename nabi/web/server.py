@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from gallery.backup.mirror import Mirror, prepare
 from gallery.gallery import Gallery
+from gallery.maintenance.backup.mirror import Mirror, prepare
 from nabi.hosting import ADDRESS_FILE, Host
 from nabi.web.site import Site
 from nabi.web.upkeep import Upkeep

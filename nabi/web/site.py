@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from gallery.backup.mirror import Mirror
 from gallery.gallery import Gallery
+from gallery.maintenance.backup.mirror import Mirror
 from nabi.hosting import Host
 from nabi.web.uploads import BackgroundImport, Uploads
 

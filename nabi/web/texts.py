@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gallery.details import CHOICES
-from gallery.roles import Role
+from gallery.catalogue.details import CHOICES
+from gallery.store.roles import Role
 from reid_core.errors import NabiError
 from trainer.results import Said
 

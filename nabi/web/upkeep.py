@@ -4,8 +4,8 @@ import logging
 import threading
 from collections.abc import Callable
 
-from gallery.history import mark
-from gallery.troubles import explain
+from gallery.store.error_messages import explain
+from gallery.store.history import mark
 from nabi.web.site import Site
 from trainer import jobs
 

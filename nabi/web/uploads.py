@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gallery.gallery import Gallery
-from gallery.importing import ImportReport
-from gallery.roles import Person
-from gallery.sources import Source
-from gallery.troubles import explain
+from gallery.store.error_messages import explain
+from gallery.store.roles import Person
+from gallery.transfer.importing import ImportReport
+from gallery.transfer.sources import Source
 from reid_core.errors import NabiError
 
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import chromium
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 
 expect.set_options(timeout=30_000)
 

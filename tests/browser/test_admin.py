@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, ids_of, populate, send, write_folder

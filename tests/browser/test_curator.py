@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, ids_of, populate
 from tests.support.pages import choose, go, press, sees, unfold

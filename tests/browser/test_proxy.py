@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from benchmarks.driving import free_port, wait_for
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import Host
 from nabi.web.site import Site
 from tests.support.drawn import photo

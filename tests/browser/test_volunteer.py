@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from benchmarks.driving import nabi, server_process
-from gallery.roles import Role
+from gallery.store.roles import Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import enrol, populate

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gallery.gallery import Gallery
-from gallery.index import GONE
-from gallery.roles import OPERATOR
-from gallery.undo import UndoBlocked
+from gallery.recognition.index import GONE
+from gallery.store.roles import OPERATOR
+from gallery.store.undo import UndoBlocked
 from tests.support.drawn import TINY, DrawnVision, photo
 from tests.support.galleries import contents, populate, send
 

@@ -8,7 +8,7 @@ from skimage import data
 
 from benchmarks.driving import ROOT, Client, server_process
 from gallery.gallery import Gallery
-from gallery.roles import Role
+from gallery.store.roles import Role
 from nabi.hosting import PACKAGES, SPACE_FILES
 from tests.support.drawn import saved
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from benchmarks.driving import Client, free_port, nabi, server_process, wait_for
-from gallery.backup.snapshots import BackupFolder
+from gallery.maintenance.backup.snapshots import BackupFolder
 from nabi.hosting import Host
 from tests.support.drawn import photo
 from tests.support.servers import TINY_COMMAND

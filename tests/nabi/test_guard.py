@@ -3,7 +3,7 @@ import re
 import pytest
 
 from benchmarks.driving import Client
-from gallery.roles import OPERATOR, Role
+from gallery.store.roles import OPERATOR, Role
 from nabi.web.assembly import build_app, build_blocks
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import photo

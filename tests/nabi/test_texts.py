@@ -5,7 +5,7 @@ from string import Formatter
 import pytest
 
 from benchmarks.driving import ROOT
-from gallery.details import CHOICES, DETAILS
+from gallery.catalogue.details import CHOICES, DETAILS
 from nabi.web.texts import FOLDER, Texts, catalogue
 from trainer.recipe import Recipe
 

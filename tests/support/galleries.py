@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from gallery.roles import OPERATOR
-from gallery.sources import Item, Source
-from gallery.undo import UNDOABLE
+from gallery.store.roles import OPERATOR
+from gallery.store.undo import UNDOABLE
+from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 
 

@@ -4,10 +4,10 @@ from functools import partial
 from itertools import count
 
 import trainer.projection  # noqa: F401  (loaded once, before the workers are forked)
-from gallery.backup.saving import Saver
 from gallery.gallery import Gallery
-from gallery.roles import OPERATOR
-from gallery.sources import Item, Source
+from gallery.maintenance.backup.saving import Saver
+from gallery.store.roles import OPERATOR
+from gallery.transfer.sources import Item, Source
 from tests.support.drawn import DrawnVision, photo
 from tests.support.galleries import send
 from trainer.execution import run_now

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.driving import nabi, server_process
-from gallery.backup.restoring import restore
+from gallery.maintenance.backup.restoring import restore
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import ask, contents, names, populate, write_folder

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gallery.backup.restoring import restore
-from gallery.record import FORMAT
+from gallery.maintenance.backup.restoring import restore
+from gallery.store.record import FORMAT
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import ask, names

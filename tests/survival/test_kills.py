@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from gallery.backup.restoring import restore
-from gallery.backup.saving import Saver
-from gallery.roles import OPERATOR
+from gallery.maintenance.backup.restoring import restore
+from gallery.maintenance.backup.saving import Saver
+from gallery.store.roles import OPERATOR
 from tests.support import work
 from tests.support.drawn import photo
 from tests.support.galleries import ask, names, populate

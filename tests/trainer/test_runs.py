@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.driving import wait_for
 from benchmarks.generated import store
-from gallery.roles import OPERATOR
+from gallery.store.roles import OPERATOR
 from reid_core.backbones import REGISTRY
 from reid_core.errors import NabiError
 from reid_core.head import unit

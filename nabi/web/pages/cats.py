@@ -1,8 +1,8 @@
 """Cats: the grid, the list to print, a cat's page, and the colonies."""
 
-from gallery.cats import Show
-from gallery.roles import Role
-from gallery.visits import visits_of
+from gallery.catalogue.cats import Show
+from gallery.catalogue.visits import visits_of
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, page
 
 CATS_A_PAGE = 24

@@ -1,7 +1,7 @@
 """What curators do to cats and colonies."""
 
-from gallery.curation import facts
-from gallery.roles import Role
+from gallery.catalogue.curation import facts
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from gallery.backup.restoring import restore
-from gallery.backup.saving import Saver, last_backup
-from gallery.roles import Role
-from gallery.sources import Source, open_uploads, unlabelled
+from gallery.maintenance.backup.restoring import restore
+from gallery.maintenance.backup.saving import Saver, last_backup
+from gallery.store.roles import Role
+from gallery.transfer.sources import Source, open_uploads, unlabelled
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.uploads import BackgroundImport, delete
 from reid_core.errors import NabiError

@@ -1,8 +1,8 @@
 """Who did what, the undo, and a person's own page."""
 
-from gallery import sightings
-from gallery.history import PAGE
-from gallery.roles import Role
+from gallery.catalogue import sightings
+from gallery.store.history import PAGE
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, action, page
 
 

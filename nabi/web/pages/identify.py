@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from gallery.cats import Cat
-from gallery.identification import Answer
-from gallery.intake import MOST_AT_ONCE, refuse_too_many
-from gallery.roles import Role
-from gallery.sightings import Sighting
-from gallery.sources import read_path
+from gallery.catalogue.cats import Cat
+from gallery.catalogue.sightings import Sighting
+from gallery.recognition.identification import Answer
+from gallery.recognition.intake import MOST_AT_ONCE, refuse_too_many
+from gallery.store.roles import Role
+from gallery.transfer.sources import read_path
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 from reid_core.box import Box

@@ -2,7 +2,7 @@
 
 import segno
 
-from gallery.roles import Role
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, action, page
 
 

@@ -1,6 +1,6 @@
 """Review: the curators' queues."""
 
-from gallery.roles import Role
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, action, page
 
 GROUPS_A_PAGE = 6

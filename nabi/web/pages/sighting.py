@@ -1,6 +1,6 @@
 """One sighting: its box, date, flag and note."""
 
-from gallery.roles import Role
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.box import Box
 

@@ -1,6 +1,6 @@
 """Training: retrain, follow a run, read its report, compare, and roll back."""
 
-from gallery.roles import Role
+from gallery.store.roles import Role
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.backbones import DEFAULT, REGISTRY, find_backbone
 from reid_core.verdict import STRANGER_RATES

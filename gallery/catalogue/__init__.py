@@ -1,0 +1,1 @@
+"""Cats, colonies, sightings and people, and what people say about them. Knows nothing of networks."""

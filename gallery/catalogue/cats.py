@@ -1,0 +1,117 @@
+"""Reading cats: one, a few, or a filtered list."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gallery.catalogue.details import DETAILS, Details
+from gallery.store.names import name_key
+from gallery.store.record import LISTED, Record, listed
+from reid_core.errors import NabiError
+
+LAST_SEEN = "(SELECT max(seen_at) FROM sightings WHERE cat_id = c.id)"
+IN_THE_STREET = "coalesce(status, '') NOT IN ('adopted', 'dead')"
+SELECT = f"""
+SELECT c.*, o.name AS colony, {LAST_SEEN} AS last_seen,
+    (SELECT count(*) FROM sightings WHERE cat_id = c.id) AS sightings,
+    (SELECT json_group_array(name) FROM names WHERE cat_id = c.id AND name != c.name) AS other_names,
+    coalesce((SELECT id FROM sightings WHERE id = c.cover_id AND cat_id = c.id),
+             (SELECT min(id) FROM sightings WHERE cat_id = c.id)) AS cover
+FROM cats c LEFT JOIN colonies o ON o.id = c.colony_id"""
+
+
+class Show(StrEnum):
+    """The questions that caretakers ask."""
+
+    ALL = "all"
+    NOT_NEUTERED = "not_neutered"
+    NOT_SEEN = "not_seen"
+    NEW = "new"
+    MISSING = "missing"
+    GONE = "gone"
+
+
+TESTS = {
+    Show.ALL: "1",
+    Show.NOT_NEUTERED: f"neutered IS NOT 'yes' AND {IN_THE_STREET}",
+    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < date('now', 'localtime', '-30 days') AND {IN_THE_STREET}",
+    Show.NEW: "coalesce((SELECT min(seen_at) FROM sightings WHERE cat_id = c.id), added_at) >= date('now', '-30 days')",
+    Show.MISSING: "status = 'missing'",
+    Show.GONE: f"NOT {IN_THE_STREET}",
+}
+
+
+@dataclass(frozen=True)
+class Cat:
+    id: int
+    name: str
+    other_names: list[str]
+    colony_id: int | None
+    colony: str | None
+    cover: int | None  # a sighting
+    sightings: int
+    last_seen: str | None
+    details: Details
+
+
+@dataclass(frozen=True)
+class Listing:
+    cats: list[Cat]
+    total: int
+
+
+class Cats:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def survivor(self, cat_id: int) -> int | None:
+        """The cat that an id means today, after any merges."""
+        sql = "SELECT id FROM cats WHERE id = ?1 UNION ALL SELECT cat_id FROM merged_cats WHERE id = ?1"
+        return self.record.value(sql, cat_id)
+
+    def get(self, cat_id: int) -> Cat:
+        row = self.record.one(f"{SELECT} WHERE c.id = ?", self.survivor(cat_id))
+        if row is None:
+            raise NabiError("That cat has been deleted.")
+        return _cat(row)
+
+    def by_id(self, ids: Iterable[int]) -> dict[int, Cat]:
+        return {row["id"]: _cat(row) for row in self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))}
+
+    def find(self, name: str) -> int | None:
+        """The cat with this name, or with this as one of its other names."""
+        return self.record.value("SELECT cat_id FROM names WHERE key = ?", name_key(name))
+
+    def count(self) -> int:
+        return self.record.value("SELECT count(*) FROM cats")
+
+    def ids_in(self, colony_id: int | None) -> list[int]:
+        """The cats to search for a colony: its own and, if it has any, those whose colony is not known."""
+        own = self.record.column("SELECT id FROM cats WHERE colony_id = ?", colony_id)
+        return own and own + self.record.column("SELECT id FROM cats WHERE colony_id IS NULL")
+
+    def seen_together(self, cat_id: int, other_id: int) -> bool:
+        sql = "SELECT 1 FROM sightings a CROSS JOIN sightings b USING (photo) WHERE a.cat_id = ? AND +b.cat_id = ?"
+        return self.record.one(sql, cat_id, other_id) is not None
+
+    def search(
+        self, text: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0, size: int = -1
+    ) -> Listing:
+        """Cats by any of their names, coat or microchip. `size` is the page's; by default there is one page."""
+        where = f"""FROM cats c WHERE {TESTS[show]} AND (?1 IS NULL OR colony_id = ?1) AND (?2 = ''
+            OR id IN (SELECT cat_id FROM names WHERE instr(key, ?2))
+            OR instr(lower(coat), ?2) OR instr(lower(microchip), ?2))"""
+        ids = self.record.column(f"SELECT id {where} ORDER BY name COLLATE NOCASE", colony, name_key(text))
+        shown = ids[page * size : (page + 1) * size] if size > 0 else ids
+        cats = self.by_id(shown)
+        return Listing([cats[cat_id] for cat_id in shown if cat_id in cats], len(ids))
+
+
+def _cat(row: sqlite3.Row) -> Cat:
+    return Cat(
+        **{name: row[name] for name in ("id", "name", "colony_id", "colony", "cover", "sightings", "last_seen")},
+        other_names=json.loads(row["other_names"]),
+        details=Details(**{name: row[name] for name in DETAILS}),
+    )

@@ -1,0 +1,71 @@
+"""Colonies: named places, never coordinates."""
+
+from dataclasses import dataclass
+
+from gallery.store.history import Change, changing
+from gallery.store.names import name_key, tidy_name
+from gallery.store.record import Record
+from gallery.store.roles import Person
+from reid_core.errors import NabiError
+
+
+@dataclass(frozen=True)
+class Colony:
+    """The counts leave out adopted and dead cats."""
+
+    id: int
+    name: str
+    cats: int
+    neutered: int
+
+
+class Colonies:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def all(self) -> list[Colony]:
+        rows = self.record.all(
+            """SELECT o.id, o.name, count(c.id), count(c.id) FILTER (WHERE neutered = 'yes') FROM colonies o
+               LEFT JOIN cats c ON c.colony_id = o.id AND coalesce(status, '') NOT IN ('adopted', 'dead')
+               GROUP BY o.id ORDER BY key"""
+        )
+        return [Colony(*row) for row in rows]
+
+    def find(self, name: str) -> int | None:
+        return self.record.value("SELECT id FROM colonies WHERE key = ?", name_key(name))
+
+    def name_of(self, colony_id: int) -> str:
+        name = self.record.value("SELECT name FROM colonies WHERE id = ?", colony_id)
+        if name is None:
+            raise NabiError("That colony no longer exists.")
+        return name
+
+    def ensure(self, change: Change, name: str) -> int | None:
+        """The colony of that name, added if it is new. An empty name means none."""
+        if not name_key(name):
+            return None
+        return self.find(name) or change.insert("colonies", name=tidy_name(name), key=name_key(name))
+
+    def add(self, name: str, by: Person) -> Change:
+        with changing(self.record, "add_colony", by, tidy_name(name)) as change:
+            self.ensure(change, name)
+        return change
+
+    def rename(self, colony_id: int, name: str, by: Person) -> Change:
+        name = tidy_name(name)
+        with changing(self.record, "rename_colony", by) as change:
+            change.subject = f"{self.name_of(colony_id)} → {name}"
+            if self.find(name) not in (None, colony_id):
+                raise NabiError("A colony is already called “{name}”; merge the two if they are one.", name=name)
+            change.update("colonies", colony_id, name=name, key=name_key(name))
+        return change
+
+    def merge(self, source: int, into: int, by: Person) -> Change:
+        if source == into:
+            raise NabiError("Choose two different ones to merge.")
+        with changing(self.record, "merge_colonies", by) as change:
+            change.subject = f"{self.name_of(source)} → {self.name_of(into)}"
+            change.repoint("cats", "colony_id", source, into)
+            change.repoint("sightings", "colony_id", source, into)
+            change.delete("colonies", source)
+        return change

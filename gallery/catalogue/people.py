@@ -1,0 +1,161 @@
+"""People, their sign-in links and their tokens. Only a token's hash is stored."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from gallery.store.files import sha256
+from gallery.store.history import log
+from gallery.store.names import name_key, tidy_name
+from gallery.store.record import Record, now
+from gallery.store.roles import OPERATOR, Person, Role
+from reid_core.errors import NabiError
+
+LINK_DAYS = 7
+LINK_BROWSERS = 3
+SHORTEST_SECRET = 16
+FIRST_ADMIN = "Admin"
+
+
+@dataclass(frozen=True)
+class Member:
+    """A person, as the Admin page lists them."""
+
+    id: int
+    name: str
+    role: Role
+    revoked: bool
+    browsers: int
+    api_tokens: int
+
+
+class People:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def all(self) -> list[Member]:
+        count = "(SELECT count(*) FROM tokens WHERE person_id = p.id AND kind = ?)"
+        sql = f"SELECT id, name, role, revoked, {count}, {count} FROM people p ORDER BY revoked, key"
+        return [Member(*row) for row in self.record.all(sql, "browser", "api")]
+
+    def get(self, person_id: int) -> Person:
+        row = self.record.one("SELECT * FROM people WHERE id = ? AND NOT revoked", person_id)
+        if row is None:
+            raise NabiError("That person has no access any more.")
+        return Person(row["id"], row["name"], Role(row["role"]))
+
+    def invite(self, name: str, role: Role | None, by: Person) -> str:
+        """Return a link's token. Someone already known keeps their role unless one is given."""
+        name = tidy_name(name)
+        with self.record.transaction():
+            person_id = self.record.value("SELECT id FROM people WHERE key = ? AND NOT revoked", name_key(name))
+            if person_id is None:
+                person_id = self.record.value(
+                    """INSERT INTO people (name, key, role) VALUES (?, ?, ?)
+                       ON CONFLICT DO UPDATE SET revoked = 0, role = excluded.role RETURNING id""",
+                    name,
+                    name_key(name),
+                    role or Role.VOLUNTEER,
+                )
+            elif role:
+                self.set_role(person_id, role, by)
+            log(self.record, "invite", name, by)
+            return self.link(person_id)
+
+    def invite_newcomer(self, name: str, role: Role, by: Person) -> str:
+        """Like `invite`, but two people with one name never end up sharing a sign-in."""
+        if self.record.one("SELECT 1 FROM people WHERE key = ? AND NOT revoked", name_key(name)):
+            raise NabiError("Someone is already called “{name}”; use their New link, or another name.", name=name)
+        return self.invite(name, role, by)
+
+    def link(self, person_id: int) -> str:
+        expiry = (datetime.now(UTC) + timedelta(days=LINK_DAYS)).isoformat(timespec="seconds")
+        return self._issue(self.get(person_id), "link", expires_at=expiry, uses_left=LINK_BROWSERS)
+
+    def first_admin_link(self, secret: str | None = None) -> str | None:
+        """Until an admin has signed in, a token that lets one in: `secret` if given, else a new one.
+
+        A secret that was not used before always does, which is the way back in where there is no console.
+        """
+        if secret and len(secret) < SHORTEST_SECRET:
+            raise NabiError("NABI_ADMIN_TOKEN needs at least {limit} characters.", limit=SHORTEST_SECRET)
+        with self.record.transaction():
+            fresh = secret and _hash(secret) != self.record.setting("admin_secret")
+            if not fresh and any(member.browsers for member in self._admins()):
+                return None
+            token = self.invite(FIRST_ADMIN, Role.ADMIN, OPERATOR)
+            if secret:
+                self.record.run("DELETE FROM tokens WHERE hash = ?", self.record.setting("admin_secret"))
+                self.record.set_setting("admin_secret", _hash(secret))
+                self.record.run("UPDATE OR REPLACE tokens SET hash = ? WHERE hash = ?", _hash(secret), _hash(token))
+            return secret or token
+
+    def invited_by(self, link: str) -> Person | None:
+        """Whom a link would sign in. Looking does not spend it."""
+        return self._holder(link, "kind = 'link' AND uses_left > 0 AND expires_at > ?", now())
+
+    def sign_in(self, link: str) -> str:
+        """Spend one use of a link, and return the browser's token."""
+        with self.record.transaction():
+            person = self.invited_by(link)
+            if person is None:
+                raise NabiError("This link has expired or is used up; ask for a new one.")
+            self.record.run("UPDATE tokens SET uses_left = uses_left - 1 WHERE hash = ?", _hash(link))
+            return self._issue(person, "browser")
+
+    def sign_out(self, token: str) -> None:
+        self.record.run("DELETE FROM tokens WHERE hash = ?", _hash(token))
+
+    def signed_in(self, token: str, kind: str) -> Person | None:
+        return self._holder(token, "kind = ?", kind)
+
+    def issue_api_token(self, person_id: int, by: Person) -> str:
+        """A new token for programs, which ends this person's earlier one."""
+        with self.record.transaction():
+            person = self.get(person_id)
+            self.record.run("DELETE FROM tokens WHERE person_id = ? AND kind = 'api'", person_id)
+            log(self.record, "token", person.name, by)
+            return self._issue(person, "api")
+
+    def set_role(self, person_id: int, role: Role, by: Person) -> None:
+        with self.record.transaction():
+            person = self.get(person_id)
+            if person.role != role:
+                self._keep_an_admin(person)
+                self.record.run("UPDATE people SET role = ? WHERE id = ?", role, person_id)
+                log(self.record, "role", f"{person.name}: {role}", by)
+
+    def revoke(self, person_id: int, by: Person) -> None:
+        with self.record.transaction():
+            person = self.get(person_id)
+            self._keep_an_admin(person)
+            self.record.run("UPDATE people SET revoked = 1 WHERE id = ?", person_id)
+            self.record.run("DELETE FROM tokens WHERE person_id = ?", person_id)
+            log(self.record, "revoke", person.name, by)
+
+    def remembered_colony(self, person: Person) -> str:
+        sql = "SELECT c.name FROM people p JOIN colonies c ON c.id = p.colony_id WHERE p.id = ?"
+        return self.record.value(sql, person.id) or ""
+
+    def remember_colony(self, person: Person, colony_id: int | None) -> None:
+        self.record.run("UPDATE people SET colony_id = ?1 WHERE id = ?2 AND colony_id IS NOT ?1", colony_id, person.id)
+
+    def _admins(self) -> list[Member]:
+        return [member for member in self.all() if member.role == Role.ADMIN and not member.revoked]
+
+    def _keep_an_admin(self, leaving: Person) -> None:
+        if [admin.id for admin in self._admins()] == [leaving.id]:
+            raise NabiError("The last admin cannot be removed; make someone else an admin first.")
+
+    def _issue(self, person: Person, kind: str, **limits: object) -> str:
+        token = secrets.token_urlsafe(24)
+        self.record.insert("tokens", hash=_hash(token), person_id=person.id, kind=kind, **limits)
+        return token
+
+    def _holder(self, token: str, test: str, value: str) -> Person | None:
+        person_id = self.record.value(f"SELECT person_id FROM tokens WHERE hash = ? AND {test}", _hash(token), value)
+        return None if person_id is None else self.get(person_id)
+
+
+def _hash(token: str) -> str:
+    return sha256(token.encode())

@@ -1,0 +1,109 @@
+"""Reading sightings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gallery.store.record import LISTED, Record, listed
+from reid_core.box import Box
+from reid_core.errors import NabiError
+
+PAGE = 24
+SELECT = """
+SELECT s.*, c.name AS cat, o.name AS colony, e.name AS person, p.boxes, p.likeness
+FROM sightings s JOIN photos p ON p.sha = s.photo LEFT JOIN cats c ON c.id = s.cat_id
+LEFT JOIN colonies o ON o.id = s.colony_id LEFT JOIN people e ON e.id = s.person_id"""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The columns of `sightings` in the record, with the names that they point to and the photo's own facts."""
+
+    id: int
+    photo: str
+    box: str
+    cat_id: int | None
+    cat: str | None
+    not_cat_id: int | None
+    colony_id: int | None
+    colony: str | None
+    visit: str | None
+    taken_at: str | None
+    uploaded_at: str | None
+    seen_at: str | None
+    person_id: int | None
+    person: str | None
+    brightness: float | None
+    flaw: str | None
+    flag: str | None
+    note: str | None
+    asked: bool
+    reply: str | None
+    checked: bool
+    boxes: str
+    likeness: bytes
+
+    @property
+    def area(self) -> Box:
+        return Box.parse(self.box)
+
+    @property
+    def found(self) -> list[Box]:
+        """Every cat that the finder saw in the photo."""
+        return read_boxes(self.boxes)
+
+
+def read_boxes(text: str) -> list[Box]:
+    return [Box.parse(line) for line in text.splitlines()]
+
+
+class Sightings:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def _where(self, clause: str, *values: object) -> list[Sighting]:
+        return [Sighting(**row) for row in self.record.run(f"{SELECT} WHERE {clause}", *values)]
+
+    def all(self) -> list[Sighting]:
+        return self._where("1 ORDER BY s.id")
+
+    def existing(self, ids: Sequence[int]) -> list[Sighting]:
+        """In the order given, without those that are gone."""
+        found = {sighting.id: sighting for sighting in self._where(f"s.id IN {LISTED}", listed(ids))}
+        return [found[i] for i in dict.fromkeys(ids) if i in found]
+
+    def get(self, ids: Sequence[int]) -> list[Sighting]:
+        if not ids:
+            raise NabiError("Choose at least one photo.")
+        sightings = self.existing(ids)
+        if len(sightings) < len(set(ids)):
+            raise NabiError("That sighting has been removed.")
+        return sightings
+
+    def of_cat(self, cat_id: int) -> list[Sighting]:
+        return self._where("s.cat_id = ? ORDER BY seen_at DESC, s.id DESC", cat_id)
+
+    def in_photo(self, photo: str) -> list[Sighting]:
+        return self._where("s.photo = ? ORDER BY s.id", photo)
+
+    def sent_with(self, sighting: Sighting) -> list[Sighting]:
+        """The sightings that one person gave as this visit of this cat."""
+        same = "visit = ? AND s.cat_id IS ? AND s.person_id IS ?"
+        return self._where(same, sighting.visit, sighting.cat_id, sighting.person_id)
+
+    def by_person(self, person_id: int | None, page: int = 0) -> list[Sighting]:
+        return self._where(f"s.person_id = ? ORDER BY s.id DESC LIMIT {PAGE} OFFSET ?", person_id, page * PAGE)
+
+    def newest_of(self, cat_id: int, count: int = 3) -> list[int]:
+        sql = "SELECT id FROM sightings WHERE cat_id = ? ORDER BY seen_at DESC LIMIT ?"
+        return self.record.column(sql, cat_id, count)
+
+    def awaiting_reply(self) -> list[list[Sighting]]:
+        """Questions and flags that no curator has answered, visit by visit, injuries first."""
+        visits: dict[object, list[Sighting]] = {}
+        unanswered = "reply IS NULL AND (asked OR flag IS NOT NULL)"
+        for s in self._where(f"{unanswered} ORDER BY flag IS NOT 'injured', s.id LIMIT 200"):
+            visits.setdefault((s.visit or s.id, s.cat_id, s.person_id, s.flag, s.note), []).append(s)
+        return list(visits.values())[:PAGE]
+
+    def count_pending(self) -> int:
+        return self.record.value("SELECT count(*) FROM sightings WHERE cat_id IS NULL")

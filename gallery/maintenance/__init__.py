@@ -1,0 +1,1 @@
+"""Keeping a data folder sound: backup, checking and purging."""

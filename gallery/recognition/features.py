@@ -1,0 +1,76 @@
+"""Stored features: one vector for each photo, box and backbone fingerprint, computed once."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from gallery.store.photos import PhotoStore
+from gallery.store.record import LISTED, Record, listed
+from reid_core.backbones import Backbone
+from reid_core.box import Box
+from reid_core.vision import Vision
+
+STORED = np.dtype("<f2")
+OF_SIGHTING = "features f ON f.photo = s.photo AND f.box = s.box AND f.fingerprint = ?"
+BATCH = 4096
+Progress = Callable[[int, int], None]  # done, total
+
+
+def quietly(done: int, total: int) -> None:
+    """The progress report of callers who want none."""
+
+
+def as_matrix(blobs: Sequence[bytes]) -> np.ndarray:
+    return np.frombuffer(b"".join(blobs), STORED).reshape(len(blobs), -1)
+
+
+class Features:
+    def __init__(self, record: Record, photos: PhotoStore, vision: Vision) -> None:
+        self.record, self.photos, self.vision = record, photos, vision
+
+    def get(self, photo: str, box: Box, backbone: Backbone) -> np.ndarray | None:
+        sql = "SELECT vector FROM features WHERE photo = ? AND box = ? AND fingerprint = ?"
+        blob = self.record.value(sql, photo, str(box), backbone.fingerprint)
+        return None if blob is None else as_matrix([blob])[0]
+
+    def put(self, photo: str, box: Box, backbone: Backbone, vector: np.ndarray) -> None:
+        sql = "INSERT OR IGNORE INTO features (photo, box, fingerprint, vector) VALUES (?, ?, ?, ?)"
+        self.record.run(sql, photo, str(box), backbone.fingerprint, vector.astype(STORED).tobytes())
+
+    def ensure(self, photo: str, box: Box, backbone: Backbone) -> np.ndarray:
+        vector = self.get(photo, box, backbone)
+        if vector is None:
+            vector = self.vision.describe(backbone, self.photos.image(photo), box)
+            self.put(photo, box, backbone, vector)
+        return vector
+
+    def batches(self, backbone: Backbone, ids: Sequence[int] | None = None) -> Iterator[tuple[np.ndarray, ...]]:
+        """Sighting ids (N), their cats (N; 0 if pending) and features (N, D), of all sightings or of `ids`."""
+        where, values = ("1", []) if ids is None else (f"s.id IN {LISTED}", [listed(ids)])
+        sql = f"SELECT s.id, coalesce(cat_id, 0), vector FROM sightings s CROSS JOIN {OF_SIGHTING} WHERE {where}"
+        cursor = self.record.run(sql, backbone.fingerprint, *values)
+        while rows := cursor.fetchmany(BATCH):
+            sightings, cats, blobs = zip(*rows, strict=True)
+            yield np.array(sightings), np.array(cats), as_matrix(blobs)
+
+    def labels(self, backbone: Backbone) -> list[sqlite3.Row]:
+        """What training needs of each named sighting that has features, cat by cat."""
+        return self.record.all(
+            f"""SELECT s.id, s.cat_id AS cat, coalesce(c.colony_id, 0) AS colony, visit, s.taken_at, likeness,
+                coalesce(m.cat_id, not_cat_id, 0) AS not_cat, brightness, s.photo || ' ' || s.box AS crop
+                FROM sightings s JOIN cats c ON c.id = s.cat_id JOIN photos p ON p.sha = s.photo
+                CROSS JOIN {OF_SIGHTING} LEFT JOIN merged_cats m ON m.id = not_cat_id ORDER BY s.cat_id, s.id""",
+            backbone.fingerprint,
+        )
+
+    def missing(self, backbone: Backbone) -> list[tuple[str, str]]:
+        sql = f"SELECT s.photo, s.box FROM sightings s LEFT JOIN {OF_SIGHTING} WHERE f.id IS NULL"
+        return [tuple(row) for row in self.record.all(sql, backbone.fingerprint)]
+
+    def complete(self, backbone: Backbone, progress: Progress = quietly) -> None:
+        """Compute what is missing. Each vector is kept at once, so a second call goes on where the first stopped."""
+        todo = [(photo, box) for photo, box in self.missing(backbone) if self.photos.path(photo).exists()]
+        for done, (photo, box) in enumerate(todo):
+            progress(done, len(todo))
+            self.ensure(photo, Box.parse(box), backbone)

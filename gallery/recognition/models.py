@@ -1,0 +1,127 @@
+"""Models: a backbone, a head and their thresholds, stored and switched as one."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from gallery.store.files import sha256, write_whole
+from gallery.store.history import log
+from gallery.store.record import Record, now
+from gallery.store.roles import Person
+from reid_core.backbones import DEFAULT, Backbone, find_backbone
+from reid_core.errors import NabiError
+from reid_core.head import Head
+from reid_core.verdict import Calibration
+
+BACKBONE = TypeAdapter(Backbone)
+CALIBRATION = TypeAdapter(Calibration)
+
+
+@dataclass(frozen=True)
+class Model:
+    id: int
+    added_at: str
+    backbone: Backbone
+    head: str | None  # its file's SHA-256
+    recipe: dict[str, Any]  # the trainer's own record of how the head was fitted
+    calibration: Calibration
+    run_id: int | None
+
+
+@dataclass(frozen=True)
+class Uptake:
+    """What people did with a model's suggestions."""
+
+    named: int
+    took_first: int
+    matches: int
+    overruled: int
+
+
+def head_path(folder: Path, sha: str) -> Path:
+    return folder / "heads" / f"{sha}.safetensors"
+
+
+def _load_head(path: Path) -> Head:
+    data = path.read_bytes() if path.exists() else b""
+    if sha256(data) != path.stem:
+        raise NabiError(
+            "The head {head} is missing or damaged; retrain, or roll back to another model.", head=path.stem[:12]
+        )
+    return Head.from_bytes(data)
+
+
+class Models:
+    def __init__(self, record: Record, first: Backbone | None = None) -> None:
+        """A new gallery starts on `first`, else on $NABI_BACKBONE, else on the default."""
+        self.record = record
+        if record.setting("live_model") is None:
+            first = first or find_backbone(os.environ.get("NABI_BACKBONE") or DEFAULT)
+            with record.transaction():
+                if record.setting("live_model") is None:
+                    record.set_setting("live_model", self.add(first, Head(), {}, Calibration.uncalibrated(first.prior)))
+
+    def live(self) -> Model:
+        return self.get(self.record.setting("live_model"))
+
+    def get(self, model_id: int) -> Model:
+        row = self.record.one("SELECT * FROM models WHERE id = ?", model_id)
+        if row is None:
+            raise NabiError("There is no model {model}.", model=model_id)
+        backbone, calibration = BACKBONE.validate_json(row["backbone"]), CALIBRATION.validate_json(row["calibration"])
+        return Model(
+            row["id"], row["added_at"], backbone, row["head"], json.loads(row["recipe"]), calibration, row["run_id"]
+        )
+
+    def all(self) -> list[Model]:
+        return [self.get(model_id) for model_id in self.record.column("SELECT id FROM models ORDER BY id DESC")]
+
+    def head_of(self, model: Model) -> Head:
+        return _load_head(head_path(self.record.folder, model.head)) if model.head else Head()
+
+    def add(
+        self,
+        backbone: Backbone,
+        head: Head,
+        recipe: dict[str, Any],
+        calibration: Calibration,
+        run_id: int | None = None,
+    ) -> int:
+        sha = None
+        if head.weight is not None:
+            data = head.to_bytes()
+            write_whole(head_path(self.record.folder, sha := sha256(data)), data)
+        return self.record.insert(
+            "models",
+            added_at=now(),
+            backbone=BACKBONE.dump_json(backbone).decode(),
+            fingerprint=backbone.fingerprint,
+            head=sha,
+            recipe=json.dumps(recipe),
+            calibration=CALIBRATION.dump_json(calibration).decode(),
+            run_id=run_id,
+        )
+
+    def recalibrate(self, model_id: int, calibration: Calibration) -> None:
+        text = CALIBRATION.dump_json(calibration).decode()
+        self.record.run("UPDATE models SET calibration = ? WHERE id = ?", text, model_id)
+
+    def activate(self, model_id: int, by: Person) -> None:
+        """One row changes. Each search reads that row first, and rebuilds its index if it has to."""
+        with self.record.transaction():
+            self.head_of(self.get(model_id))
+            self.record.set_setting("live_model", model_id)
+            log(self.record, "model", f"#{model_id}", by)
+
+    def uptake(self) -> dict[int, Uptake]:
+        rows = self.record.all(
+            """SELECT model_id, count(*), sum(took), sum(verdict = 'match'), sum(verdict = 'match' AND NOT took) FROM (
+                   SELECT model_id, verdict, s.cat_id = coalesce(m.cat_id, g.cat_id) AS took FROM suggestions g
+                   JOIN sightings s ON s.id = sighting_id LEFT JOIN merged_cats m ON m.id = g.cat_id
+                   WHERE s.cat_id IS NOT NULL) GROUP BY model_id"""
+        )
+        return {row[0]: Uptake(*row[1:]) for row in rows}

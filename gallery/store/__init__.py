@@ -1,0 +1,1 @@
+"""What is on disk: the record, its history and undo, the photo files, and who may change them."""

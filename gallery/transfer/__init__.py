@@ -1,0 +1,1 @@
+"""Many files at once: importing, exporting and identifying in bulk."""

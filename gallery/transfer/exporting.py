@@ -1,0 +1,54 @@
+"""Ways out: a ZIP that an import reads back, and a list of cats for a spreadsheet."""
+
+import zipfile
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from gallery.catalogue.cats import Cat, Cats
+from gallery.catalogue.details import DETAILS
+from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.store.files import replacing
+from gallery.store.photos import PhotoStore
+from gallery.store.record import Record
+from gallery.transfer.sources import CAT_COLUMNS, NO_HOME, NO_WORDS, SIGHTING_COLUMNS
+from gallery.transfer.tables import write_table
+
+COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
+
+
+def export_zip(record: Record, photos: PhotoStore, out: Path) -> int:
+    """A row for each sighting, and for each cat that has none. Returns the number of sightings."""
+    with record.transaction(write=False):
+        sightings = Sightings(record).all()
+        cats = {cat.id: cat for cat in Cats(record).search().cats}
+    rows = [_sighting_cells(sighting, cats.get(sighting.cat_id or 0)) for sighting in sightings]
+    rows += [_cat_cells(cat) for cat in cats.values() if not cat.sightings]
+    with replacing(out) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr("sightings.csv", write_table(COLUMNS, ([row.get(key) for key in COLUMNS] for row in rows)))
+        for sha in dict.fromkeys(sighting.photo for sighting in sightings):
+            archive.writestr(f"photos/{sha}.jpg", photos.read(sha))
+    return len(sightings)
+
+
+def cat_list(cats: Iterable[Cat]) -> bytes:
+    columns = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS)
+    rows = (_cat_cells(cat) | {key: getattr(cat, key) for key in columns[2:5]} for cat in cats)
+    return write_table(columns, ([row[key] for key in columns] for row in rows))
+
+
+def _cat_cells(cat: Cat) -> dict[str, object]:
+    names = {"cat": cat.name, "other_names": "\n".join(cat.other_names), "home_colony": cat.colony or NO_HOME}
+    return names | asdict(cat.details)
+
+
+def _sighting_cells(sighting: Sighting, cat: Cat | None) -> dict[str, object]:
+    cells = {key: getattr(sighting, key) for key in SIGHTING_COLUMNS}
+    cells |= {"file": f"photos/{sighting.photo}.jpg", "asked": "yes" if sighting.asked else None}
+    if sighting.reply == "":
+        cells["reply"] = NO_WORDS
+    if cat:
+        cells |= _cat_cells(cat) | {"cover": "yes" if cat.cover == sighting.id else None}
+        if cat.colony == sighting.colony:
+            cells["home_colony"] = None
+    return cells

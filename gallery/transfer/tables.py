@@ -1,0 +1,98 @@
+"""CSV files, read as people save them and written so that Excel shows them as they are."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from gallery.store.names import name_key
+from reid_core.errors import NabiError
+
+MAX_TABLE_MEGABYTES = 50
+ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 30
+# What a spreadsheet would run as a formula or rewrite as a number, and text that starts with the guard itself.
+NEEDS_GUARD = re.compile(r"'*([=+\-@\t\r＝＋－＠]|0\d+$|\d{12,}$)")
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: list[Line]
+    unknown_columns: list[str]
+
+
+def as_text(data: bytes) -> str:
+    # Bytes that are valid UTF-8 are UTF-8, however likely they look as something else.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, language_threshold=1, preemptive_behaviour=False)
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    if best is None:
+        raise NabiError("The file is not text; save it as CSV UTF-8.")
+    return str(best)
+
+
+def read_table(data: bytes, required: Sequence[str], optional: Collection[str]) -> Table:
+    """Rows under the first line that names the required columns. A column that is absent reads as empty."""
+    if len(data) > MAX_TABLE_MEGABYTES * 2**20:
+        raise NabiError("The file is larger than {limit} MB.", limit=MAX_TABLE_MEGABYTES)
+    text = as_text(data)
+    known = [*required, *optional]
+    headers = [(*found, separator) for separator in SEPARATORS if (found := _header(text, separator, required))]
+    if not headers:
+        raise NabiError("The CSV has no header line with the columns {columns}.", columns=", ".join(required))
+    start, header, separator = max(headers, key=lambda found: len(found[1]))
+    if twice := [name for name in known if header.count(name) > 1]:
+        raise NabiError("The CSV has the column {column} twice.", column=twice[0])
+    body = islice(io.StringIO(text, newline=""), start, None)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
+    lines = []
+    try:
+        for row in reader:
+            number, row = start + reader.line_num, [cell.strip() for cell in row]
+            if not any(row) or [_column(cell) for cell in row] == header:
+                continue
+            cells = dict(zip(header, map(_unguard, row), strict=False))
+            if any(row[len(header) :]) or "\n" in cells.get(required[0], ""):
+                raise csv.Error
+            lines.append(Line(number, {name: cells.get(name, "") for name in known}))
+    except csv.Error:
+        line = start + reader.line_num
+        raise NabiError("Line {line} of the CSV does not fit its header; check its quotes.", line=line) from None
+    return Table(lines, [name for name in header if name and name not in known])
+
+
+def write_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *(map(_guard, row) for row in rows)])
+    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Korean
+
+
+def _header(text: str, separator: str, required: Sequence[str]) -> tuple[int, list[str]] | None:
+    for number, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN), 1):
+        header = [_column(cell) for cell in next(csv.reader([line[:9999]], delimiter=separator), [])]
+        if set(required) <= set(header):
+            return number, header
+    return None
+
+
+def _column(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name_key(cell).strip('"'))
+
+
+def _guard(value: object) -> str:
+    text = "" if value is None else str(value)
+    return "'" + text if NEEDS_GUARD.match(text) else text
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and NEEDS_GUARD.match(cell) else cell

@@ -1,0 +1,106 @@
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gallery.catalogue.dates import day_comes_first, parse_moment
+from gallery.transfer.tables import read_table, write_table
+from reid_core.errors import NabiError
+
+CLEAN = "file,cat\na.jpg,치즈\nb.jpg,까망 이\n"
+
+
+def cells(data):
+    return [line.cells for line in read_table(data, ["file", "cat"], []).lines]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("cp949"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("file,cat", " File , CAT ,").encode(),
+        f"Our cats, 2024\n\n{CLEAN},\n\n".encode(),
+        f"sep=,\n{CLEAN}file,cat\n".encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(data):
+    assert cells(data) == [{"file": "a.jpg", "cat": "치즈"}, {"file": "b.jpg", "cat": "까망 이"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [(name, "cp949") for name in ("치즈", "나비", "콩", "똠방", "삼색이", "고등어 2호")]
+    + [(name, "cp1252") for name in ("Zoé", "Müller", "Señor")]
+    + [(name, "utf-8") for name in ("콩", "é", "🐈", "猫", "Baë Mîdô-Fuçbédö", "치즈 Fögô-Miçsâfü")],
+)
+def test_one_short_name_is_enough_to_read_the_encoding(name, encoding):
+    assert cells(f"file,cat\r\na.jpg,{name}\r\n".encode(encoding))[0]["cat"] == name
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("photo,name\na,b", "no header"),
+        ("file,cat,Cat\na,b,c", "twice"),
+        ("file,cat\na.jpg,Tom, the cat", "Line 2"),
+        ('file,cat\na.jpg,"Tom\nb.jpg,Bo\n', "quotes"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_with_its_cause(text, cause):
+    with pytest.raises(NabiError, match=cause):
+        cells(text.encode())
+
+
+@given(st.text(st.sampled_from("'=+-@\",;a치0 1"), min_size=1).map(str.strip))
+def test_any_text_survives_the_round_trip_and_never_starts_a_formula(name):
+    data = write_table(["file", "cat"], [["a", name]])
+    assert cells(data) == [{"file": "a", "cat": name}]
+    assert (
+        not data.decode("utf-8-sig").splitlines()[1][2:].lstrip('"').startswith(("=", "+", "-", "@")) or name[0] == '"'
+    )
+
+
+@given(
+    st.one_of(
+        st.binary(), st.text(st.sampled_from('file,cat;"\n\r\t\0é')).map(lambda text: f"file,cat\n{text}".encode())
+    )
+)
+def test_any_bytes_give_a_table_or_a_refusal(data):
+    try:
+        assert all(set(row) == {"file", "cat"} for row in cells(data))
+    except NabiError as refusal:
+        assert str(refusal).endswith(".")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-05-13T16:14:00+09:00",
+        "2024/5/13 16:14",
+        "2024. 5. 13. 오후 4:14",
+        "2024년 5월 13일 (월) 오후 4:14:00",
+        "2024:05:13 16:14:00",
+        "13.05.2024 16:14",
+        "5/13/2024 4:14 PM",
+        "13 May 2024 16:14",
+        "45425.676388889",
+    ],
+)
+def test_a_date_reads_the_same_however_it_is_spelled(text):
+    assert parse_moment(text) == datetime(2024, 5, 13, 16, 14)
+
+
+@pytest.mark.parametrize("text", ["01/02/2024", "24-05-13", "May 2024", "7", "soon", "2024-02-31"])
+def test_a_date_is_never_guessed(text):
+    with pytest.raises(NabiError, match="YYYY-MM-DD"):
+        parse_moment(text)
+
+
+def test_other_dates_in_the_column_settle_day_and_month():
+    assert parse_moment("01/02/2024", day_comes_first(["01/02/2024", "13/02/2024"])) == datetime(2024, 2, 1)
+    assert parse_moment("01/02/2024", day_comes_first(["02/13/2024"])) == datetime(2024, 1, 2)
