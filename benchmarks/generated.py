@@ -3,7 +3,6 @@
 import numpy as np
 from PIL import Image
 
-from gallery.catalogue.labelling import add_cat
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
 from gallery.store.files import sha256
@@ -36,7 +35,9 @@ def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list
             path.symlink_to(picture)
             cat_id = gallery.cats.find(name)
             if name and not cat_id:
-                cat_id = add_cat(change, name, gallery.colonies.ensure(change, f"Colony {chance.integers(COLONIES)}"))
+                cat_id = gallery.cats.add(
+                    change, name, gallery.colonies.ensure(change, f"Colony {chance.integers(COLONIES)}")
+                )
             columns = {"photo": sha, "box": WHOLE_TEXT, "visit": visit, "brightness": chance.random()}
             ids.append(change.insert("sightings", cat_id=cat_id, **columns))
     return ids

@@ -1,5 +1,7 @@
 """One data folder, with everything that can be done to it."""
 
+import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gallery.catalogue.cats import Cats
@@ -9,6 +11,9 @@ from gallery.catalogue.labelling import Labelling
 from gallery.catalogue.people import People
 from gallery.catalogue.sightings import Sightings
 from gallery.maintenance import checking, purging
+from gallery.maintenance.backup.restoring import Restored, restore
+from gallery.maintenance.backup.saving import Saver
+from gallery.maintenance.backup.snapshots import Snapshot
 from gallery.recognition.features import Features, Progress, quietly
 from gallery.recognition.identification import Identification
 from gallery.recognition.index import Index
@@ -19,9 +24,10 @@ from gallery.store import undo
 from gallery.store.history import Change, Entry, entries
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from gallery.store.roles import OPERATOR, Person
+from gallery.store.roles import OPERATOR, Permission, Person
 from gallery.store.settings import Settings, change_settings, read_settings
 from gallery.transfer import exporting
+from gallery.transfer.batch_identify import Question, Reply, reply_to
 from gallery.transfer.importing import Importer, ImportReport
 from gallery.transfer.sources import Source
 from reid_core.backbones import Backbone
@@ -29,25 +35,29 @@ from reid_core.vision import Vision
 
 
 class Gallery:
+    """Builds each service once, from the bottom layer up, and hands it what it needs."""
+
     def __init__(
         self, folder: Path | str, vision: Vision | None = None, first_backbone: Backbone | None = None
     ) -> None:
         self.folder = Path(folder).resolve()
-        self.vision = vision or Vision()
-        self.record = Record(self.folder)
-        self.photos = PhotoStore(self.folder)
-        self.people = People(self.record)
-        self.colonies = Colonies(self.record)
-        self.cats = Cats(self.record)
-        self.sightings = Sightings(self.record)
-        self.labelling = Labelling(self.record)
-        self.curation = Curation(self.record)
-        self.features = Features(self.record, self.photos, self.vision)
-        self.models = Models(self.record, first_backbone)
-        self.index = Index(self.record, self.features, self.models)
-        self.intake = Intake(self.features, self.models)
-        self.identify = Identification(self.intake, self.index)
-        self.review = Review(self.index)
+        self.vision = vision = vision or Vision()
+        self.record = record = Record(self.folder)
+        self.photos = photos = PhotoStore(self.folder)
+
+        self.people = People(record)
+        self.colonies = colonies = Colonies(record)
+        self.cats = cats = Cats(record)
+        self.sightings = sightings = Sightings(record)
+        self.labelling = Labelling(record, cats, sightings)
+        self.curation = Curation(record, cats, colonies, sightings)
+
+        self.features = features = Features(record, photos, vision)
+        self.models = models = Models(record, first_backbone)
+        self.index = index = Index(record, features, models)
+        self.intake = intake = Intake(record, photos, vision, colonies, sightings, features, models)
+        self.identify = Identification(record, vision, cats, colonies, features, models, intake, index)
+        self.review = Review(record, cats, sightings, features, index)
 
     @property
     def settings(self) -> Settings:
@@ -56,13 +66,35 @@ class Gallery:
     def change_settings(self, by: Person = OPERATOR, **values: object) -> None:
         change_settings(self.record, by, **values)
 
+    def load_networks(self) -> None:
+        self.intake.load_networks()
+
     def import_from(self, source: Source, by: Person = OPERATOR, progress: Progress = quietly) -> ImportReport:
-        return Importer(self.intake, source, by).run(progress)
+        return Importer(self.record, self.cats, self.colonies, self.intake, source, by).run(progress)
 
-    def export(self, out: Path) -> int:
-        return exporting.export_zip(self.record, self.photos, out)
+    def identify_files(self, questions: Sequence[Question]) -> Iterator[Reply]:
+        self.load_networks()
+        return reply_to(self.identify, questions)
 
-    def history(self, *, cat_id: int | None = None, person_id: int | None = None, page: int = 0) -> list[Entry]:
+    def export(self, out: Path, by: Person = OPERATOR) -> int:
+        by.require(Permission.MANAGE_DATA)
+        return exporting.export_zip(self.record, self.photos, self.cats, self.sightings, out)
+
+    def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> Snapshot:
+        by.require(Permission.MANAGE_DATA)
+        return Saver(self.record, folder).save(may_claim=may_claim)
+
+    def restore_beside(self, backup: Path, by: Person = OPERATOR) -> Restored:
+        """Restore into a new folder next to this gallery, which is never replaced."""
+        by.require(Permission.MANAGE_DATA)
+        return restore(backup, self.folder.with_name(f"{self.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}"))
+
+    def history(
+        self, by: Person = OPERATOR, *, cat_id: int | None = None, person_id: int | None = None, page: int = 0
+    ) -> list[Entry]:
+        """A cat's history is open to all. The gallery's, and other people's, is for curators."""
+        if cat_id is None:
+            by.require_owner(person_id)
         return entries(self.record, cat_id=cat_id, person_id=person_id, page=page)
 
     def undo(self, change_id: int, by: Person = OPERATOR) -> Change:
@@ -74,8 +106,9 @@ class Gallery:
     def purge(self, by: Person = OPERATOR) -> int:
         return purging.purge(self.record, self.photos, by)
 
-    def check(self) -> checking.Checkup:
-        return checking.check(self.features, self.models)
+    def check(self, by: Person = OPERATOR) -> checking.Checkup:
+        by.require(Permission.MANAGE_DATA)
+        return checking.check(self.record, self.photos, self.features, self.models)
 
     def catch_up(self) -> None:
         """Describe the sightings that arrived during a change of backbone, or that an undo brought back."""

@@ -10,9 +10,9 @@ import psutil
 from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
 from gallery.store.history import mark
-from trainer.results import Curves, Result, Said
+from trainer.results import Curves, Result, StoredError
 from trainer.retraining import Retraining
-from trainer.runs import Order, Pulse, Run, Runs, Status
+from trainer.runs import Order, Run, RunProgress, Runs, Status
 
 BEAT_SECONDS = 0.3
 
@@ -21,7 +21,7 @@ class Cancelled(Exception):
     pass
 
 
-def run_now(gallery: Gallery, order: Order | None = None, show: Callable[[Pulse], None] | None = None) -> Run:
+def run_now(gallery: Gallery, order: Order | None = None, show: Callable[[RunProgress], None] | None = None) -> Run:
     """Run in this process, to the end."""
     runs = Runs(gallery.folder)
     with runs.admitting() as run_id:
@@ -29,9 +29,9 @@ def run_now(gallery: Gallery, order: Order | None = None, show: Callable[[Pulse]
     return execute(gallery, run, show)
 
 
-def execute(gallery: Gallery, run: Run, show: Callable[[Pulse], None] | None = None) -> Run:
+def execute(gallery: Gallery, run: Run, show: Callable[[RunProgress], None] | None = None) -> Run:
     runs, process, started = Runs(gallery.folder), psutil.Process(), time.monotonic()
-    pulse, result, status = Pulse(), Result(), Status.INTERRUPTED
+    pulse, result, status = RunProgress(), Result(), Status.INTERRUPTED
 
     def watch(stage: str, share: float, curves: Curves | None) -> None:
         nonlocal pulse
@@ -41,7 +41,7 @@ def execute(gallery: Gallery, run: Run, show: Callable[[Pulse], None] | None = N
         if stage != pulse.stage or share == 1 or seconds > pulse.seconds + BEAT_SECONDS:
             peak = max(pulse.peak_megabytes, process.memory_info().rss // 2**20)
             on_gpu = module.peak_gpu_megabytes() if (module := sys.modules.get("trainer.projection")) else 0
-            pulse = Pulse(stage, share, seconds, peak, on_gpu, curves or pulse.curves)
+            pulse = RunProgress(stage, share, seconds, peak, on_gpu, curves or pulse.curves)
             runs.beat(pulse)
             if show:
                 show(pulse)
@@ -52,7 +52,7 @@ def execute(gallery: Gallery, run: Run, show: Callable[[Pulse], None] | None = N
     except Cancelled:
         status = Status.CANCELLED
     except Exception as error:
-        status, result.reason = Status.FAILED, Said.of(explain(error))
+        status, result.reason = Status.FAILED, StoredError.of(explain(error))
     finally:
         pulse = replace(pulse, seconds=round(time.monotonic() - started, 1))
         run = runs.save(replace(run, status=status, pulse=pulse, result=result))

@@ -76,14 +76,14 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class Said:
+class StoredError:
     """A NabiError, kept so that it can still be translated."""
 
     sentence: str
     values: dict[str, str]
 
     @classmethod
-    def of(cls, error: NabiError) -> "Said":
+    def of(cls, error: NabiError) -> "StoredError":
         return cls(error.sentence, {name: str(value) for name, value in error.values.items()})
 
     def __str__(self) -> str:
@@ -95,7 +95,7 @@ class Result:
     went_live: bool = False
     model_id: int | None = None
     winner: str | None = None
-    reason: Said | None = None  # why it failed, or why nothing could be compared
+    reason: StoredError | None = None  # why it failed, or why nothing could be compared
     standings: list[Standing] = field(default_factory=list)
     report: Report | None = None
     labels: str | None = None  # the SHA-256 that names a file in runs/

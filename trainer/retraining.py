@@ -17,7 +17,7 @@ from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter
 from trainer.recipe import NO_HEAD, WHITENING, HeadKind, Recipe
 from trainer.report import Judged, held_out_trials, make_report
-from trainer.results import Report, Result, Said, Standing
+from trainer.results import Report, Result, Standing, StoredError
 from trainer.runs import Kind, Run, Runs
 from trainer.splits import TooLittleData
 from trainer.study import Study, Watcher, unwatched
@@ -86,7 +86,7 @@ class Retraining:
         except TooLittleData as error:
             if order.kind == Kind.SWEEP:
                 raise
-            self.result.reason = Said.of(error)
+            self.result.reason = StoredError.of(error)
             if order.force:  # a head that nothing could measure gets no thresholds, so it never says `match`
                 self._go_live(backbone, fitter.fit(order.recipe), order.recipe, Calibration())
             elif self.switching or fitter.live is None:
@@ -122,7 +122,9 @@ class Retraining:
         models = self.gallery.models
         with self.gallery.record.transaction():
             if models.live().id != self.before.id:
-                self.result.reason = Said.of(NabiError("Another model was put live during this run, and it stays."))
+                self.result.reason = StoredError.of(
+                    NabiError("Another model was put live during this run, and it stays.")
+                )
                 return
             sha = None if head.weight is None else sha256(head.to_bytes())
             if not self.switching and sha == self.before.head and self._live_head():

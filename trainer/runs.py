@@ -52,7 +52,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Pulse:
+class RunProgress:
     """How a run is getting on."""
 
     stage: str = "starting"
@@ -71,11 +71,11 @@ class Run:
     mark: int  # of the history when it started
     process: tuple[int, float]  # pid and start time, since pids are reused
     status: Status = Status.RUNNING
-    pulse: Pulse = field(default_factory=Pulse)
+    pulse: RunProgress = field(default_factory=RunProgress)
     result: Result = field(default_factory=Result)
 
 
-RUN, PULSE = TypeAdapter(Run), TypeAdapter(Pulse)
+RUN, PULSE = TypeAdapter(Run), TypeAdapter(RunProgress)
 
 
 class RenamingStorage(Storage):
@@ -136,7 +136,7 @@ class Runs:
             table.upsert(Document(RUN.dump_python(run, mode="json"), doc_id=run.id))
         return run
 
-    def beat(self, pulse: Pulse) -> None:
+    def beat(self, pulse: RunProgress) -> None:
         """Progress has a small file of its own, because each write to the registry rewrites all of it."""
         write_whole(self.folder / ".pulse", PULSE.dump_json(pulse), sync=False)
 

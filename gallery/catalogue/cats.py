@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from gallery.catalogue.details import DETAILS, Details
-from gallery.store.names import name_key
-from gallery.store.record import LISTED, Record, listed
+from gallery.store.history import Change
+from gallery.store.names import name_key, tidy_name
+from gallery.store.record import LISTED, Record, listed, now
 from reid_core.errors import NabiError
 
 LAST_SEEN = "(SELECT max(seen_at) FROM sightings WHERE cat_id = c.id)"
@@ -62,6 +63,11 @@ class Listing:
     total: int
 
 
+class NameTaken(NabiError):
+    def __init__(self, name: str) -> None:
+        super().__init__("A cat is already called “{name}”; choose that cat, or another name.", name=name)
+
+
 class Cats:
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -83,6 +89,18 @@ class Cats:
     def find(self, name: str) -> int | None:
         """The cat with this name, or with this as one of its other names."""
         return self.record.value("SELECT cat_id FROM names WHERE key = ?", name_key(name))
+
+    def add(self, change: Change, name: str, colony_id: int | None) -> int:
+        cat_id = change.insert("cats", name=tidy_name(name), colony_id=colony_id, added_at=now())
+        self.add_name(change, cat_id, name)
+        return cat_id
+
+    def add_name(self, change: Change, cat_id: int, name: str) -> None:
+        holder = self.find(name)
+        if holder is None:
+            change.insert("names", cat_id=cat_id, name=tidy_name(name), key=name_key(name))
+        elif holder != cat_id:
+            raise NameTaken(name)
 
     def count(self) -> int:
         return self.record.value("SELECT count(*) FROM cats")

@@ -34,6 +34,9 @@ class Colonies:
     def find(self, name: str) -> int | None:
         return self.record.value("SELECT id FROM colonies WHERE key = ?", name_key(name))
 
+    def has_cats(self, name: str) -> bool:
+        return self.record.one("SELECT 1 FROM cats WHERE colony_id = ?", self.find(name)) is not None
+
     def name_of(self, colony_id: int) -> str:
         name = self.record.value("SELECT name FROM colonies WHERE id = ?", colony_id)
         if name is None:

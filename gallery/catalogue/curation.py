@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.details import DETAILS, parse_detail
-from gallery.catalogue.labelling import add_name
 from gallery.catalogue.sightings import Sightings
 from gallery.store.history import Change, changing
 from gallery.store.names import joined_notes, name_key, tidy_name
@@ -28,9 +27,9 @@ def facts(cat: Cat) -> dict[str, str | None]:
 
 
 class Curation:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, cats: Cats, colonies: Colonies, sightings: Sightings) -> None:
         self.record = record
-        self.cats, self.colonies = Cats(record), Colonies(record)
+        self.cats, self.colonies, self.sightings = cats, colonies, sightings
 
     def edit(self, cat_id: int, texts: Mapping[str, str], by: Person) -> Change:
         """Change the fields given: `name`, `other_names` (one a line), `colony` and any detail. Never merges."""
@@ -48,7 +47,7 @@ class Curation:
 
     def set_cover(self, sighting_id: int, by: Person) -> Change:
         with changing(self.record, "cover", by) as change:
-            cat = self.cats.get(Sightings(self.record).get([sighting_id])[0].cat_id or 0)
+            cat = self.cats.get(self.sightings.get([sighting_id])[0].cat_id or 0)
             change.subject = cat.name
             change.update("cats", cat.id, cover_id=sighting_id)
         return change
@@ -116,4 +115,4 @@ class Curation:
             else:
                 change.delete("names", row["id"])
         for name in wanted.values():
-            add_name(change, cat_id, name)
+            self.cats.add_name(change, cat_id, name)

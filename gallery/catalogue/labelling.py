@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from gallery.catalogue.cats import Cats
+from gallery.catalogue.cats import Cats, NameTaken
 from gallery.catalogue.dates import parse_moment
 from gallery.catalogue.details import parse_detail
 from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.store.history import Change, changing
-from gallery.store.names import joined_notes, name_key, tidy_name, tidy_text
-from gallery.store.record import Record, now
-from gallery.store.roles import Person, Role
+from gallery.store.names import joined_notes, tidy_text
+from gallery.store.record import Record
+from gallery.store.roles import Permission, Person
 from reid_core.decoding import plausible
 from reid_core.errors import NabiError
 
@@ -18,29 +18,10 @@ from reid_core.errors import NabiError
 AT_ONCE = timedelta(minutes=10)
 
 
-class NameTaken(NabiError):
-    def __init__(self, name: str) -> None:
-        super().__init__("A cat is already called “{name}”; choose that cat, or another name.", name=name)
-
-
-def add_cat(change: Change, name: str, colony_id: int | None) -> int:
-    cat_id = change.insert("cats", name=tidy_name(name), colony_id=colony_id, added_at=now())
-    add_name(change, cat_id, name)
-    return cat_id
-
-
-def add_name(change: Change, cat_id: int, name: str) -> None:
-    holder = Cats(change.record).find(name)
-    if holder is None:
-        change.insert("names", cat_id=cat_id, name=tidy_name(name), key=name_key(name))
-    elif holder != cat_id:
-        raise NameTaken(name)
-
-
 class Labelling:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, cats: Cats, sightings: Sightings) -> None:
         self.record = record
-        self.cats, self.sightings = Cats(record), Sightings(record)
+        self.cats, self.sightings = cats, sightings
 
     def name(self, ids: Sequence[int], cat_id: int, by: Person, *, only_pending: bool = False) -> Change:
         """Confirm, correct, or move sightings to another cat.
@@ -57,7 +38,7 @@ class Labelling:
             sightings = self.sightings.get(ids)
             cat_id = self.cats.find(name)
             if cat_id is None:
-                cat_id = add_cat(change, name, self._home(sightings[0]))
+                cat_id = self.cats.add(change, name, self._home(sightings[0]))
             elif not all(s.cat_id == cat_id or (s.cat_id is None and self._just_named(cat_id, s)) for s in sightings):
                 raise NameTaken(name)
             self._assign(change, sightings, cat_id, only_pending)
@@ -108,7 +89,7 @@ class Labelling:
     def _own(self, change: Change, ids: Sequence[int]) -> list[Sighting]:
         sightings = self.sightings.get(ids)
         for sighting in sightings:
-            change.by.must_own(sighting.person_id)
+            change.by.require_owner(sighting.person_id)
         change.subject = sightings[0].cat or ""
         return sightings
 
@@ -137,12 +118,12 @@ class Labelling:
         for sighting in moving:
             values: dict[str, object] = {}
             if sighting.cat_id:
-                change.by.must_own(sighting.person_id)
+                change.by.require_owner(sighting.person_id)
             if cat.details.status == "missing":
                 values = {"flag": sighting.flag or "seen_again", "reply": None}
             elif sighting.flag == "seen_again":
                 values = {"flag": None}
-            if sighting.asked and not (sighting.flag or values) and change.by.has(Role.CURATOR):
+            if sighting.asked and not (sighting.flag or values) and change.by.may(Permission.CURATE):
                 values = {"reply": sighting.reply or ""}  # the name is the answer
             suggested = self.record.value("SELECT cat_id FROM suggestions WHERE sighting_id = ?", sighting.id)
             wrong = self.cats.survivor(sighting.cat_id or suggested or 0)

@@ -60,7 +60,7 @@ class People:
             elif role:
                 self.set_role(person_id, role, by)
             log(self.record, "invite", name, by)
-            return self.link(person_id)
+            return self._link(person_id)
 
     def invite_newcomer(self, name: str, role: Role, by: Person) -> str:
         """Like `invite`, but two people with one name never end up sharing a sign-in."""
@@ -68,7 +68,11 @@ class People:
             raise NabiError("Someone is already called “{name}”; use their New link, or another name.", name=name)
         return self.invite(name, role, by)
 
-    def link(self, person_id: int) -> str:
+    def own_link(self, person: Person) -> str:
+        """A link's token for a second device."""
+        return self._link(person.id or 0)
+
+    def _link(self, person_id: int) -> str:
         expiry = (datetime.now(UTC) + timedelta(days=LINK_DAYS)).isoformat(timespec="seconds")
         return self._issue(self.get(person_id), "link", expires_at=expiry, uses_left=LINK_BROWSERS)
 

@@ -1,5 +1,6 @@
 """Reading sightings."""
 
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ class Sighting:
 
     id: int
     photo: str
-    box: str
+    box: Box
     cat_id: int | None
     cat: str | None
     not_cat_id: int | None
@@ -39,21 +40,19 @@ class Sighting:
     asked: bool
     reply: str | None
     checked: bool
-    boxes: str
+    found: list[Box]  # every cat that the finder saw in the photo
     likeness: bytes
-
-    @property
-    def area(self) -> Box:
-        return Box.parse(self.box)
-
-    @property
-    def found(self) -> list[Box]:
-        """Every cat that the finder saw in the photo."""
-        return read_boxes(self.boxes)
 
 
 def read_boxes(text: str) -> list[Box]:
     return [Box.parse(line) for line in text.splitlines()]
+
+
+def _sighting(row: sqlite3.Row) -> Sighting:
+    columns = dict(row)
+    columns["box"] = Box.parse(row["box"])
+    columns["found"] = read_boxes(columns.pop("boxes"))
+    return Sighting(**columns)
 
 
 class Sightings:
@@ -61,7 +60,7 @@ class Sightings:
         self.record = record
 
     def _where(self, clause: str, *values: object) -> list[Sighting]:
-        return [Sighting(**row) for row in self.record.run(f"{SELECT} WHERE {clause}", *values)]
+        return [_sighting(row) for row in self.record.run(f"{SELECT} WHERE {clause}", *values)]
 
     def all(self) -> list[Sighting]:
         return self._where("1 ORDER BY s.id")

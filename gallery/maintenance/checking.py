@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from gallery.recognition.features import Features
 from gallery.recognition.models import Models
 from gallery.store.files import sha256
+from gallery.store.photos import PhotoStore
+from gallery.store.record import Record
 from reid_core.errors import NabiError
 
 NAMED = 20
@@ -27,8 +29,7 @@ class Checkup:
     problems: list[str]
 
 
-def check(features: Features, models: Models) -> Checkup:
-    record, store = features.record, features.photos
+def check(record: Record, store: PhotoStore, features: Features, models: Models) -> Checkup:
     with record.transaction(write=False):
         problems = [rule.format(value) for rule, sql in RULES.items() for value in record.column(sql)[:NAMED]]
         shas = record.column("SELECT DISTINCT photo FROM sightings")

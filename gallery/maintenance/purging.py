@@ -3,7 +3,7 @@
 from gallery.store.history import log
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from gallery.store.roles import Person
+from gallery.store.roles import Permission, Person
 
 UNUSED = "FROM photos WHERE sha NOT IN (SELECT photo FROM sightings)"
 
@@ -13,6 +13,7 @@ def purgeable(record: Record) -> int:
 
 
 def purge(record: Record, photos: PhotoStore, by: Person) -> int:
+    by.require(Permission.MANAGE_DATA)
     with record.transaction():
         count = record.run(f"DELETE {UNUSED}").rowcount
         log(record, "purge", str(count), by)

@@ -9,14 +9,18 @@ import numpy as np
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.catalogue.sightings import Sighting
+from gallery.recognition.features import Features
 from gallery.recognition.index import Index
 from gallery.recognition.intake import Intake
+from gallery.recognition.models import Models
+from gallery.store.record import Record
 from gallery.store.settings import read_settings
 from reid_core.box import WHOLE, Box
 from reid_core.errors import NabiError
 from reid_core.matching import rank_cats, weigh, within_colony
 from reid_core.verdict import STRANGER_RATES, Mode, Verdict, near_tie
+from reid_core.vision import Vision
 
 SHOWN = 5
 STRAY = 0.15  # a photo this far below the `unknown` threshold hardly shows the cat that the rest of its visit shows
@@ -71,18 +75,29 @@ class ModelChanged(NabiError):
 
 
 class Identification:
-    def __init__(self, intake: Intake, index: Index) -> None:
-        self.intake, self.index, self.record = intake, index, intake.record
-        self.cats, self.sightings = Cats(self.record), Sightings(self.record)
+    def __init__(
+        self,
+        record: Record,
+        vision: Vision,
+        cats: Cats,
+        colonies: Colonies,
+        features: Features,
+        models: Models,
+        intake: Intake,
+        index: Index,
+    ) -> None:
+        self.record, self.vision = record, vision
+        self.cats, self.colonies = cats, colonies
+        self.features, self.models, self.intake, self.index = features, models, intake, index
 
     def query(self, data: bytes) -> Query:
         """Look at a file, and store nothing."""
         photo = self.intake.read(data)
-        look = self.intake.look(photo)
+        look = self.intake.describe(photo)
         return Query(look.features, look.backbone.fingerprint, photo.found, look.box, look.quality.flaw)
 
     def of_files(self, files: Iterable[bytes], colony: str = "") -> Answer:
-        with self.intake.vision.foreground():
+        with self.vision.foreground():
             return self.answer([self.query(data) for data in files], colony)
 
     def of_sightings(
@@ -121,11 +136,9 @@ class Identification:
         return replace(answer, verdict=verdict, advice=advice + answer.advice, cats_found=len(queries[0].found))
 
     def _stored(self, sightings: Sequence[Sighting]) -> Iterator[Query]:
-        backbone = self.intake.models.live().backbone
+        backbone = self.models.live().backbone
         for s in sightings:
-            yield Query(
-                self.intake.features.ensure(s.photo, s.area, backbone), backbone.fingerprint, s.found, s.area, s.flaw
-            )
+            yield Query(self.features.ensure(s.photo, s.box, backbone), backbone.fingerprint, s.found, s.box, s.flaw)
 
     def _search(self, index: Index, vectors: np.ndarray, colony: str, leave_out: Sequence[int]) -> Answer:
         model, rule = index.model, read_settings(self.record).rule
@@ -134,7 +147,7 @@ class Identification:
         everywhere = rank_cats(cosines, cats)
         if not len(everywhere.cats):
             return Answer(Verdict.UNKNOWN, [], None, [], None, model.id)
-        ranking = within_colony(everywhere, self.cats.ids_in(Colonies(self.record).find(colony)))
+        ranking = within_colony(everywhere, self.cats.ids_in(self.colonies.find(colony)))
         known = self.cats.by_id([*ranking.cats[:SHOWN].tolist(), int(everywhere.cats[0])])
         nearness = cosines.max(0)
 

@@ -14,13 +14,15 @@ from gallery.recognition.features import Features
 from gallery.recognition.models import Models
 from gallery.store.files import sha256, write_whole
 from gallery.store.history import Change, changing
-from gallery.store.photos import View, encode, render
+from gallery.store.photos import PhotoStore, View, encode, render
+from gallery.store.record import Record
 from gallery.store.roles import Person
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
 from reid_core.decoding import decode, likeness
 from reid_core.errors import NabiError
 from reid_core.quality import Quality, assess
+from reid_core.vision import Vision
 
 MOST_AT_ONCE = 20
 SAME_BOX = 0.5  # boxes that overlap this much are around the same cat
@@ -39,7 +41,7 @@ class Photo:
 
 
 @dataclass(frozen=True)
-class Look:
+class BoxFeatures:
     """What the networks saw in one box."""
 
     box: Box
@@ -49,14 +51,14 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PreparedSighting:
     """All that is stored for one sighting. Without the pixels, many fit in memory."""
 
     sha: str
     jpeg: bytes
     thumbnail: bytes
     photo_row: dict[str, object]
-    look: Look
+    look: BoxFeatures
 
     @property
     def taken_at(self) -> object:
@@ -77,10 +79,25 @@ def refuse_too_many(photos: int) -> None:
 
 
 class Intake:
-    def __init__(self, features: Features, models: Models) -> None:
+    def __init__(
+        self,
+        record: Record,
+        photos: PhotoStore,
+        vision: Vision,
+        colonies: Colonies,
+        sightings: Sightings,
+        features: Features,
+        models: Models,
+    ) -> None:
+        self.record, self.photos, self.vision = record, photos, vision
+        self.colonies, self.sightings = colonies, sightings
         self.features, self.models = features, models
-        self.record, self.photos, self.vision = features.record, features.photos, features.vision
-        self.sightings = Sightings(self.record)
+
+    def load_networks(self) -> None:
+        self.vision.load(self.models.live().backbone)
+
+    def has_file(self, sha: str) -> bool:
+        return self.photos.path(sha).exists()
 
     def known(self, data: bytes) -> str | None:
         """The stored photo that these bytes are, or were the upload of."""
@@ -102,17 +119,17 @@ class Intake:
         lost_file = data if upload_sha == sha else None  # come back from an export or a backup
         return Photo(sha, upload_sha, lost_file, picture.image, taken_at, self.vision.find(picture.image))
 
-    def look(self, photo: Photo, box: Box | None = None) -> Look:
+    def describe(self, photo: Photo, box: Box | None = None) -> BoxFeatures:
         """Without a box: the main cat, or the whole photo where none was found."""
         box = box or next(iter(photo.found), WHOLE)
         backbone = self.models.live().backbone
         features = self.features.get(photo.sha, box, backbone) if photo.sha else None
         if features is None:
             features = self.vision.describe(backbone, photo.image, box)
-        return Look(box, backbone, features, assess(photo.image, box))
+        return BoxFeatures(box, backbone, features, assess(photo.image, box))
 
-    def parcel(self, photo: Photo, box: Box | None = None) -> Parcel:
-        look, image = self.look(photo, box), photo.image
+    def prepare(self, photo: Photo, box: Box | None = None) -> PreparedSighting:
+        look, image = self.describe(photo, box), photo.image
         row = {"upload_sha": photo.upload_sha, "width": image.width, "height": image.height, "taken_at": photo.taken_at}
         row |= {"boxes": "\n".join(map(str, photo.found))}
         thumbnail = render(image, look.box, View.THUMBNAIL)
@@ -120,9 +137,9 @@ class Intake:
         sha = photo.sha or sha256(jpeg)
         # A kill can part the commits of two files, so the features go in before the sighting does.
         self.features.put(sha, look.box, look.backbone, look.features)
-        return Parcel(sha, jpeg, thumbnail, {**row, "likeness": likeness(image)}, look)
+        return PreparedSighting(sha, jpeg, thumbnail, {**row, "likeness": likeness(image)}, look)
 
-    def keep(self, parcel: Parcel) -> dict[str, object]:
+    def keep(self, parcel: PreparedSighting) -> dict[str, object]:
         """Store files and features, inside a transaction so that no purge comes between. Returns sighting columns."""
         sha, look = parcel.sha, parcel.look
         if not self.photos.path(sha).exists():
@@ -139,10 +156,10 @@ class Intake:
         if not sightings:
             return None
         wanted = box or next(iter(sightings[0].found), WHOLE)
-        nearest = max(sightings, key=lambda sighting: sighting.area.overlap(wanted))
+        nearest = max(sightings, key=lambda sighting: sighting.box.overlap(wanted))
         # A lone sighting whose box was fixed by hand still is the main cat.
         lone = box is None and len(sightings) == 1 and len(nearest.found) < 2
-        return nearest if lone or nearest.area.overlap(wanted) >= SAME_BOX else None
+        return nearest if lone or nearest.box.overlap(wanted) >= SAME_BOX else None
 
     def upload(
         self,
@@ -159,7 +176,7 @@ class Intake:
         with self.vision.foreground():
             for position, data in enumerate(files):
                 try:
-                    parcels.append(self.parcel(self.read(data)))
+                    parcels.append(self.prepare(self.read(data)))
                 except NabiError as error:
                     if all_or_none:
                         raise
@@ -174,7 +191,7 @@ class Intake:
                     ids.append(earlier.id)
                     known += 1
                     continue
-                colony_id = Colonies(self.record).ensure(change, colony)
+                colony_id = self.colonies.ensure(change, colony)
                 visit = visit if together else secrets.token_hex(8)
                 ids.append(self._add(change, columns, colony_id=colony_id, visit=visit, taken_at=parcel.taken_at))
         ids = list(dict.fromkeys([s.id for s in joined] + ids))
@@ -192,17 +209,17 @@ class Intake:
 
     def rebox(self, sighting_id: int, box: Box, by: Person) -> Change:
         sighting = self.sightings.get([sighting_id])[0]
-        by.must_own(sighting.person_id)
+        by.require_owner(sighting.person_id)
         parcel = self._again(sighting, box)
         with changing(self.record, "rebox", by, sighting.cat or "") as change:
-            if any(other.id != sighting_id and other.area == box for other in self.sightings.in_photo(parcel.sha)):
+            if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(parcel.sha)):
                 raise NabiError("Another sighting in this photo has that box.")
             change.update("sightings", sighting_id, **self.keep(parcel))
         return change
 
-    def _again(self, sighting: Sighting, box: Box) -> Parcel:
+    def _again(self, sighting: Sighting, box: Box) -> PreparedSighting:
         with self.vision.foreground():
-            return self.parcel(self.stored(sighting.photo), box)
+            return self.prepare(self.stored(sighting.photo), box)
 
     def _add(self, change: Change, columns: dict[str, object], **more: object) -> int:
         stamp = {"person_id": change.by.id, "uploaded_at": datetime.now().isoformat(timespec="seconds")}

@@ -8,8 +8,10 @@ from scipy.cluster.hierarchy import fcluster
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.catalogue.visits import visits_of
+from gallery.recognition.features import Features
 from gallery.recognition.geometry import BLOCK, Totals, tree, without_pose
 from gallery.recognition.index import PENDING, Embedded, Index
+from gallery.store.record import Record
 from reid_core.head import unit
 from reid_core.verdict import Mode
 
@@ -43,9 +45,9 @@ class Divided:
 
 
 class Review:
-    def __init__(self, index: Index) -> None:
-        self.index, self.record = index, index.record
-        self.cats, self.sightings = Cats(self.record), Sightings(self.record)
+    def __init__(self, record: Record, cats: Cats, sightings: Sightings, features: Features, index: Index) -> None:
+        self.record, self.cats, self.sightings = record, cats, sightings
+        self.features, self.index = features, index
 
     def pending(self) -> list[list[Sighting]]:
         """Unnamed sightings, grouped where they seem to be one cat. Questions come first, then large groups."""
@@ -164,7 +166,7 @@ class Review:
             ids = index.ids[index.cats > PENDING]
             if not 0 < len(ids) <= MEMORISED:
                 return index.copy(index.cats > PENDING if cat_id is None else index.cats == cat_id)
-            batches = index.features.batches(index.model.backbone, ids.tolist())
+            batches = self.features.batches(index.model.backbone, ids.tolist())
             ids, cats, features = map(np.concatenate, zip(*batches, strict=True))
         named = without_pose(Embedded(ids, cats, features.astype(np.float32)))
         return named if cat_id is None else named.where(cats == cat_id)

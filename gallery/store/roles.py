@@ -1,7 +1,7 @@
 """Who is acting, and what they may do."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from reid_core.errors import NabiError
 
@@ -12,6 +12,25 @@ class Role(StrEnum):
     VOLUNTEER = "volunteer"
     CURATOR = "curator"
     ADMIN = "admin"
+
+
+class Permission(Enum):
+    """Services, pages and templates ask for these. Only LOWEST_ROLE says who has them."""
+
+    IDENTIFY = auto()  # send photos, name pending sightings, look at cats, and change what is one's own
+    CURATE = auto()  # review, and change cats, colonies and anyone's sightings
+    MANAGE_PEOPLE = auto()
+    MANAGE_DATA = auto()  # import, export, back up, restore, check and purge
+    TRAIN = auto()  # start runs, put models live, and change the settings
+
+
+LOWEST_ROLE = {
+    Permission.IDENTIFY: Role.VOLUNTEER,
+    Permission.CURATE: Role.CURATOR,
+    Permission.MANAGE_PEOPLE: Role.ADMIN,
+    Permission.MANAGE_DATA: Role.ADMIN,
+    Permission.TRAIN: Role.ADMIN,
+}
 
 
 class NotAllowed(NabiError):
@@ -25,13 +44,20 @@ class Person:
     name: str
     role: Role
 
-    def has(self, role: Role) -> bool:
+    def may(self, permission: Permission) -> bool:
         order = list(Role)
-        return order.index(self.role) >= order.index(role)
+        return order.index(self.role) >= order.index(LOWEST_ROLE[permission])
 
-    def must_own(self, owner_id: int | None) -> None:
-        """Volunteers change what is their own; curators change anything."""
-        if owner_id != self.id and not self.has(Role.CURATOR):
+    def may_change(self, owner_id: int | None) -> bool:
+        """Volunteers change their own sightings and actions. Curators change anyone's."""
+        return owner_id == self.id or self.may(Permission.CURATE)
+
+    def require(self, permission: Permission) -> None:
+        if not self.may(permission):
+            raise NotAllowed
+
+    def require_owner(self, owner_id: int | None) -> None:
+        if not self.may_change(owner_id):
             raise NotAllowed
 
 

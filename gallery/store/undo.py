@@ -39,7 +39,7 @@ def undo(record: Record, change_id: int, by: Person) -> Change:
         entry = next(iter(entries(record, only=change_id)), None)
         if entry is None or not entry.undoable:
             raise NabiError("That action cannot be undone, or has been undone already.")
-        by.must_own(entry.person_id)
+        by.require_owner(entry.person_id)
         change.subject = f"#{entry.id} {entry.subject}".strip()
         steps = _steps(record, change_id)
         if blocked := set(_obstacles(change, steps)):

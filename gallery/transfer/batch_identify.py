@@ -56,7 +56,6 @@ def read_questions(sources: Sequence[str], colony: str = "", *, together: bool =
 
 def reply_to(identify: Identification, questions: Sequence[Question]) -> Iterator[Reply]:
     """In the order given. An unreadable photo gets a reply of its own, and the rest of its visit is answered."""
-    identify.intake.vision.load(identify.intake.models.live().backbone)
     looks = ahead(lambda read: identify.query(read()), (read for question in questions for read in question.readers))
     for question in questions:
         files, queries = [], []

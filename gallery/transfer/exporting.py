@@ -17,11 +17,11 @@ from gallery.transfer.tables import write_table
 COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
 
 
-def export_zip(record: Record, photos: PhotoStore, out: Path) -> int:
+def export_zip(record: Record, photos: PhotoStore, all_cats: Cats, all_sightings: Sightings, out: Path) -> int:
     """A row for each sighting, and for each cat that has none. Returns the number of sightings."""
     with record.transaction(write=False):
-        sightings = Sightings(record).all()
-        cats = {cat.id: cat for cat in Cats(record).search().cats}
+        sightings = all_sightings.all()
+        cats = {cat.id: cat for cat in all_cats.search().cats}
     rows = [_sighting_cells(sighting, cats.get(sighting.cat_id or 0)) for sighting in sightings]
     rows += [_cat_cells(cat) for cat in cats.values() if not cat.sightings]
     with replacing(out) as draft, zipfile.ZipFile(draft, "w") as archive:

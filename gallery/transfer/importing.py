@@ -10,13 +10,13 @@ from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.dates import AmbiguousDate, day_comes_first, parse_moment
 from gallery.catalogue.details import DATES, NOT_KNOWN, Details, parse_detail
-from gallery.catalogue.labelling import add_cat, add_name
 from gallery.catalogue.sightings import Sighting
 from gallery.recognition.features import Progress, quietly
-from gallery.recognition.intake import Intake, Parcel
+from gallery.recognition.intake import Intake, PreparedSighting
 from gallery.store.history import Change
 from gallery.store.names import name_key, tidy_name, tidy_text
-from gallery.store.roles import Person
+from gallery.store.record import Record
+from gallery.store.roles import Permission, Person
 from gallery.transfer.sources import NO_HOME, NO_WORDS, Item, Source
 from reid_core.box import Box
 from reid_core.decoding import plausible
@@ -102,9 +102,12 @@ def ahead(work: Callable[[T], R], items: Iterable[T], depth: int = 2) -> Iterato
 class Importer:
     """One import."""
 
-    def __init__(self, intake: Intake, source: Source, by: Person) -> None:
-        self.intake, self.source, self.record = intake, source, intake.record
-        self.cats, self.colonies = Cats(self.record), Colonies(self.record)
+    def __init__(
+        self, record: Record, cats: Cats, colonies: Colonies, intake: Intake, source: Source, by: Person
+    ) -> None:
+        names_cats = any(item.cells.get("cat") for item in source.items)
+        by.require(Permission.MANAGE_DATA if names_cats else Permission.CURATE)
+        self.record, self.cats, self.colonies, self.intake, self.source = record, cats, colonies, intake, source
         self.change = Change(self.record, "import", str(len(source.items)), by)
         self.report = ImportReport(source.unknown_columns)
         self.day_first = day_comes_first(item.cells.get(key, "") for item in source.items for key in (*MOMENTS, *DATES))
@@ -112,7 +115,7 @@ class Importer:
     def run(self, progress: Progress = quietly) -> ImportReport:
         if not self.source.items:
             raise NabiError("There are no photos to import there.")
-        self.intake.vision.load(self.intake.models.live().backbone)
+        self.intake.load_networks()
         for done, (item, prepared) in enumerate(ahead(self._prepare, self.source.items), 1):
             try:
                 parts = prepared.result()
@@ -130,7 +133,7 @@ class Importer:
         if self.record.value("SELECT undone FROM changes WHERE id = ?", self.change.id):
             self.change.id = None
 
-    def _prepare(self, item: Item) -> tuple[Row, str | None, Parcel | None]:
+    def _prepare(self, item: Item) -> tuple[Row, str | None, PreparedSighting | None]:
         """The slow part, outside any transaction. A sighting that is already there needs no networks."""
         row = Row.parse(item.cells, self.day_first)
         if item.read is None:
@@ -139,19 +142,19 @@ class Importer:
             return row, None, None
         data = item.read()
         sha = self.intake.known(data)
-        if sha and self._earlier(sha, row) and self.intake.photos.path(sha).exists():
+        if sha and self._earlier(sha, row) and self.intake.has_file(sha):
             return row, sha, None
-        parcel = self.intake.parcel(self.intake.read(data), row.box)
+        parcel = self.intake.prepare(self.intake.read(data), row.box)
         return row, parcel.sha, parcel
 
     def _earlier(self, sha: str, row: Row) -> Sighting | None:
         """A row that gives its own box and cat may overlap another cat's sighting, as cats that huddle do."""
         earlier = self.intake.sighting_at(sha, row.box)
-        if earlier and row.box and earlier.area != row.box and earlier.cat_id != (self.cats.find(row.cat) or -1):
+        if earlier and row.box and earlier.box != row.box and earlier.cat_id != (self.cats.find(row.cat) or -1):
             return None
         return earlier
 
-    def _enrol(self, label: str, row: Row, sha: str | None, seen: Parcel | None) -> None:
+    def _enrol(self, label: str, row: Row, sha: str | None, seen: PreparedSighting | None) -> None:
         columns = self.intake.keep(seen) if seen else {}
         earlier = self._earlier(sha, row) if sha else None
         for text in row.bad_dates:
@@ -180,9 +183,9 @@ class Importer:
 
     def _cat(self, label: str, row: Row) -> int:
         """The row's cat. An import fills in what is not known, and never overwrites what is."""
-        cat = self.cats.get(self.cats.find(row.cat) or add_cat(self.change, row.cat, None))
+        cat = self.cats.get(self.cats.find(row.cat) or self.cats.add(self.change, row.cat, None))
         for name in row.other_names:
-            add_name(self.change, cat.id, name)
+            self.cats.add_name(self.change, cat.id, name)
         known = asdict(cat.details)
         given = {key: value for key, value in asdict(row.details).items() if value and value != known[key]}
         for key in given.keys() & {key for key in known if known[key]}:

@@ -31,9 +31,7 @@ def backup(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Make a full, consistent copy. Later copies to the same folder add only what is new."""
-    from gallery.maintenance.backup.saving import Saver
-
-    snapshot = Saver(open_gallery(data, create=new).record, folder).save()
+    snapshot = open_gallery(data, create=new).back_up(folder)
     print(f"Snapshot {snapshot.name} is in {folder}.")
     if snapshot.lost:
         warn(f"{len(snapshot.lost)} files are missing or damaged in the gallery itself; `nabi check` names them.")

@@ -47,16 +47,16 @@ def identify(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Identify photos, or the rows of a CSV with the column file. Stores nothing."""
-    from gallery.transfer.batch_identify import read_questions, reply_to
+    from gallery.transfer.batch_identify import read_questions
     from nabi.answers import answer_json
 
     questions = read_questions(sources, colony, together=together)
     gallery, failed = gallery_or_empty(data), False
     gallery.catch_up()
     for name in dict.fromkeys(question.colony for question in questions if question.colony):
-        if not gallery.cats.ids_in(gallery.colonies.find(name)):
+        if not gallery.colonies.has_cats(name):
             warn(f"No cat is in the colony “{name}”, so all cats are searched.")
-    for reply in reply_to(gallery.identify, questions):
+    for reply in gallery.identify_files(questions):
         if reply.answer is None:
             failed = True
             warn(f"{reply.files[0]}: {reply.error}")

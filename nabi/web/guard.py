@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gallery.store.roles import NotAllowed, Person, Role
+from gallery.store.roles import NotAllowed, Permission, Person
 from nabi.web.cookies import cookie_header
 from nabi.web.site import Site
 from nabi.web.texts import Texts
@@ -21,17 +21,17 @@ MEGABYTE = 2**20
 WRAPPING = 2**16  # a form's own bytes, around its file
 ONE_ARCHIVE = 8192 * MEGABYTE
 CALL = r"POST /gradio_api/run/\w+"
-# Each request that may pass: the role that it needs (None for anyone), and the largest body.
-RULES: list[tuple[str, Role | None, int]] = [
+# Each request that may pass: the permission that it needs (None for anyone), and the largest body.
+RULES: list[tuple[str, Permission | None, int]] = [
     (r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", None, 0),
     (r"(GET|POST) /join/[^/]*", None, MEGABYTE),
-    (r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Role.VOLUNTEER, 0),
-    (r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Role.VOLUNTEER, 0),
-    (r"POST /sign-out", Role.VOLUNTEER, MEGABYTE),
-    (CALL, Role.VOLUNTEER, 8 * MEGABYTE),  # each handler then checks its own role
-    (r"POST /gradio_api/upload", Role.VOLUNTEER, MAX_BYTES),
-    (r"POST /api/identify", Role.VOLUNTEER, 2 * MAX_BYTES),
-    (r"GET /export\.zip", Role.ADMIN, 0),
+    (r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Permission.IDENTIFY, 0),
+    (r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Permission.IDENTIFY, 0),
+    (r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
+    (CALL, Permission.IDENTIFY, 8 * MEGABYTE),  # each handler then checks its own role
+    (r"POST /gradio_api/upload", Permission.IDENTIFY, MAX_BYTES),
+    (r"POST /api/identify", Permission.IDENTIFY, 2 * MAX_BYTES),
+    (r"GET /export\.zip", Permission.MANAGE_DATA, 0),
 ]
 # Gradio needs inline scripts and eval. Nothing may be loaded from, or sent to, another host.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'"
@@ -99,14 +99,14 @@ class Guard:
             return refusal(request, NabiError("Sign in first, with your link or token."), 401)
         if rule is None:
             return refusal(request, NabiError("That is not a call that Nabi knows."), 404)
-        _, role, limit = rule
-        if role and person and not person.has(role):
+        _, permission, limit = rule
+        if permission and person and not person.may(permission):
             return refusal(request, NotAllowed(), 403)
         if request.method == "GET":
             return None
         if not self._from_our_page(request):
             return refusal(request, NabiError("That request came from another site."), 403)
-        if line.endswith("/upload") and person and person.has(Role.ADMIN):
+        if line.endswith("/upload") and person and person.may(Permission.MANAGE_DATA):
             limit = ONE_ARCHIVE
         if "transfer-encoding" in request.headers:
             return refusal(request, NabiError("The request must state its length."), 411)

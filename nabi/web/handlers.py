@@ -1,4 +1,4 @@
-"""Every call that a browser can make is a function registered here with its role, and served as a Gradio event."""
+"""Every call that a browser can make is a function registered here with its permission, and is a Gradio event."""
 
 import inspect
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError, create_model
 from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
 from gallery.store.history import Change
-from gallery.store.roles import NotAllowed, Person, Role
+from gallery.store.roles import NotAllowed, Permission, Person
 from gallery.store.undo import UndoBlocked
 from nabi.web.site import Site
 from nabi.web.texts import Texts
@@ -58,14 +58,14 @@ class Reply:
 @dataclass(frozen=True)
 class Handler:
     function: Callable[..., Reply]
-    role: Role
+    permission: Permission
     is_page: bool  # only these are called from an address, so a link can never change anything
     arguments: type[BaseModel]
 
     def answer(self, site: Site, person: Person, texts: Texts, origin: str, query: str) -> Reply:
         call = Call(site, person, texts, origin, parse_qs(query, keep_blank_values=True))
         try:
-            if not person.has(self.role):
+            if not person.may(self.permission):
                 raise NotAllowed
             reply = self.function(call, **self._checked(call.form))
             if not self.is_page and reply.go and reply.go.startswith("#/"):
@@ -99,23 +99,25 @@ HANDLERS: dict[str, Handler] = {}
 F = TypeVar("F", bound=Callable[..., Reply])
 
 
-def _registering(role: Role, prefix: str) -> Callable[[F], F]:
+def _registering(permission: Permission, prefix: str) -> Callable[[F], F]:
     def register(function: F) -> F:
         parameters = list(inspect.signature(function).parameters.values())[1:]
         fields: dict[str, Any] = {
             p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
         }
-        HANDLERS[prefix + function.__name__] = Handler(function, role, bool(prefix), create_model("Form", **fields))
+        HANDLERS[prefix + function.__name__] = Handler(
+            function, permission, bool(prefix), create_model("Form", **fields)
+        )
         return function
 
     return register
 
 
-def page(role: Role) -> Callable[[F], F]:
+def page(permission: Permission) -> Callable[[F], F]:
     """A screen at #/its_name. It changes no label."""
-    return _registering(role, "page_")
+    return _registering(permission, "page_")
 
 
-def action(role: Role) -> Callable[[F], F]:
+def action(permission: Permission) -> Callable[[F], F]:
     """What a form with data-call="its_name" does."""
-    return _registering(role, "")
+    return _registering(permission, "")

@@ -78,10 +78,10 @@ def picture(request: Request, sighting_id: int, view: View) -> Response:
     """Browsers ask again each time, so that a revoked person sees nothing more."""
     gallery = site_of(request).gallery
     sighting = gallery.sightings.get([sighting_id])[0]
-    headers = {"etag": f'"{sighting.photo[:16]}-{sighting.box.replace(" ", "-")}"'}
+    headers = {"etag": f'"{sighting.photo[:16]}-{str(sighting.box).replace(" ", "-")}"'}
     if request.headers.get("if-none-match") == headers["etag"]:
         return Response(None, 304, headers)
-    return Response(gallery.photos.view(sighting.photo, sighting.area, view), 200, headers, "image/jpeg")
+    return Response(gallery.photos.view(sighting.photo, sighting.box, view), 200, headers, "image/jpeg")
 
 
 @router.get("/cats.csv")
@@ -94,7 +94,7 @@ def cats_csv(request: Request, q: str = "", colony: int | None = None, show: Sho
 def export(request: Request) -> Response:
     site = site_of(request)
     path = site.uploads.folder / f"{secrets.token_hex(8)}.zip"
-    site.gallery.export(path)
+    site.gallery.export(path, request.state.person)
     return FileResponse(path, filename="nabi-export.zip", background=BackgroundTask(path.unlink, missing_ok=True))
 
 

@@ -80,7 +80,7 @@ def _run(site: Site, listener: socket.socket) -> None:
 
 
 def _warm_up(gallery: Gallery) -> None:
-    gallery.vision.load(gallery.models.live().backbone)
+    gallery.load_networks()
     try:
         with gallery.index.current():
             pass

@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gallery.catalogue.details import CHOICES
-from gallery.store.roles import Role
+from gallery.store.roles import Permission, Role
 from reid_core.errors import NabiError
-from trainer.results import Said
+from trainer.results import StoredError
 
 FOLDER = Path(__file__).parent
 LANGUAGES = ("en", "ko")
@@ -45,7 +45,7 @@ class Texts:
         texts = catalogue(self.language)[section]
         return (texts.get(f"{name}_one", texts[name]) if values.get("n") == 1 else texts[name]).format(**values)
 
-    def error(self, error: NabiError | Said) -> str:
+    def error(self, error: NabiError | StoredError) -> str:
         return catalogue(self.language).get("errors", {}).get(error.sentence, error.sentence).format(**error.values)
 
     def render(self, template: str, /, **context: Any) -> str:
@@ -61,6 +61,6 @@ def _templates(texts: Texts) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(t=texts, to=address, Role=Role, CHOICES=CHOICES)
-    templates.filters["crc"] = lambda text: zlib.crc32(text.encode())
+    templates.globals.update(t=texts, to=address, Role=Role, Permission=Permission, CHOICES=CHOICES)
+    templates.filters["crc"] = lambda box: zlib.crc32(str(box).encode())
     return templates

@@ -31,7 +31,7 @@ class Upkeep:
             self.site.mirror.save_if_changed()
 
     def tick(self) -> None:
-        self.gallery.vision.load(self.gallery.models.live().backbone)
+        self.gallery.load_networks()
         self.gallery.catch_up()
         if not (self.site.importing and self.site.importing.is_alive()):
             self.site.uploads.sweep(ABANDONED_SECONDS)

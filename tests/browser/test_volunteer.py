@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from benchmarks.driving import nabi, server_process
-from gallery.store.roles import Role
+from gallery.store.roles import LOWEST_ROLE, Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import enrol, populate
@@ -131,7 +131,7 @@ def test_a_korean_browser_gets_korean_pages_and_errors(sign_in):
 def test_a_volunteers_browser_is_refused_every_curator_and_admin_call(sign_in):
     page = sign_in()
     expect(page.locator(".bar nav a")).to_have_text(["Identify", "Cats", "Me"])
-    above = [name for name, handler in HANDLERS.items() if handler.role != Role.VOLUNTEER]
+    above = [name for name, handler in HANDLERS.items() if LOWEST_ROLE[handler.permission] != Role.VOLUNTEER]
     script = "async (names) => { const { call } = await import('/nabi/server.js'); "
     replies = page.evaluate(script + "return Promise.all(names.map((name) => call(name, ''))); }", above)
     assert [reply["error"] for reply in replies] == ["Your role does not allow this."] * len(above)

@@ -106,6 +106,6 @@ def test_case_10_a_photo_has_one_vector_by_import_upload_and_command(photos, tmp
     asked = uploaded.identify.query(path.read_bytes()).features
     send(uploaded, path.read_bytes())
     backbone, (sighting,) = imported.models.live().backbone, imported.sightings.all()
-    stored = [gallery.features.get(sighting.photo, sighting.area, backbone) for gallery in (imported, uploaded)]
-    recomputed = uploaded.vision.describe(backbone, imported.photos.image(sighting.photo), sighting.area)
+    stored = [gallery.features.get(sighting.photo, sighting.box, backbone) for gallery in (imported, uploaded)]
+    recomputed = uploaded.vision.describe(backbone, imported.photos.image(sighting.photo), sighting.box)
     assert (np.array([*stored, recomputed], float) @ asked > 0.99).all()

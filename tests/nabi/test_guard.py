@@ -3,7 +3,7 @@ import re
 import pytest
 
 from benchmarks.driving import Client
-from gallery.store.roles import OPERATOR, Role
+from gallery.store.roles import LOWEST_ROLE, OPERATOR, Role
 from nabi.web.assembly import build_app, build_blocks
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import photo
@@ -32,14 +32,20 @@ def volunteer(gallery, url):
 
 def test_every_gradio_event_is_a_handler_with_a_role(site):
     assert {event.api_name for event in build_blocks(site).fns.values()} == set(HANDLERS)
-    assert all(isinstance(handler.role, Role) for handler in HANDLERS.values())
-    assert {name for name, handler in HANDLERS.items() if handler.role == Role.VOLUNTEER} == FOR_VOLUNTEERS
+    assert all(isinstance(LOWEST_ROLE[handler.permission], Role) for handler in HANDLERS.values())
+    assert {
+        name for name, handler in HANDLERS.items() if LOWEST_ROLE[handler.permission] == Role.VOLUNTEER
+    } == FOR_VOLUNTEERS
 
 
 @pytest.mark.parametrize("role", [Role.VOLUNTEER, Role.CURATOR])
 def test_every_call_above_a_role_is_refused(gallery, url, role):
     client = Client(url).join(gallery, "Mina", role)
-    above = [name for name, handler in HANDLERS.items() if list(Role).index(handler.role) > list(Role).index(role)]
+    above = [
+        name
+        for name, handler in HANDLERS.items()
+        if list(Role).index(LOWEST_ROLE[handler.permission]) > list(Role).index(role)
+    ]
     assert {client.call(name)["error"] for name in above} == {"Your role does not allow this."}
     assert client.get("/export.zip").status_code == 403
 

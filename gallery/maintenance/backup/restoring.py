@@ -15,6 +15,7 @@ from reid_core.errors import NabiError
 
 @dataclass(frozen=True)
 class Restored:
+    folder: Path
     snapshot: Snapshot
     passed_over: list[str]  # newer snapshots that were damaged
     lost: list[str]  # photos and heads that the backup lacks
@@ -50,7 +51,7 @@ def restore(backup: Path, data: Path, *, allow_lost: bool = False) -> Restored:
                 (data / f"{entry}{leftover}").unlink(missing_ok=True)
             (stage / entry).replace(data / entry)
         shutil.rmtree(stage)
-        return Restored(snapshot, names[:position], lost)
+        return Restored(data, snapshot, names[:position], lost)
     shutil.rmtree(stage, ignore_errors=True)
     raise NabiError(
         "No recent snapshot is complete (the newest lacks {name}); NABI_ALLOW_LOST=1 accepts lost photos.",

@@ -2,14 +2,14 @@
 
 from gallery.catalogue.cats import Show
 from gallery.catalogue.visits import visits_of
-from gallery.store.roles import Role
+from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 
 CATS_A_PAGE = 24
 VISITS_A_PAGE = 12
 
 
-@page(Role.VOLUNTEER)
+@page(Permission.IDENTIFY)
 def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0) -> Reply:
     gallery = call.gallery
     listing = gallery.cats.search(q, colony, show, page, CATS_A_PAGE)
@@ -19,12 +19,12 @@ def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.A
     return call.screen("cats", listing=listing, filters=filters, colonies=colonies, shows=Show, page=page, more=more)
 
 
-@page(Role.VOLUNTEER)
+@page(Permission.IDENTIFY)
 def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL) -> Reply:
     return call.screen("printout", cats=call.gallery.cats.search(q, colony, show).cats, show=show)
 
 
-@page(Role.VOLUNTEER)
+@page(Permission.IDENTIFY)
 def cat(call: Call, id: int, page: int = 0) -> Reply:
     gallery = call.gallery
     shown = gallery.cats.get(id)
@@ -39,6 +39,6 @@ def cat(call: Call, id: int, page: int = 0) -> Reply:
     )
 
 
-@page(Role.VOLUNTEER)
+@page(Permission.IDENTIFY)
 def colonies(call: Call) -> Reply:
     return call.screen("colonies", colonies=call.gallery.colonies.all())

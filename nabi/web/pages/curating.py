@@ -1,35 +1,35 @@
 """What curators do to cats and colonies."""
 
 from gallery.catalogue.curation import facts
-from gallery.store.roles import Role
+from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 
 PHOTOS_SHOWN = 6
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def edit(call: Call, id: int) -> Reply:
     return call.screen("edit", cat=call.gallery.cats.get(id), colonies=call.gallery.colonies.all())
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def save_cat(call: Call, cat: int) -> Reply:
     """The page sends only the fields that were changed, so a stale tab overwrites nothing else."""
     return call.notice("saved", call.gallery.curation.edit(cat, call.fields, call.person), go=address("cat", id=cat))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def set_cover(call: Call, sighting: int) -> Reply:
     return call.notice("saved", call.gallery.curation.set_cover(sighting, call.person))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def delete_cat(call: Call, cat: int) -> Reply:
     return call.notice("deleted", call.gallery.curation.delete(cat, call.person), go=address("cats"))
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def merge(call: Call, id: int, cat: int, queue: bool = False) -> Reply:
     preview = call.gallery.curation.preview_merge(id, cat)
     sides = [
@@ -38,7 +38,7 @@ def merge(call: Call, id: int, cat: int, queue: bool = False) -> Reply:
     return call.screen("merge", preview=preview, sides=sides, queue=queue)
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def merge_cats(call: Call, source: int, into: int, queue: bool = False, stay: bool = False) -> Reply:
     keep = {
         key.removeprefix("keep_"): int(v) for key, v in call.fields.items() if key.startswith("keep_") and v.isdecimal()
@@ -49,23 +49,23 @@ def merge_cats(call: Call, source: int, into: int, queue: bool = False, stay: bo
     )
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def split(call: Call, id: int) -> Reply:
     gallery = call.gallery
     cat = gallery.cats.get(id)
     return call.screen("split", cat=cat, clusters=gallery.review.clusters(cat.id))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def add_colony(call: Call, name: str) -> Reply:
     return call.notice("saved", call.gallery.colonies.add(name, call.person))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def rename_colony(call: Call, colony: int, name: str) -> Reply:
     return call.notice("saved", call.gallery.colonies.rename(colony, name, call.person))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def merge_colonies(call: Call, colony: int, into: int) -> Reply:
     return call.notice("merged", call.gallery.colonies.merge(colony, into, call.person))

@@ -1,14 +1,12 @@
 """Data: import, backup, restore, check and purge."""
 
 import threading
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from gallery.maintenance.backup.restoring import restore
-from gallery.maintenance.backup.saving import Saver, last_backup
-from gallery.store.roles import Role
+from gallery.maintenance.backup.saving import last_backup
+from gallery.store.roles import Permission
 from gallery.transfer.sources import Source, open_uploads, unlabelled
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.uploads import BackgroundImport, delete
@@ -34,18 +32,18 @@ def _start(
     return Reply()
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def drop(call: Call, file: list[str], file_name: list[str], colony: str = "") -> Reply:
     numbered = [f"{name} ({number})" for number, name in enumerate(file_name, 1)]
     return _start(call, file, numbered, lambda files: nullcontext(unlabelled(files, colony)))
 
 
-@page(Role.ADMIN)
+@page(Permission.MANAGE_DATA)
 def data(call: Call) -> Reply:
     return call.screen("data", last_backup=last_backup(call.gallery.folder), purgeable=call.gallery.purgeable())
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_DATA)
 def import_files(call: Call, file: list[str], file_name: list[str]) -> Reply:
     return _start(call, file, file_name, open_uploads)
 
@@ -56,24 +54,23 @@ def _backup_folder(call: Call, folder: str) -> Path:
     return call.site.host.backup or Path(folder.strip()).expanduser()
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_DATA)
 def back_up(call: Call, folder: str = "") -> Reply:
-    Saver(call.gallery.record, _backup_folder(call, folder)).save(may_claim=not call.site.host.backup)
+    call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.site.host.backup)
     return call.notice("backed_up")
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_DATA)
 def restore_beside(call: Call, folder: str = "") -> Reply:
-    """The running gallery is never replaced."""
-    beside = call.gallery.folder.with_name(f"{call.gallery.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}")
-    return call.screen("restored", restored=restore(_backup_folder(call, folder), beside), folder=beside)
+    restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person)
+    return call.screen("restored", restored=restored, folder=restored.folder)
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_DATA)
 def check(call: Call) -> Reply:
-    return call.screen("checkup", checkup=call.gallery.check())
+    return call.screen("checkup", checkup=call.gallery.check(call.person))
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_DATA)
 def purge(call: Call) -> Reply:
     return call.notice("purged", n=call.gallery.purge(call.person))

@@ -6,7 +6,7 @@ from gallery.catalogue.cats import Cat
 from gallery.catalogue.sightings import Sighting
 from gallery.recognition.identification import Answer
 from gallery.recognition.intake import MOST_AT_ONCE, refuse_too_many
-from gallery.store.roles import Role
+from gallery.store.roles import Permission
 from gallery.transfer.sources import read_path
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
@@ -27,7 +27,7 @@ def answer_address(visits: list[list[int]], colony: str, known: int = 0) -> str:
     return address("answer", visit=["-".join(map(str, ids)) for ids in visits], colony=colony, known=known)
 
 
-@page(Role.VOLUNTEER)
+@page(Permission.IDENTIFY)
 def identify(call: Call) -> Reply:
     gallery = call.gallery
     colony = gallery.people.remembered_colony(call.person)
@@ -35,7 +35,7 @@ def identify(call: Call) -> Reply:
     return call.screen("identify", colonies=gallery.colonies.all(), colony=colony, empty=empty, most=MOST_AT_ONCE)
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def upload(
     call: Call, file: list[str], file_name: list[str], join: list[int], colony: str = "", together: bool = True
 ) -> Reply:
@@ -49,7 +49,7 @@ def upload(
     return Reply(go=answer_address(sent.visits, colony, sent.known) if sent.visits else None, error=errors or None)
 
 
-@page(Role.VOLUNTEER)
+@page(Permission.IDENTIFY)
 def answer(call: Call, visit: list[str], colony: str = "", known: int = 0) -> Reply:
     gallery, shown = call.gallery, []
     visits = [[int(text) for text in ids.split("-") if text.isdecimal()] for ids in visit[:MOST_AT_ONCE]]
@@ -63,27 +63,27 @@ def answer(call: Call, visit: list[str], colony: str = "", known: int = 0) -> Re
     return call.screen("answer", shown=shown, colony=colony, known=known)
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def name(call: Call, sighting: list[int], cat: int, only_pending: bool = False) -> Reply:
     return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person, only_pending=only_pending))
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def name_new(call: Call, sighting: list[int], name: str, only_pending: bool = False) -> Reply:
     change = call.gallery.labelling.name_new(sighting, name, call.person, only_pending=only_pending)
     return call.notice("named", change)
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def ask(call: Call, sighting: list[int], question: str = "") -> Reply:
     return call.notice("asked", call.gallery.labelling.ask(sighting, question, call.person))
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def find_cats(call: Call, q: str = "") -> Reply:
     return call.screen("found", cats=call.gallery.cats.search(q, size=8).cats)
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def other_cat(call: Call, sighting: int, box: str, colony: str = "") -> Reply:
     return Reply(go=answer_address([[call.gallery.intake.other_cat(sighting, Box.parse(box), call.person)]], colony))

@@ -2,7 +2,7 @@
 
 import segno
 
-from gallery.store.roles import Role
+from gallery.store.roles import Permission, Role
 from nabi.web.handlers import Call, Reply, action, page
 
 
@@ -13,40 +13,40 @@ def _link(call: Call, name: str, token: str) -> Reply:
     return call.screen("secret", name=name, secret=link, code=code, local=local)
 
 
-@page(Role.ADMIN)
+@page(Permission.MANAGE_PEOPLE)
 def people(call: Call) -> Reply:
     return call.screen("people", members=call.gallery.people.all())
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_PEOPLE)
 def invite(call: Call, name: str, role: Role) -> Reply:
     return _link(call, name, call.gallery.people.invite_newcomer(name, role, call.person))
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_PEOPLE)
 def new_link(call: Call, member: int) -> Reply:
     name = call.gallery.people.get(member).name
     return _link(call, name, call.gallery.people.invite(name, None, call.person))
 
 
-@action(Role.VOLUNTEER)
+@action(Permission.IDENTIFY)
 def second_device(call: Call) -> Reply:
-    return _link(call, call.person.name, call.gallery.people.link(call.person.id or 0))
+    return _link(call, call.person.name, call.gallery.people.own_link(call.person))
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_PEOPLE)
 def api_token(call: Call, member: int) -> Reply:
     token = call.gallery.people.issue_api_token(member, call.person)
     return call.screen("secret", name=call.gallery.people.get(member).name, secret=token, code=None, local=False)
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_PEOPLE)
 def set_role(call: Call, member: int, role: Role) -> Reply:
     call.gallery.people.set_role(member, role, call.person)
     return call.notice("saved")
 
 
-@action(Role.ADMIN)
+@action(Permission.MANAGE_PEOPLE)
 def revoke(call: Call, member: int) -> Reply:
     call.gallery.people.revoke(member, call.person)
     return call.notice("revoked")

@@ -1,12 +1,12 @@
 """Review: the curators' queues."""
 
-from gallery.store.roles import Role
+from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 
 GROUPS_A_PAGE = 6
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def review(call: Call, page: int = 0) -> Reply:
     gallery = call.gallery
     groups = gallery.review.pending()
@@ -21,38 +21,38 @@ def review(call: Call, page: int = 0) -> Reply:
     )
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def questions(call: Call) -> Reply:
     return call.screen("questions", visits=call.gallery.sightings.awaiting_reply())
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def duplicates(call: Call) -> Reply:
     gallery = call.gallery
     pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in gallery.review.duplicates()]
     return call.screen("duplicates", pairs=pairs, photos=gallery.sightings.newest_of)
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def suspects(call: Call) -> Reply:
     return call.screen("suspects", suspects=call.gallery.review.suspects(), photos=call.gallery.sightings.newest_of)
 
 
-@page(Role.CURATOR)
+@page(Permission.CURATE)
 def divided(call: Call) -> Reply:
     return call.screen("divided", cats=call.gallery.review.divided())
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def reply(call: Call, sighting: list[int], text: str = "") -> Reply:
     return call.notice("saved", call.gallery.labelling.reply(sighting, text, call.person))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def tell_apart(call: Call, source: int, into: int) -> Reply:
     return call.notice("saved", call.gallery.curation.tell_apart(source, into, call.person))
 
 
-@action(Role.CURATOR)
+@action(Permission.CURATE)
 def vouch(call: Call, sighting: list[int]) -> Reply:
     return call.notice("saved", call.gallery.labelling.vouch(sighting, call.person))

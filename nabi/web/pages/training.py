@@ -1,6 +1,6 @@
 """Training: retrain, follow a run, read its report, compare, and roll back."""
 
-from gallery.store.roles import Role
+from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.backbones import DEFAULT, REGISTRY, find_backbone
 from reid_core.verdict import STRANGER_RATES
@@ -15,7 +15,7 @@ def _recipe(call: Call) -> Recipe:
     return Recipe.of(**{name: text for name, text in call.fields.items() if name in Recipe.model_fields and text})
 
 
-@page(Role.ADMIN)
+@page(Permission.TRAIN)
 def training(call: Call) -> Reply:
     gallery = call.gallery
     live = gallery.models.live()
@@ -34,7 +34,7 @@ def training(call: Call) -> Reply:
     )
 
 
-@page(Role.ADMIN)
+@page(Permission.TRAIN)
 def report(call: Call, run: list[int]) -> Reply:
     """One run, or several side by side."""
     runs = [Runs(call.gallery.folder).get(run_id) for run_id in run[:4]]
@@ -42,43 +42,43 @@ def report(call: Call, run: list[int]) -> Reply:
     return call.screen("report", runs=runs, cats=call.gallery.cats.by_id(on_map))
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def retrain(call: Call, force: bool = False, backbone: str | None = None) -> Reply:
     jobs.start(call.gallery, Order(Kind.TRAIN, _recipe(call), force, backbone, person_id=call.person.id))
     return call.notice("started")
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def sweep(call: Call) -> Reply:
     grid = parse_grid({name: call.fields.get(f"sweep_{name}", "") for name in SWEEP})
     jobs.start(call.gallery, Order(Kind.SWEEP, _recipe(call), grid=grid, person_id=call.person.id))
     return call.notice("started")
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def run_again(call: Call, run: int, force: bool = False) -> Reply:
     jobs.again(call.gallery, run, call.person, force=force)
     return call.notice("started")
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def cancel_run(call: Call) -> Reply:
     Runs(call.gallery.folder).cancel()
     return Reply()
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def roll_back(call: Call, model: int) -> Reply:
     return call.notice("started" if jobs.roll_back(call.gallery, model, call.person) else "live", model=model)
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def show_licence(call: Call, backbone: str) -> Reply:
     listed = REGISTRY.get(backbone)
     return call.screen("licence", choice=backbone, backbone=listed or find_backbone(backbone))
 
 
-@action(Role.ADMIN)
+@action(Permission.TRAIN)
 def save_settings(call: Call, stranger_rate: float, retrain_after: int, fixed_threshold: float | None = None) -> Reply:
     values = {"stranger_rate": stranger_rate, "retrain_after": retrain_after, "fixed_threshold": fixed_threshold}
     call.gallery.change_settings(call.person, **values)

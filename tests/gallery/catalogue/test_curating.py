@@ -3,8 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from gallery.catalogue.cats import Show
-from gallery.catalogue.labelling import NameTaken
+from gallery.catalogue.cats import NameTaken, Show
 from gallery.store.history import Change
 from gallery.store.roles import OPERATOR, Role
 from gallery.store.undo import UndoBlocked

@@ -4,7 +4,7 @@ from unicodedata import normalize
 import pytest
 from PIL import ExifTags, Image
 
-from gallery.catalogue.labelling import NameTaken
+from gallery.catalogue.cats import NameTaken
 from gallery.catalogue.visits import visits_of
 from gallery.store.photos import View
 from gallery.store.roles import OPERATOR, NotAllowed
@@ -52,7 +52,7 @@ def test_cases_3_and_4_the_capture_time_is_kept_and_the_place_is_not(gallery):
     (sighting,) = gallery.sightings.get(send(gallery, data))
     assert sighting.taken_at == "2024-05-01T16:14:20"
     stored = [path.read_bytes() for path in gallery.folder.rglob("*") if path.is_file()]
-    served = [gallery.photos.view(sighting.photo, sighting.area, view) for view in View]
+    served = [gallery.photos.view(sighting.photo, sighting.box, view) for view in View]
     assert not any(b"SECRETALLEY" in content or b"Exif\0" in content for content in stored + served)
 
 
@@ -78,7 +78,7 @@ def test_case_8_with_no_cat_found_the_whole_photo_or_a_drawn_box_is_matched(gall
     whole = ask(gallery, saved(draw(20, shot=8).crop(box.pixels(480, 320))))
     assert (whole.cats_found, whole.verdict, names(whole)[0], whole.advice[0]) == (0, "unsure", "Cat 2", "no_cat")
     ids = send(gallery, photo(20, shot=9))
-    assert gallery.sightings.get(ids)[0].area == WHOLE
+    assert gallery.sightings.get(ids)[0].box == WHOLE
     gallery.intake.rebox(ids[0], box, OPERATOR)
     drawn = gallery.identify.of_sightings(gallery.sightings.get(ids))
     assert (drawn.verdict, names(drawn)[0]) == ("match", "Cat 2")

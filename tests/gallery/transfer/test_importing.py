@@ -163,7 +163,7 @@ def test_case_23_every_field_survives_export_and_import(gallery, opened, tmp_pat
     def everything(source):
         sightings = source.sightings.all()
         place = {s.id: number for number, s in enumerate(sightings)}
-        own = {"id": 0, "photo": "", "cat_id": 0, "colony_id": 0, "likeness": b"", "boxes": "", "brightness": 0}
+        own = {"id": 0, "photo": "", "cat_id": 0, "colony_id": 0, "likeness": b"", "found": [], "brightness": 0}
         cats = [replace(c, id=0, colony_id=0, cover=place.get(c.cover)) for c in source.cats.search().cats]
         return [replace(s, **own) for s in sightings], cats
 
