@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -15,6 +14,7 @@ from reid_core.errors import NabiError
 from reid_core.verdict import Prior
 
 Colour = tuple[float, float, float]
+NO_LICENCE = "none stated"
 
 
 class Pooling(StrEnum):
@@ -74,7 +74,7 @@ REGISTRY = {
         # Trained with ImageNet's mean and deviation, whatever their cards say.
         Backbone("megadescriptor-l", "BVRA/MegaDescriptor-L-384", None, 384, "CC-BY-NC-4.0"),
         Backbone("megadescriptor-t", "BVRA/MegaDescriptor-T-224", None, 224, "CC-BY-NC-4.0"),
-        Backbone("miewid", "conservationxlabs/miewid-msv3", None, 440, "none stated", Pooling.MIEWID),
+        Backbone("miewid", "conservationxlabs/miewid-msv3", None, 440, NO_LICENCE, Pooling.MIEWID),
     )
 }
 FINDER = replace(REGISTRY["fast"], name="finder", size=224, pooling=Pooling.PATCHES, prior=None)
@@ -91,34 +91,3 @@ def downloading(repo: str) -> Iterator[None]:
             repo=repo,
             reason=type(error).__name__,
         ) from error
-
-
-def find_backbone(choice: str) -> Backbone:
-    """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights."""
-    name, _, folder = choice.strip().partition("=")
-    if name in REGISTRY and folder:
-        return _in_folder(replace(REGISTRY[name], prior=None), Path(folder))
-    if name in REGISTRY:
-        return _pinned(REGISTRY[name])
-    from reid_core.networks import describe_timm  # torch takes seconds to import, and only this path needs it
-
-    if Path(choice).is_dir():
-        return _in_folder(describe_timm(Path(choice)), Path(choice))
-    return _pinned(describe_timm(choice.strip()))
-
-
-def _pinned(backbone: Backbone) -> Backbone:
-    if backbone.revision:
-        return backbone
-    from huggingface_hub import hf_hub_download
-
-    with downloading(backbone.repo):
-        return replace(backbone, revision=Path(hf_hub_download(backbone.repo, "config.json")).parent.name)
-
-
-def _in_folder(backbone: Backbone, folder: Path) -> Backbone:
-    weights = [path for name in ("model.safetensors", "pytorch_model.bin") if (path := folder / name).is_file()]
-    if not weights:
-        raise NabiError("{folder} holds no model.safetensors.", folder=folder)
-    with weights[0].open("rb") as file:
-        return replace(backbone, revision=hashlib.file_digest(file, "sha256").hexdigest(), folder=str(folder.resolve()))

@@ -1,11 +1,14 @@
 """A rectangle in an upright photo."""
 
 import re
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 
 from reid_core.errors import NabiError
 
+DECIMALS = 4  # of each edge, as it is stored
 SMALLEST_SIDE = 0.01
+SAME_CAT_OVERLAP = 0.5  # the usual bar in object detection
 
 
 @dataclass(frozen=True)
@@ -20,16 +23,16 @@ class Box:
     @classmethod
     def parse(cls, text: str) -> "Box":
         """Read what `str(box)` writes; commas, semicolons and brackets are fine too."""
-        try:
-            left, top, right, bottom = (round(float(n), 4) for n in re.split(r"[\s,;]+", text.strip(" ()[]")))
-            if min(left, top) >= 0 and max(right, bottom) <= 1 and right - left >= SMALLEST_SIDE <= bottom - top:
+        with suppress(ValueError):
+            words = re.split(r"[\s,;]+", text.strip(" ()[]"))
+            left, top, right, bottom = (round(float(word), DECIMALS) for word in words)
+            inside = all(0 <= edge <= 1 for edge in (left, top, right, bottom))
+            if inside and min(right - left, bottom - top) >= SMALLEST_SIDE:
                 return cls(left, top, right, bottom)
-        except ValueError:
-            pass
         raise NabiError("The box “{text}” is not four numbers from 0 to 1: left top right bottom.", text=text)
 
     def __str__(self) -> str:
-        return " ".join(f"{round(edge, 4):g}" for edge in astuple(self))
+        return " ".join(f"{round(edge, DECIMALS):g}" for edge in astuple(self))
 
     @property
     def area(self) -> float:
@@ -44,6 +47,10 @@ class Box:
             min(self.bottom, other.bottom),
         ).area
         return shared / (self.area + other.area - shared)
+
+    def same_cat_as(self, other: "Box") -> bool:
+        """Whether two boxes in one photo are around the same cat."""
+        return self.overlap(other) >= SAME_CAT_OVERLAP
 
     def pixels(self, width: int, height: int) -> tuple[float, float, float, float]:
         return self.left * width, self.top * height, self.right * width, self.bottom * height

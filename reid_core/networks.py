@@ -9,13 +9,10 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
-from timm.models import load_model_config_from_hf
-from timm.models._hub import load_model_config_from_path
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from reid_core.backbones import Backbone, Pooling, downloading
-from reid_core.errors import NabiError
 
 PATCH_WEIGHT = 0.6
 
@@ -100,28 +97,3 @@ def run_in_torch(backbone: Backbone) -> Callable[[np.ndarray], np.ndarray]:
             return network(torch.from_numpy(pixels).to(device)).float().cpu().numpy()
 
     return run
-
-
-def describe_timm(choice: str | Path) -> Backbone:
-    """What timm knows of a model that is not in the registry."""
-    if isinstance(choice, Path):
-        with downloading(str(choice)):
-            config, repo = load_model_config_from_path(choice)[0], ""
-    elif choice.startswith("hf-hub:"):
-        with downloading(repo := choice.removeprefix("hf-hub:")):
-            config = load_model_config_from_hf(repo)[0]
-    elif choice in timm.list_pretrained() or choice in timm.list_models(pretrained=True, include_tags=False):
-        config = vars(timm.get_pretrained_cfg(choice))
-        repo = config["hf_hub_id"]
-    else:
-        raise NabiError("“{choice}” is not one of Nabi's backbones, a timm name or a folder.", choice=choice)
-    known = timm.models.PretrainedCfg()
-    return Backbone(
-        name=choice.name if isinstance(choice, Path) else choice,
-        repo=repo,
-        revision=None,
-        size=config.get("input_size", known.input_size)[-1],
-        licence=config.get("license") or "none stated",
-        mean=tuple(config.get("mean", known.mean)),
-        std=tuple(config.get("std", known.std)),
-    )

@@ -1,6 +1,7 @@
 """Whether a sighting is too small, dark or blurred to be judged well."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 from PIL import Image
@@ -8,24 +9,43 @@ from scipy import ndimage
 
 from reid_core.box import Box
 
-SMALL_PIXELS = 100
-DARK = 0.13
-BLURRED = 0.04  # fine detail, as a share of contrast; smoothing first keeps a sensor's grain from counting
-SIDE = 224
+SIDE = 224  # the box is resized to this square first, so that the limits below hold for any size of photo
+SMALL_PIXELS = 100  # of the box's longer side
+DARK_MEAN = 0.13  # grey levels run from 0 to 1
+DARK_HIGHLIGHTS = 1.5 * DARK_MEAN
+HIGHLIGHT_QUANTILE = 0.9
+BLURRED_DETAIL = 0.04  # fine detail, as a share of contrast
+
+
+class Flaw(StrEnum):
+    SMALL = "small"
+    DARK = "dark"
+    BLURRED = "blurred"
 
 
 @dataclass(frozen=True)
 class Quality:
     brightness: float  # the box's mean, from 0 to 1
-    flaw: str | None  # "small", "dark" or "blurred"
+    flaw: Flaw | None  # the first that applies
 
 
 def assess(image: Image.Image, box: Box) -> Quality:
-    left, top, right, bottom = edges = box.pixels(*image.size)
-    grey = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX, edges, 1.0).convert("L"), np.float32) / 255
-    flaws = {
-        "small": max(right - left, bottom - top) < SMALL_PIXELS,
-        "dark": np.quantile(grey, 0.9) < DARK * 1.5 and grey.mean() < DARK,  # a black cat in good light has highlights
-        "blurred": ndimage.laplace(ndimage.gaussian_filter(grey, 1)).std() < BLURRED * grey.std(),
-    }
-    return Quality(round(float(grey.mean()), 3), next((flaw for flaw, found in flaws.items() if found), None))
+    edges = box.pixels(*image.size)
+    square = image.resize((SIDE, SIDE), Image.Resampling.BOX, edges, reducing_gap=1.0)
+    grey = np.asarray(square.convert("L"), np.float32) / 255
+    left, top, right, bottom = edges
+    longer_side = max(right - left, bottom - top)
+    return Quality(round(float(grey.mean()), 3), _flaw(grey, longer_side))
+
+
+def _flaw(grey: np.ndarray, longer_side: float) -> Flaw | None:
+    if longer_side < SMALL_PIXELS:
+        return Flaw.SMALL
+    # A black cat in good light has a low mean too, but its coat has highlights.
+    if grey.mean() < DARK_MEAN and np.quantile(grey, HIGHLIGHT_QUANTILE) < DARK_HIGHLIGHTS:
+        return Flaw.DARK
+    # Smoothing first keeps a sensor's grain from counting as detail.
+    detail = ndimage.laplace(ndimage.gaussian_filter(grey, sigma=1)).std()
+    if detail < BLURRED_DETAIL * grey.std():
+        return Flaw.BLURRED
+    return None

@@ -8,7 +8,8 @@ from gallery.gallery import Gallery
 from gallery.recognition.features import Progress
 from gallery.store.files import sha256, write_whole
 from gallery.store.roles import OPERATOR
-from reid_core.backbones import Backbone, find_backbone
+from reid_core.backbone_lookup import find_backbone
+from reid_core.backbones import Backbone
 from reid_core.calibration import calibrate
 from reid_core.errors import NabiError
 from reid_core.head import Head

@@ -12,7 +12,8 @@ from gallery.store.files import sha256, write_whole
 from gallery.store.history import log
 from gallery.store.record import Record, now
 from gallery.store.roles import Person
-from reid_core.backbones import DEFAULT, Backbone, find_backbone
+from reid_core.backbone_lookup import find_backbone
+from reid_core.backbones import DEFAULT, Backbone
 from reid_core.errors import NabiError
 from reid_core.head import Head
 from reid_core.verdict import Calibration

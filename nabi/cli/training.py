@@ -11,7 +11,8 @@ import typer
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, progress_bar, warn
-from reid_core.backbones import REGISTRY, find_backbone
+from reid_core.backbone_lookup import find_backbone
+from reid_core.backbones import REGISTRY
 from reid_core.metrics import Estimate
 from trainer import retraining
 from trainer.execution import run_now

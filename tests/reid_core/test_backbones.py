@@ -8,7 +8,8 @@ from safetensors.torch import save_file
 from skimage import data
 from timm.models._hub import save_for_hf
 
-from reid_core.backbones import FINDER, REGISTRY, find_backbone
+from reid_core.backbone_lookup import find_backbone
+from reid_core.backbones import FINDER, REGISTRY
 from reid_core.box import WHOLE, Box
 from reid_core.decoding import decode
 from reid_core.errors import NabiError

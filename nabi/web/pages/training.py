@@ -2,7 +2,8 @@
 
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
-from reid_core.backbones import DEFAULT, REGISTRY, find_backbone
+from reid_core.backbone_lookup import find_backbone
+from reid_core.backbones import DEFAULT, REGISTRY
 from reid_core.verdict import STRANGER_RATES
 from trainer import jobs
 from trainer.recipe import SWEEP, Recipe, parse_grid

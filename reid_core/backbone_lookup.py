@@ -1,0 +1,92 @@
+"""From what an admin typed to a backbone whose weights are pinned.
+
+timm and the hub's client are imported inside the functions that need them: timm brings torch, which takes seconds
+and half a gigabyte, and a server on the default backbone needs neither.
+"""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reid_core.backbones import NO_LICENCE, REGISTRY, Backbone, downloading
+from reid_core.errors import NabiError
+
+HUB_PREFIX = "hf-hub:"
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")  # in the order in which timm looks for them
+
+
+def find_backbone(choice: str) -> Backbone:
+    """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights."""
+    name, _, folder = choice.strip().partition("=")
+    if name in REGISTRY and folder:
+        # The prior was measured with the registry's weights, and says nothing about others.
+        return _pinned_to_folder(replace(REGISTRY[name], prior=None), Path(folder))
+    if name in REGISTRY:
+        return _pinned_to_hub(REGISTRY[name])
+    if Path(choice).is_dir():
+        return _pinned_to_folder(_timm_folder(Path(choice)), Path(choice))
+    if name.startswith(HUB_PREFIX):
+        return _pinned_to_hub(_timm_repo(choice.strip()))
+    return _pinned_to_hub(_timm_name(choice.strip()))
+
+
+def _pinned_to_hub(backbone: Backbone) -> Backbone:
+    if backbone.revision:
+        return backbone
+    from huggingface_hub import hf_hub_download
+
+    with downloading(backbone.repo):
+        config = Path(hf_hub_download(backbone.repo, "config.json"))
+    # The hub's cache keeps each file in a folder that is named after its commit.
+    return replace(backbone, revision=config.parent.name)
+
+
+def _pinned_to_folder(backbone: Backbone, folder: Path) -> Backbone:
+    weights = [folder / name for name in WEIGHT_FILES if (folder / name).is_file()]
+    if not weights:
+        raise NabiError("{folder} holds no model.safetensors.", folder=folder)
+    with weights[0].open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return replace(backbone, revision=digest, folder=str(folder.resolve()))
+
+
+def _timm_folder(folder: Path) -> Backbone:
+    from timm.models._hub import load_model_config_from_path
+
+    with downloading(str(folder)):
+        config = load_model_config_from_path(folder)[0]
+    return _from_timm_config(folder.name, "", config)
+
+
+def _timm_repo(choice: str) -> Backbone:
+    from timm.models import load_model_config_from_hf
+
+    repo = choice.removeprefix(HUB_PREFIX)
+    with downloading(repo):
+        config = load_model_config_from_hf(repo)[0]
+    return _from_timm_config(choice, repo, config)
+
+
+def _timm_name(name: str) -> Backbone:
+    import timm
+
+    if name not in timm.list_pretrained() and name not in timm.list_models(pretrained=True, include_tags=False):
+        raise NabiError("“{choice}” is not one of Nabi's backbones, a timm name or a folder.", choice=name)
+    config = vars(timm.get_pretrained_cfg(name))
+    return _from_timm_config(name, config["hf_hub_id"], config)
+
+
+def _from_timm_config(name: str, repo: str, config: dict[str, Any]) -> Backbone:
+    from timm.models import PretrainedCfg
+
+    defaults = PretrainedCfg()
+    return Backbone(
+        name=name,
+        repo=repo,
+        revision=None,
+        size=config.get("input_size", defaults.input_size)[-1],
+        licence=config.get("license") or NO_LICENCE,
+        mean=tuple(config.get("mean", defaults.mean)),
+        std=tuple(config.get("std", defaults.std)),
+    )
