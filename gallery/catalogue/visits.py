@@ -1,14 +1,18 @@
 """Which of a cat's sightings are from one occasion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 SAME_OCCASION = timedelta(minutes=30)
 NEAR_COPY_BITS = 24  # of the 256 in a photo's likeness
+LIKENESS_WORDS = 4  # of 64 bits each
+BLOCK = 256  # sightings that are compared with all others at once
+Pairs = Iterator[tuple[int, int]]  # rows that belong to one visit
 
 
 class Timed(Protocol):
@@ -25,27 +29,33 @@ T = TypeVar("T", bound=Timed)
 
 def visits_of(sightings: Sequence[T]) -> list[list[T]]:
     """Group sightings of one cat that were given as one visit, taken within 30 minutes, or are near copies."""
-    group = np.arange(len(sightings))
+    groups = DisjointSet(range(len(sightings)))
+    for one, other in chain(_given_together(sightings), _close_in_time(sightings), _near_copies(sightings)):
+        groups.merge(one, other)
+    visits: dict[int, list[T]] = {}
+    for row, sighting in enumerate(sightings):
+        visits.setdefault(groups[row], []).append(sighting)
+    return list(visits.values())
 
-    def join(one: int, other: int) -> None:
-        if group[one] != group[other]:
-            group[group == group[other]] = group[one]
 
-    first: dict[str, int] = {}
+def _given_together(sightings: Sequence[Timed]) -> Pairs:
+    first_of_visit: dict[str, int] = {}
     for row, sighting in enumerate(sightings):
         if sighting.visit:
-            join(first.setdefault(sighting.visit, row), row)
+            yield first_of_visit.setdefault(sighting.visit, row), row
+
+
+def _close_in_time(sightings: Sequence[Timed]) -> Pairs:
     times = sorted((datetime.fromisoformat(s.taken_at), row) for row, s in enumerate(sightings) if s.taken_at)
     for (earlier, one), (later, other) in pairwise(times):
         if later - earlier <= SAME_OCCASION:
-            join(one, other)
-    hashes = np.frombuffer(b"".join(s.likeness for s in sightings), np.uint64).reshape(-1, 4)
-    for start in range(0, len(hashes), 256):
-        differing = np.bitwise_count(hashes[start : start + 256, None] ^ hashes).sum(-1)
-        for one, other in np.argwhere(np.triu(differing <= NEAR_COPY_BITS, start + 1)):
-            join(start + one, other)
+            yield one, other
 
-    visits: dict[int, list[T]] = {}
-    for number, sighting in zip(group.tolist(), sightings, strict=True):
-        visits.setdefault(number, []).append(sighting)
-    return list(visits.values())
+
+def _near_copies(sightings: Sequence[Timed]) -> Pairs:
+    hashes = np.frombuffer(b"".join(s.likeness for s in sightings), np.uint64).reshape(-1, LIKENESS_WORDS)
+    for start in range(0, len(hashes), BLOCK):
+        differing_bits = np.bitwise_count(hashes[start : start + BLOCK, None] ^ hashes).sum(-1)
+        each_pair_once = np.triu(differing_bits <= NEAR_COPY_BITS, start + 1)
+        for one, other in np.argwhere(each_pair_once).tolist():
+            yield start + one, other

@@ -6,22 +6,35 @@ import sqlite3
 
 from reid_core.errors import NabiError
 
+# Each cause as the operating system and as SQLite report it.
+DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "FULL", "IOERR"}
+READ_ONLY = {errno.EROFS, errno.EACCES, errno.EPERM, "READONLY", "CANTOPEN"}
+DAMAGED = {"CORRUPT", "NOTADB"}
+BUSY = {"BUSY"}
+
 
 def explain(error: Exception) -> NabiError:
     if isinstance(error, NabiError):
         return error
-    code = error.errno if isinstance(error, OSError) else getattr(error, "sqlite_errorname", "").split("_")[1:2]
-    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, ["FULL"], ["IOERR"]):
+    cause = _cause(error)
+    if cause in DISK_FULL:
         return NabiError("The disk is full or failing, so the last step was not saved; free some space and try again.")
-    if code in (errno.EROFS, errno.EACCES, errno.EPERM, ["READONLY"], ["CANTOPEN"]):
+    if cause in READ_ONLY:
         return NabiError("The folder is read-only, or belongs to another user; nothing was changed.")
-    if code in (["CORRUPT"], ["NOTADB"]):
+    if cause in DAMAGED:
         return NabiError("The database is damaged; restore a backup into a new folder.")
-    if code == ["BUSY"]:
+    if cause in BUSY:
         return NabiError("The gallery is busy, and nothing was changed; try again.")
     if isinstance(error, OSError | sqlite3.Error):
-        return NabiError(
-            "That step failed, and changed nothing: {reason}.", reason=getattr(error, "strerror", None) or error
-        )
+        reason = getattr(error, "strerror", None) or error
+        return NabiError("That step failed, and changed nothing: {reason}.", reason=reason)
     logging.getLogger(__name__).error("Unexpected failure", exc_info=error)
     return NabiError("Something went wrong, and that step changed nothing; the server's log has the details.")
+
+
+def _cause(error: Exception) -> int | str | None:
+    """An errno, or the main part of SQLite's name for an error: IOERR for SQLITE_IOERR_WRITE."""
+    if isinstance(error, OSError):
+        return error.errno
+    name = getattr(error, "sqlite_errorname", "")
+    return name.removeprefix("SQLITE_").partition("_")[0]

@@ -6,7 +6,10 @@ from reid_core.errors import NabiError
 
 LONGEST_NAME = 100
 LONGEST_TEXT = 50_000  # far above what the page takes, since merges join notes
-INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 0x7F, 0x200B, 0x2060, 0xFEFF, *range(0x202A, 0x202F)])
+CONTROL_CODES = [*range(0x00, 0x09), *range(0x0E, 0x1C), 0x7F]  # all but those that count as white space
+ZERO_WIDTH = [0x200B, 0x2060, 0xFEFF]  # but not the joiner, which emoji need
+DIRECTION_OVERRIDES = range(0x202A, 0x202F)
+INVISIBLE = dict.fromkeys([*CONTROL_CODES, *ZERO_WIDTH, *DIRECTION_OVERRIDES])  # str.translate drops these
 
 
 def tidy_name(text: str) -> str:

@@ -19,13 +19,16 @@ class View(StrEnum):
 
 
 SIDES = {View.THUMBNAIL: 384, View.LARGE: 1600, View.PHOTO: 1280}
+STORED_QUALITY = 90
+SHOWN_QUALITY = 82
+SHA_LENGTH = 64
 
 
 def photo_path(folder: Path, sha: str) -> Path:
     return folder / "photos" / sha[:2] / f"{sha}.jpg"
 
 
-def encode(image: Image.Image, quality: int = 90) -> bytes:
+def encode(image: Image.Image, quality: int = STORED_QUALITY) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
@@ -34,7 +37,7 @@ def encode(image: Image.Image, quality: int = 90) -> bytes:
 def render(image: Image.Image, box: Box, view: View) -> bytes:
     part = image.copy() if view == View.PHOTO else image.crop(box.pixels(*image.size))
     part.thumbnail((SIDES[view], SIDES[view]), Image.Resampling.BILINEAR, reducing_gap=1.2)
-    return encode(part, 82)
+    return encode(part, SHOWN_QUALITY)
 
 
 class PhotoStore:
@@ -67,8 +70,9 @@ class PhotoStore:
         write_whole(self._thumbnail(sha, box), jpeg, sync=False)
 
     def keep_only(self, shas: set[str]) -> None:
+        """Delete every other photo, with its thumbnails."""
         for path in [*self.folder.glob("photos/*/*"), *self.folder.glob("thumbnails/*/*")]:
-            if path.name[:64] not in shas:
+            if path.name[:SHA_LENGTH] not in shas:
                 path.unlink(missing_ok=True)
 
     def _thumbnail(self, sha: str, box: Box) -> Path:
