@@ -6,7 +6,7 @@ from PIL import Image
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
 from gallery.store.files import sha256
-from gallery.store.history import changing
+from gallery.store.history import Action, changing
 from gallery.store.photos import encode
 from gallery.store.roles import OPERATOR
 from reid_core.box import WHOLE
@@ -23,7 +23,7 @@ def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list
     picture = gallery.folder / "generated.jpg"
     picture.write_bytes(encode(Image.effect_noise((384, 384), 8).convert("RGB"), 70))
     ids = []
-    with changing(record, "import", OPERATOR, str(len(features))) as change:
+    with changing(record, Action.IMPORT, OPERATOR, str(len(features))) as change:
         for vector, name, visit in zip(features.astype(STORED), names, visits, strict=True):
             sha = sha256(vector.tobytes())
             record.insert(

@@ -1,4 +1,4 @@
-"""Reading cats: one, a few, or a filtered list."""
+"""Cats and their names: adding one, and reading one, a few or a filtered list."""
 
 import json
 import sqlite3
@@ -6,14 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gallery.catalogue.details import DETAILS, Details
+from gallery.catalogue.details import GONE, Details, Status, YesNo
 from gallery.store.history import Change
 from gallery.store.names import name_key, tidy_name
-from gallery.store.record import LISTED, Record, listed, now
+from gallery.store.record import LISTED, Record, listed, now, sql_list
 from reid_core.errors import NabiError
 
+RECENT_DAYS = 30
+# Pieces of SQL about the cat that a query calls c.
 LAST_SEEN = "(SELECT max(seen_at) FROM sightings WHERE cat_id = c.id)"
-IN_THE_STREET = "coalesce(status, '') NOT IN ('adopted', 'dead')"
+FIRST_SEEN = "(SELECT min(seen_at) FROM sightings WHERE cat_id = c.id)"
+IS_GONE = f"coalesce(c.status, '') IN {sql_list(GONE)}"
+IS_NEUTERED = f"c.neutered IS '{YesNo.YES}'"
 SELECT = f"""
 SELECT c.*, o.name AS colony, {LAST_SEEN} AS last_seen,
     (SELECT count(*) FROM sightings WHERE cat_id = c.id) AS sightings,
@@ -34,13 +38,13 @@ class Show(StrEnum):
     GONE = "gone"
 
 
-TESTS = {
-    Show.ALL: "1",
-    Show.NOT_NEUTERED: f"neutered IS NOT 'yes' AND {IN_THE_STREET}",
-    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < date('now', 'localtime', '-30 days') AND {IN_THE_STREET}",
-    Show.NEW: "coalesce((SELECT min(seen_at) FROM sightings WHERE cat_id = c.id), added_at) >= date('now', '-30 days')",
-    Show.MISSING: "status = 'missing'",
-    Show.GONE: f"NOT {IN_THE_STREET}",
+CONDITIONS = {
+    Show.ALL: "TRUE",
+    Show.NOT_NEUTERED: f"NOT {IS_NEUTERED} AND NOT {IS_GONE}",
+    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < date('now', 'localtime', '-{RECENT_DAYS} days') AND NOT {IS_GONE}",
+    Show.NEW: f"coalesce({FIRST_SEEN}, added_at) >= date('now', '-{RECENT_DAYS} days')",
+    Show.MISSING: f"status = '{Status.MISSING}'",
+    Show.GONE: IS_GONE,
 }
 
 
@@ -55,6 +59,15 @@ class Cat:
     sightings: int
     last_seen: str | None
     details: Details
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """What a search needs to know of a cat."""
+
+    id: int
+    colony_id: int | None
+    gone: bool
 
 
 @dataclass(frozen=True)
@@ -110,26 +123,46 @@ class Cats:
         own = self.record.column("SELECT id FROM cats WHERE colony_id = ?", colony_id)
         return own and own + self.record.column("SELECT id FROM cats WHERE colony_id IS NULL")
 
+    def whereabouts(self) -> list[Whereabouts]:
+        rows = self.record.all(f"SELECT id, colony_id, {IS_GONE} FROM cats c")
+        return [Whereabouts(cat_id, colony_id, bool(gone)) for cat_id, colony_id, gone in rows]
+
     def seen_together(self, cat_id: int, other_id: int) -> bool:
+        """Whether one photo shows both."""
+        # CROSS JOIN and + make SQLite walk the first cat's photos, and not every pair of the two cats' sightings.
         sql = "SELECT 1 FROM sightings a CROSS JOIN sightings b USING (photo) WHERE a.cat_id = ? AND +b.cat_id = ?"
         return self.record.one(sql, cat_id, other_id) is not None
 
     def search(
-        self, text: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0, size: int = -1
+        self, text: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0, size: int | None = None
     ) -> Listing:
-        """Cats by any of their names, coat or microchip. `size` is the page's; by default there is one page."""
-        where = f"""FROM cats c WHERE {TESTS[show]} AND (?1 IS NULL OR colony_id = ?1) AND (?2 = ''
-            OR id IN (SELECT cat_id FROM names WHERE instr(key, ?2))
-            OR instr(lower(coat), ?2) OR instr(lower(microchip), ?2))"""
-        ids = self.record.column(f"SELECT id {where} ORDER BY name COLLATE NOCASE", colony, name_key(text))
-        shown = ids[page * size : (page + 1) * size] if size > 0 else ids
+        """Cats by any of their names, coat or microchip. Without a `size`, one page holds them all."""
+        ids = self.record.column(
+            f"""SELECT id FROM cats c
+                WHERE {CONDITIONS[show]}
+                AND (?1 IS NULL OR colony_id = ?1)
+                AND (?2 = ''
+                     OR id IN (SELECT cat_id FROM names WHERE instr(key, ?2))
+                     OR instr(lower(coat), ?2)
+                     OR instr(lower(microchip), ?2))
+                ORDER BY name COLLATE NOCASE""",
+            colony,
+            name_key(text),
+        )
+        shown = ids if size is None else ids[page * size : (page + 1) * size]
         cats = self.by_id(shown)
         return Listing([cats[cat_id] for cat_id in shown if cat_id in cats], len(ids))
 
 
 def _cat(row: sqlite3.Row) -> Cat:
     return Cat(
-        **{name: row[name] for name in ("id", "name", "colony_id", "colony", "cover", "sightings", "last_seen")},
+        id=row["id"],
+        name=row["name"],
         other_names=json.loads(row["other_names"]),
-        details=Details(**{name: row[name] for name in DETAILS}),
+        colony_id=row["colony_id"],
+        colony=row["colony"],
+        cover=row["cover"],
+        sightings=row["sightings"],
+        last_seen=row["last_seen"],
+        details=Details.from_row(dict(row)),
     )

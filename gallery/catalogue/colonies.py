@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from gallery.store.history import Change, changing
+from gallery.catalogue.cats import IS_GONE, IS_NEUTERED
+from gallery.store.history import Action, Change, changing
 from gallery.store.names import name_key, tidy_name
 from gallery.store.record import Record
-from gallery.store.roles import Person
+from gallery.store.roles import Permission, Person
+from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
 
 
@@ -25,9 +27,9 @@ class Colonies:
 
     def all(self) -> list[Colony]:
         rows = self.record.all(
-            """SELECT o.id, o.name, count(c.id), count(c.id) FILTER (WHERE neutered = 'yes') FROM colonies o
-               LEFT JOIN cats c ON c.colony_id = o.id AND coalesce(status, '') NOT IN ('adopted', 'dead')
-               GROUP BY o.id ORDER BY key"""
+            f"""SELECT o.id, o.name, count(c.id), count(c.id) FILTER (WHERE {IS_NEUTERED})
+                FROM colonies o LEFT JOIN cats c ON c.colony_id = o.id AND NOT {IS_GONE}
+                GROUP BY o.id ORDER BY key"""
         )
         return [Colony(*row) for row in rows]
 
@@ -50,13 +52,15 @@ class Colonies:
         return self.find(name) or change.insert("colonies", name=tidy_name(name), key=name_key(name))
 
     def add(self, name: str, by: Person) -> Change:
-        with changing(self.record, "add_colony", by, tidy_name(name)) as change:
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.ADD_COLONY, by, tidy_name(name)) as change:
             self.ensure(change, name)
         return change
 
     def rename(self, colony_id: int, name: str, by: Person) -> Change:
+        by.require(Permission.CURATE)
         name = tidy_name(name)
-        with changing(self.record, "rename_colony", by) as change:
+        with changing(self.record, Action.RENAME_COLONY, by) as change:
             change.subject = f"{self.name_of(colony_id)} → {name}"
             if self.find(name) not in (None, colony_id):
                 raise NabiError("A colony is already called “{name}”; merge the two if they are one.", name=name)
@@ -64,11 +68,12 @@ class Colonies:
         return change
 
     def merge(self, source: int, into: int, by: Person) -> Change:
+        by.require(Permission.CURATE)
         if source == into:
             raise NabiError("Choose two different ones to merge.")
-        with changing(self.record, "merge_colonies", by) as change:
+        with changing(self.record, Action.MERGE_COLONIES, by) as change:
             change.subject = f"{self.name_of(source)} → {self.name_of(into)}"
-            change.repoint("cats", "colony_id", source, into)
-            change.repoint("sightings", "colony_id", source, into)
+            for link in pointing_at("colonies"):
+                change.repoint(link, source, into)
             change.delete("colonies", source)
         return change

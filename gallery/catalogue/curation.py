@@ -1,16 +1,17 @@
 """What curators do to cats: edit, merge, tell apart and delete. A split is `Labelling.name_new` or `.name`."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.details import DETAILS, parse_detail
 from gallery.catalogue.sightings import Sightings
-from gallery.store.history import Change, changing
+from gallery.store.history import Action, Change, changing
 from gallery.store.names import joined_notes, name_key, tidy_name
 from gallery.store.record import Record
-from gallery.store.roles import Person
+from gallery.store.roles import Permission, Person
+from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
 
 
@@ -23,17 +24,40 @@ class MergePreview:
 
 
 def facts(cat: Cat) -> dict[str, str | None]:
-    return {"colony": cat.colony} | asdict(cat.details)
+    return {"colony": cat.colony} | dict(cat.details.items())
+
+
+def _conflicts(one: Cat, other: Cat) -> list[str]:
+    ours, theirs = facts(one), facts(other)
+    known_to_both = [name for name in ours if ours[name] and theirs[name]]
+    return [name for name in known_to_both if name != "notes" and ours[name] != theirs[name]]
+
+
+def _merged_facts(preview: MergePreview, keep: Mapping[str, int]) -> dict[str, str | None]:
+    source, target = preview.source, preview.target
+    unsettled = [name for name in preview.conflicts if keep.get(name) not in (source.id, target.id)]
+    if unsettled:
+        raise NabiError("The two cats differ in {details}; choose which to keep.", details=", ".join(unsettled))
+    merged = facts(target)
+    for name, value in facts(source).items():
+        if name == "notes":
+            merged[name] = joined_notes(merged[name], value)
+        elif value and (not merged[name] or keep.get(name) == source.id):
+            merged[name] = value
+    return merged
 
 
 class Curation:
     def __init__(self, record: Record, cats: Cats, colonies: Colonies, sightings: Sightings) -> None:
         self.record = record
-        self.cats, self.colonies, self.sightings = cats, colonies, sightings
+        self.cats = cats
+        self.colonies = colonies
+        self.sightings = sightings
 
     def edit(self, cat_id: int, texts: Mapping[str, str], by: Person) -> Change:
         """Change the fields given: `name`, `other_names` (one a line), `colony` and any detail. Never merges."""
-        with changing(self.record, "edit", by) as change:
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.EDIT, by) as change:
             cat = self._unmerged(cat_id)
             name = tidy_name(texts.get("name", cat.name))
             change.subject = name if name == cat.name else f"{cat.name} → {name}"
@@ -46,8 +70,10 @@ class Curation:
         return change
 
     def set_cover(self, sighting_id: int, by: Person) -> Change:
-        with changing(self.record, "cover", by) as change:
-            cat = self.cats.get(self.sightings.get([sighting_id])[0].cat_id or 0)
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.COVER, by) as change:
+            (sighting,) = self.sightings.get([sighting_id])
+            cat = self.cats.get(sighting.cat_id or 0)
             change.subject = cat.name
             change.update("cats", cat.id, cover_id=sighting_id)
         return change
@@ -56,34 +82,27 @@ class Curation:
         source, target = self.cats.get(source_id), self.cats.get(target_id)
         if source.id == target.id:
             raise NabiError("Choose two different ones to merge.")
-        ours, theirs = facts(source), facts(target)
-        conflicts = [key for key in ours if key != "notes" and ours[key] and theirs[key] and ours[key] != theirs[key]]
-        return MergePreview(source, target, conflicts, self.cats.seen_together(source.id, target.id))
+        return MergePreview(source, target, _conflicts(source, target), self.cats.seen_together(source.id, target.id))
 
     def merge(self, source_id: int, into: int, by: Person, keep: Mapping[str, int] | None = None) -> Change:
         """`keep` settles each conflict with the id of the cat whose value stays. Notes are joined."""
-        with changing(self.record, "merge", by) as change:
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.MERGE, by) as change:
             preview = self.preview_merge(self._unmerged(source_id).id, self._unmerged(into).id)
-            source, target, keep = preview.source, preview.target, keep or {}
-            if unsettled := [key for key in preview.conflicts if keep.get(key) not in (source.id, target.id)]:
-                raise NabiError("The two cats differ in {details}; choose which to keep.", details=", ".join(unsettled))
+            source, target = preview.source, preview.target
             change.subject = f"{source.name} → {target.name}"
-            ours, theirs = facts(source), facts(target)
-            merged = {
-                k: ours[k] if ours[k] and (not theirs[k] or keep.get(k) == source.id) else theirs[k] for k in ours
-            }
-            merged["notes"] = joined_notes(theirs["notes"], ours["notes"])
+            merged = _merged_facts(preview, keep or {})
             colony_id = self.colonies.find(merged.pop("colony") or "")
             change.update("cats", target.id, colony_id=colony_id, **merged)
-            for table in ("sightings", "names", "merged_cats", "distinct_pairs"):
-                change.repoint(table, "cat_id", source.id, target.id)
-            change.repoint("distinct_pairs", "other_id", source.id, target.id)
+            for link in pointing_at("cats"):
+                change.repoint(link, source.id, target.id)
             change.insert("merged_cats", id=source.id, cat_id=target.id)
             change.delete("cats", source.id)
         return change
 
     def tell_apart(self, cat_id: int, other_id: int, by: Person) -> Change:
-        with changing(self.record, "tell_apart", by) as change:
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.TELL_APART, by) as change:
             cat, other = self.cats.get(cat_id), self.cats.get(other_id)
             change.subject = f"{cat.name} ≠ {other.name}"
             change.insert("distinct_pairs", cat_id=cat.id, other_id=other.id)
@@ -91,17 +110,17 @@ class Curation:
 
     def delete(self, cat_id: int, by: Person) -> Change:
         """Remove a cat and its sightings. The files stay until a purge, so this can be undone."""
-        with changing(self.record, "delete", by) as change:
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.DELETE, by) as change:
             cat = self._unmerged(cat_id)
             change.subject = cat.name
-            for table in ("sightings", "names", "merged_cats", "distinct_pairs"):
-                change.delete_where(table, "cat_id", cat.id)
-            change.delete_where("distinct_pairs", "other_id", cat.id)
+            for link in pointing_at("cats"):
+                change.delete_linked(link, cat.id)
             change.delete("cats", cat.id)
         return change
 
     def _unmerged(self, cat_id: int) -> Cat:
-        """What a stale page meant for one cat must not befall the cat that it was merged into."""
+        """Refuse a merged id, so that a stale page cannot edit the survivor."""
         cat = self.cats.get(cat_id)
         if cat.id != cat_id:
             raise NabiError("That cat has been merged in the meantime; look again.")

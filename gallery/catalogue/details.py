@@ -2,21 +2,67 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import Any
 
 from gallery.catalogue.dates import parse_moment
 from gallery.store.names import name_key, tidy_text
 from reid_core.errors import NabiError
 
-YES_NO = {"yes": "y true 1 o 예 네 완료", "no": "n false 0 x 아니요 아니오 미완료"}
+
+class Sex(StrEnum):
+    FEMALE = "female"
+    MALE = "male"
+
+
+class Age(StrEnum):
+    KITTEN = "kitten"
+    YOUNG = "young"
+    ADULT = "adult"
+    SENIOR = "senior"
+
+
+class YesNo(StrEnum):
+    YES = "yes"
+    NO = "no"
+
+
+class EarTip(StrEnum):
+    LEFT = "left"
+    RIGHT = "right"
+    NONE = "none"
+
+
+class Status(StrEnum):
+    PRESENT = "present"
+    MISSING = "missing"
+    ADOPTED = "adopted"
+    DEAD = "dead"
+
+
+class Flag(StrEnum):
+    """Why a sighting needs a curator's attention."""
+
+    INJURED = "injured"
+    PREGNANT = "pregnant"
+    NURSING = "nursing"
+    SEEN_AGAIN = "seen_again"  # set by Nabi, when a missing cat is named
+
+
+# A cat with one of these is no longer in the street: it is not counted, trapped or called a match.
+GONE = (Status.ADOPTED, Status.DEAD)
+
 # Each stored value, with the other ways in which people write it.
-CHOICES = {
-    "sex": {"female": "f 암 암컷 여아", "male": "m 수 수컷 남아"},
-    "age": {"kitten": "새끼 자묘", "young": "청소년", "adult": "성묘", "senior": "노묘"},
+Spellings = dict[StrEnum, str]
+YES_NO: Spellings = {YesNo.YES: "y true 1 o 예 네 완료", YesNo.NO: "n false 0 x 아니요 아니오 미완료"}
+CHOICES: dict[str, Spellings] = {
+    "sex": {Sex.FEMALE: "f 암 암컷 여아", Sex.MALE: "m 수 수컷 남아"},
+    "age": {Age.KITTEN: "새끼 자묘", Age.YOUNG: "청소년", Age.ADULT: "성묘", Age.SENIOR: "노묘"},
     "neutered": YES_NO,
-    "ear_tip": {"left": "l 왼쪽 좌", "right": "r 오른쪽 우", "none": "no 없음"},
+    "ear_tip": {EarTip.LEFT: "l 왼쪽 좌", EarTip.RIGHT: "r 오른쪽 우", EarTip.NONE: "no 없음"},
     "vaccinated": YES_NO,
-    "status": {"present": "있음", "missing": "실종", "adopted": "입양", "dead": "deceased 사망"},
-    "flag": {"injured": "부상", "pregnant": "임신", "nursing": "수유", "seen_again": ""},  # of a sighting
+    "status": {Status.PRESENT: "있음", Status.MISSING: "실종", Status.ADOPTED: "입양", Status.DEAD: "deceased 사망"},
+    "flag": {Flag.INJURED: "부상", Flag.PREGNANT: "임신", Flag.NURSING: "수유", Flag.SEEN_AGAIN: ""},
 }
 DATES = ("neutered_on", "vaccinated_on")
 NOT_KNOWN = {"", "unknown", "not known", "?", "-", "n/a", "na", "null", "모름", "미상"}
@@ -25,27 +71,44 @@ NOT_KNOWN = {"", "unknown", "not known", "?", "-", "n/a", "na", "null", "모름"
 @dataclass(frozen=True)
 class Details:
     coat: str | None = None
-    sex: str | None = None
-    age: str | None = None
-    neutered: str | None = None
+    sex: Sex | None = None
+    age: Age | None = None
+    neutered: YesNo | None = None
     neutered_on: str | None = None
-    ear_tip: str | None = None
-    vaccinated: str | None = None
+    ear_tip: EarTip | None = None
+    vaccinated: YesNo | None = None
     vaccinated_on: str | None = None
     microchip: str | None = None
-    status: str | None = None
+    status: Status | None = None
     notes: str | None = None
 
     @classmethod
     def parse(cls, texts: Mapping[str, str], day_first: bool | None = None) -> "Details":
-        return cls(**{name: parse_detail(name, texts.get(name, ""), day_first) for name in DETAILS})
+        """From what a person typed."""
+        values: dict[str, Any] = {name: parse_detail(name, texts.get(name, ""), day_first) for name in DETAILS}
+        return cls(**values)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Details":
+        """From the columns of the record."""
+        return cls(**{name: stored_detail(name, row[name]) for name in DETAILS})
+
+    def items(self) -> list[tuple[str, str | None]]:
+        return [(name, getattr(self, name)) for name in DETAILS]
 
     @property
     def gone(self) -> bool:
-        return self.status in ("adopted", "dead")
+        return self.status in GONE
 
 
 DETAILS = tuple(field.name for field in fields(Details))
+
+
+def stored_detail(name: str, value: str | None) -> Any:
+    """A column's text as its enum, where the column has one."""
+    if value is None or name not in CHOICES:
+        return value
+    return next(choice for choice in CHOICES[name] if choice == value)
 
 
 def parse_detail(name: str, text: str, day_first: bool | None = None) -> str | None:

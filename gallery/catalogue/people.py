@@ -3,18 +3,25 @@
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 
 from gallery.store.files import sha256
-from gallery.store.history import log
+from gallery.store.history import Action, log
 from gallery.store.names import name_key, tidy_name
 from gallery.store.record import Record, now
-from gallery.store.roles import OPERATOR, Person, Role
+from gallery.store.roles import OPERATOR, Permission, Person, Role
 from reid_core.errors import NabiError
 
 LINK_DAYS = 7
 LINK_BROWSERS = 3
 SHORTEST_SECRET = 16
 FIRST_ADMIN = "Admin"
+
+
+class TokenKind(StrEnum):
+    LINK = "link"  # signs a few browsers in, for a few days
+    BROWSER = "browser"  # a cookie
+    API = "api"  # for the HTTP call alone
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,11 @@ class People:
     def all(self) -> list[Member]:
         count = "(SELECT count(*) FROM tokens WHERE person_id = p.id AND kind = ?)"
         sql = f"SELECT id, name, role, revoked, {count}, {count} FROM people p ORDER BY revoked, key"
-        return [Member(*row) for row in self.record.all(sql, "browser", "api")]
+        rows = self.record.all(sql, TokenKind.BROWSER, TokenKind.API)
+        return [
+            Member(person_id, name, Role(role), bool(revoked), browsers, api_tokens)
+            for person_id, name, role, revoked, browsers, api_tokens in rows
+        ]
 
     def get(self, person_id: int) -> Person:
         row = self.record.one("SELECT * FROM people WHERE id = ? AND NOT revoked", person_id)
@@ -46,6 +57,7 @@ class People:
 
     def invite(self, name: str, role: Role | None, by: Person) -> str:
         """Return a link's token. Someone already known keeps their role unless one is given."""
+        by.require(Permission.MANAGE_PEOPLE)
         name = tidy_name(name)
         with self.record.transaction():
             person_id = self.record.value("SELECT id FROM people WHERE key = ? AND NOT revoked", name_key(name))
@@ -59,7 +71,7 @@ class People:
                 )
             elif role:
                 self.set_role(person_id, role, by)
-            log(self.record, "invite", name, by)
+            log(self.record, Action.INVITE, name, by)
             return self._link(person_id)
 
     def invite_newcomer(self, name: str, role: Role, by: Person) -> str:
@@ -74,7 +86,7 @@ class People:
 
     def _link(self, person_id: int) -> str:
         expiry = (datetime.now(UTC) + timedelta(days=LINK_DAYS)).isoformat(timespec="seconds")
-        return self._issue(self.get(person_id), "link", expires_at=expiry, uses_left=LINK_BROWSERS)
+        return self._issue(self.get(person_id), TokenKind.LINK, expires_at=expiry, uses_left=LINK_BROWSERS)
 
     def first_admin_link(self, secret: str | None = None) -> str | None:
         """Until an admin has signed in, a token that lets one in: `secret` if given, else a new one.
@@ -84,11 +96,12 @@ class People:
         if secret and len(secret) < SHORTEST_SECRET:
             raise NabiError("NABI_ADMIN_TOKEN needs at least {limit} characters.", limit=SHORTEST_SECRET)
         with self.record.transaction():
-            fresh = secret and _hash(secret) != self.record.setting("admin_secret")
-            if not fresh and any(member.browsers for member in self._admins()):
+            is_new_secret = secret and _hash(secret) != self.record.setting("admin_secret")
+            admin_signed_in = any(member.browsers for member in self._admins())
+            if admin_signed_in and not is_new_secret:
                 return None
             token = self.invite(FIRST_ADMIN, Role.ADMIN, OPERATOR)
-            if secret:
+            if secret:  # the secret takes the place of the link's own token, and of the secret before it
                 self.record.run("DELETE FROM tokens WHERE hash = ?", self.record.setting("admin_secret"))
                 self.record.set_setting("admin_secret", _hash(secret))
                 self.record.run("UPDATE OR REPLACE tokens SET hash = ? WHERE hash = ?", _hash(secret), _hash(token))
@@ -96,7 +109,7 @@ class People:
 
     def invited_by(self, link: str) -> Person | None:
         """Whom a link would sign in. Looking does not spend it."""
-        return self._holder(link, "kind = 'link' AND uses_left > 0 AND expires_at > ?", now())
+        return self.signed_in(link, TokenKind.LINK)
 
     def sign_in(self, link: str) -> str:
         """Spend one use of a link, and return the browser's token."""
@@ -105,37 +118,48 @@ class People:
             if person is None:
                 raise NabiError("This link has expired or is used up; ask for a new one.")
             self.record.run("UPDATE tokens SET uses_left = uses_left - 1 WHERE hash = ?", _hash(link))
-            return self._issue(person, "browser")
+            return self._issue(person, TokenKind.BROWSER)
 
     def sign_out(self, token: str) -> None:
         self.record.run("DELETE FROM tokens WHERE hash = ?", _hash(token))
 
-    def signed_in(self, token: str, kind: str) -> Person | None:
-        return self._holder(token, "kind = ?", kind)
+    def signed_in(self, token: str, kind: TokenKind) -> Person | None:
+        """Whose token this is, unless it has expired or is used up. Only links have such limits."""
+        person_id = self.record.value(
+            """SELECT person_id FROM tokens WHERE hash = ? AND kind = ?
+               AND (uses_left IS NULL OR uses_left > 0) AND (expires_at IS NULL OR expires_at > ?)""",
+            _hash(token),
+            kind,
+            now(),
+        )
+        return None if person_id is None else self.get(person_id)
 
     def issue_api_token(self, person_id: int, by: Person) -> str:
         """A new token for programs, which ends this person's earlier one."""
+        by.require(Permission.MANAGE_PEOPLE)
         with self.record.transaction():
             person = self.get(person_id)
-            self.record.run("DELETE FROM tokens WHERE person_id = ? AND kind = 'api'", person_id)
-            log(self.record, "token", person.name, by)
-            return self._issue(person, "api")
+            self.record.run("DELETE FROM tokens WHERE person_id = ? AND kind = ?", person_id, TokenKind.API)
+            log(self.record, Action.TOKEN, person.name, by)
+            return self._issue(person, TokenKind.API)
 
     def set_role(self, person_id: int, role: Role, by: Person) -> None:
+        by.require(Permission.MANAGE_PEOPLE)
         with self.record.transaction():
             person = self.get(person_id)
             if person.role != role:
                 self._keep_an_admin(person)
                 self.record.run("UPDATE people SET role = ? WHERE id = ?", role, person_id)
-                log(self.record, "role", f"{person.name}: {role}", by)
+                log(self.record, Action.ROLE, f"{person.name}: {role}", by)
 
     def revoke(self, person_id: int, by: Person) -> None:
+        by.require(Permission.MANAGE_PEOPLE)
         with self.record.transaction():
             person = self.get(person_id)
             self._keep_an_admin(person)
             self.record.run("UPDATE people SET revoked = 1 WHERE id = ?", person_id)
             self.record.run("DELETE FROM tokens WHERE person_id = ?", person_id)
-            log(self.record, "revoke", person.name, by)
+            log(self.record, Action.REVOKE, person.name, by)
 
     def remembered_colony(self, person: Person) -> str:
         sql = "SELECT c.name FROM people p JOIN colonies c ON c.id = p.colony_id WHERE p.id = ?"
@@ -151,14 +175,10 @@ class People:
         if [admin.id for admin in self._admins()] == [leaving.id]:
             raise NabiError("The last admin cannot be removed; make someone else an admin first.")
 
-    def _issue(self, person: Person, kind: str, **limits: object) -> str:
+    def _issue(self, person: Person, kind: TokenKind, **limits: object) -> str:
         token = secrets.token_urlsafe(24)
         self.record.insert("tokens", hash=_hash(token), person_id=person.id, kind=kind, **limits)
         return token
-
-    def _holder(self, token: str, test: str, value: str) -> Person | None:
-        person_id = self.record.value(f"SELECT person_id FROM tokens WHERE hash = ? AND {test}", _hash(token), value)
-        return None if person_id is None else self.get(person_id)
 
 
 def _hash(token: str) -> str:

@@ -4,11 +4,13 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gallery.catalogue.details import Flag, stored_detail
 from gallery.store.record import LISTED, Record, listed
 from reid_core.box import Box
 from reid_core.errors import NabiError
 
 PAGE = 24
+MOST_UNANSWERED = 200
 SELECT = """
 SELECT s.*, c.name AS cat, o.name AS colony, e.name AS person, p.boxes, p.likeness
 FROM sightings s JOIN photos p ON p.sha = s.photo LEFT JOIN cats c ON c.id = s.cat_id
@@ -35,7 +37,7 @@ class Sighting:
     person: str | None
     brightness: float | None
     flaw: str | None
-    flag: str | None
+    flag: Flag | None
     note: str | None
     asked: bool
     reply: str | None
@@ -52,6 +54,7 @@ def _sighting(row: sqlite3.Row) -> Sighting:
     columns = dict(row)
     columns["box"] = Box.parse(row["box"])
     columns["found"] = read_boxes(columns.pop("boxes"))
+    columns["flag"] = stored_detail("flag", row["flag"])
     return Sighting(**columns)
 
 
@@ -63,7 +66,7 @@ class Sightings:
         return [_sighting(row) for row in self.record.run(f"{SELECT} WHERE {clause}", *values)]
 
     def all(self) -> list[Sighting]:
-        return self._where("1 ORDER BY s.id")
+        return self._where("TRUE ORDER BY s.id")
 
     def existing(self, ids: Sequence[int]) -> list[Sighting]:
         """In the order given, without those that are gone."""
@@ -98,11 +101,16 @@ class Sightings:
 
     def awaiting_reply(self) -> list[list[Sighting]]:
         """Questions and flags that no curator has answered, visit by visit, injuries first."""
-        visits: dict[object, list[Sighting]] = {}
-        unanswered = "reply IS NULL AND (asked OR flag IS NOT NULL)"
-        for s in self._where(f"{unanswered} ORDER BY flag IS NOT 'injured', s.id LIMIT 200"):
-            visits.setdefault((s.visit or s.id, s.cat_id, s.person_id, s.flag, s.note), []).append(s)
-        return list(visits.values())[:PAGE]
+        unanswered = self._where(
+            "reply IS NULL AND (asked OR flag IS NOT NULL) ORDER BY flag IS NOT ?, s.id LIMIT ?",
+            Flag.INJURED,
+            MOST_UNANSWERED,
+        )
+        cards: dict[object, list[Sighting]] = {}
+        for sighting in unanswered:
+            card = (sighting.visit or sighting.id, sighting.cat_id, sighting.person_id, sighting.flag, sighting.note)
+            cards.setdefault(card, []).append(sighting)
+        return list(cards.values())[:PAGE]
 
     def count_pending(self) -> int:
         return self.record.value("SELECT count(*) FROM sightings WHERE cat_id IS NULL")

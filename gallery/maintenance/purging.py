@@ -1,6 +1,6 @@
 """Removing for good the photos that no sighting uses any more."""
 
-from gallery.store.history import log
+from gallery.store.history import Action, log
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
@@ -16,7 +16,7 @@ def purge(record: Record, photos: PhotoStore, by: Person) -> int:
     by.require(Permission.MANAGE_DATA)
     with record.transaction():
         count = record.run(f"DELETE {UNUSED}").rowcount
-        log(record, "purge", str(count), by)
+        log(record, Action.PURGE, str(count), by)
     # Files go second, so that a kill leaves spare files and never a row without one.
     with record.transaction():
         record.run("DELETE FROM features WHERE photo NOT IN (SELECT sha FROM photos)")

@@ -8,7 +8,7 @@ import numpy as np
 from gallery.store.photos import PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from reid_core.backbones import Backbone
-from reid_core.box import Box
+from reid_core.box import WHOLE, Box
 from reid_core.vision import Vision
 
 STORED = np.dtype("<f2")
@@ -58,7 +58,8 @@ class Features:
         """What training needs of each named sighting that has features, cat by cat."""
         return self.record.all(
             f"""SELECT s.id, s.cat_id AS cat, coalesce(c.colony_id, 0) AS colony, visit, s.taken_at, likeness,
-                coalesce(m.cat_id, not_cat_id, 0) AS not_cat, brightness, s.photo || ' ' || s.box AS crop
+                coalesce(m.cat_id, not_cat_id, 0) AS not_cat, brightness, s.photo || ' ' || s.box AS crop,
+                p.boxes != '' OR s.box != '{WHOLE}' AS cat_found
                 FROM sightings s JOIN cats c ON c.id = s.cat_id JOIN photos p ON p.sha = s.photo
                 CROSS JOIN {OF_SIGHTING} LEFT JOIN merged_cats m ON m.id = not_cat_id ORDER BY s.cat_id, s.id""",
             backbone.fingerprint,

@@ -13,7 +13,7 @@ from gallery.catalogue.sightings import Sighting, Sightings, read_boxes
 from gallery.recognition.features import Features
 from gallery.recognition.models import Models
 from gallery.store.files import sha256, write_whole
-from gallery.store.history import Change, changing
+from gallery.store.history import Action, Change, changing
 from gallery.store.photos import PhotoStore, View, encode, render
 from gallery.store.record import Record
 from gallery.store.roles import Person
@@ -181,7 +181,7 @@ class Intake:
                     if all_or_none:
                         raise
                     skipped.append((position, error))
-        with changing(self.record, "upload", by, str(len(parcels))) as change:
+        with changing(self.record, Action.UPLOAD, by, str(len(parcels))) as change:
             joined = self.sightings.existing(join)
             visit = next((s.visit for s in joined if s.visit), secrets.token_hex(8))
             ids, known = [], 0
@@ -201,7 +201,7 @@ class Intake:
         """The sighting of another cat in the same photo, added if it is new."""
         beside = self.sightings.get([sighting_id])[0]
         parcel = self._again(beside, box)
-        with changing(self.record, "upload", by, "1") as change:
+        with changing(self.record, Action.UPLOAD, by, "1") as change:
             if earlier := self.sighting_at(parcel.sha, box):
                 return earlier.id
             shared = {"colony_id": beside.colony_id, "taken_at": beside.taken_at, "uploaded_at": beside.uploaded_at}
@@ -211,7 +211,7 @@ class Intake:
         sighting = self.sightings.get([sighting_id])[0]
         by.require_owner(sighting.person_id)
         parcel = self._again(sighting, box)
-        with changing(self.record, "rebox", by, sighting.cat or "") as change:
+        with changing(self.record, Action.REBOX, by, sighting.cat or "") as change:
             if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(parcel.sha)):
                 raise NabiError("Another sighting in this photo has that box.")
             change.update("sightings", sighting_id, **self.keep(parcel))

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from gallery.store.files import sha256, write_whole
-from gallery.store.history import log
+from gallery.store.history import Action, log
 from gallery.store.record import Record, now
-from gallery.store.roles import Person
+from gallery.store.roles import Permission, Person
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, Backbone
 from reid_core.errors import NabiError
@@ -113,10 +113,11 @@ class Models:
 
     def activate(self, model_id: int, by: Person) -> None:
         """One row changes. Each search reads that row first, and rebuilds its index if it has to."""
+        by.require(Permission.TRAIN)
         with self.record.transaction():
             self.head_of(self.get(model_id))
             self.record.set_setting("live_model", model_id)
-            log(self.record, "model", f"#{model_id}", by)
+            log(self.record, Action.MODEL, f"#{model_id}", by)
 
     def uptake(self) -> dict[int, Uptake]:
         rows = self.record.all(

@@ -4,14 +4,49 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from gallery.store.record import Record, now
 from gallery.store.roles import Person
+from gallery.store.schema import Link
 
 Row = dict[str, Any]
 PAGE = 30
-COMPUTED = {"id", "seen_at"}
+COMPUTED = {"id", "seen_at"}  # columns that SQLite fills in, which the history leaves out
+
+
+class Action(StrEnum):
+    """What a line of the history says was done."""
+
+    UPLOAD = "upload"
+    IMPORT = "import"
+    NAME = "name"
+    CORRECT = "correct"
+    NEW_CAT = "new_cat"
+    SPLIT = "split"
+    ANNOTATE = "annotate"
+    ASK = "ask"
+    REPLY = "reply"
+    VOUCH = "vouch"
+    REMOVE = "remove"
+    REBOX = "rebox"
+    EDIT = "edit"
+    COVER = "cover"
+    MERGE = "merge"
+    TELL_APART = "tell_apart"
+    DELETE = "delete"
+    ADD_COLONY = "add_colony"
+    RENAME_COLONY = "rename_colony"
+    MERGE_COLONIES = "merge_colonies"
+    UNDO = "undo"
+    INVITE = "invite"
+    ROLE = "role"
+    REVOKE = "revoke"
+    TOKEN = "token"
+    PURGE = "purge"
+    MODEL = "model"
+    SETTINGS = "settings"
 
 
 @dataclass(frozen=True)
@@ -22,7 +57,7 @@ class Entry:
     at: str
     person_id: int | None
     person: str | None
-    action: str
+    action: Action
     subject: str
     undone: bool
     undoable: bool
@@ -31,14 +66,19 @@ class Entry:
 class Change:
     """One action in the making. Its `id` stays None until it alters a row."""
 
-    def __init__(self, record: Record, action: str, subject: str, by: Person) -> None:
-        self.record, self.action, self.subject, self.by = record, action, subject, by
+    def __init__(self, record: Record, action: Action, subject: str, by: Person) -> None:
+        self.record = record
+        self.action = action
+        self.subject = subject
+        self.by = by
         self.id: int | None = None
 
     def read(self, table: str, row_id: int) -> Row | None:
         """A row without its empty columns, so that a column added by a later format does not block an undo."""
         row = self.record.one(f"SELECT * FROM {table} WHERE id = ?", row_id)
-        return None if row is None else {k: v for k, v in dict(row).items() if v is not None and k not in COMPUTED}
+        if row is None:
+            return None
+        return {column: value for column, value in dict(row).items() if value is not None and column not in COMPUTED}
 
     def insert(self, table: str, **values: object) -> int:
         row_id = self.record.insert(table, **values)
@@ -57,16 +97,16 @@ class Change:
         self.record.run(f"DELETE FROM {table} WHERE id = ?", row_id)
         self._log(table, row_id, before)
 
-    def repoint(self, table: str, column: str, old: int, new: int | None) -> None:
-        for row_id in self._where(table, column, old):
-            self.update(table, row_id, **{column: new})
+    def repoint(self, link: Link, old: int, new: int) -> None:
+        for row_id in self.rows_with(link, old):
+            self.update(link.table, row_id, **{link.column: new})
 
-    def delete_where(self, table: str, column: str, value: int) -> None:
-        for row_id in self._where(table, column, value):
-            self.delete(table, row_id)
+    def delete_linked(self, link: Link, parent_id: int) -> None:
+        for row_id in self.rows_with(link, parent_id):
+            self.delete(link.table, row_id)
 
-    def _where(self, table: str, column: str, value: int) -> list[int]:
-        return self.record.column(f"SELECT id FROM {table} WHERE {column} = ?", value)
+    def rows_with(self, link: Link, parent_id: int) -> list[int]:
+        return self.record.column(f"SELECT id FROM {link.table} WHERE {link.column} = ?", parent_id)
 
     def _log(self, table: str, row_id: int, before: Row | None) -> None:
         if self.id is None:
@@ -77,21 +117,31 @@ class Change:
             change_id=self.id,
             table_name=table,
             row_id=row_id,
-            before=before and json.dumps(before, ensure_ascii=False),
-            after=after and json.dumps(after, ensure_ascii=False),
+            before=_as_json(before),
+            after=_as_json(after),
         )
-        cats = {row_id} if table == "cats" else {row["cat_id"] for row in (before, after) if row and "cat_id" in row}
-        for cat_id in cats:
+        for cat_id in _cats_concerned(table, row_id, before, after):
             self.record.run("INSERT OR IGNORE INTO change_cats VALUES (?, ?)", cat_id, self.id)
 
 
-def log(record: Record, action: str, subject: str, by: Person) -> int:
+def _as_json(row: Row | None) -> str | None:
+    return None if row is None else json.dumps(row, ensure_ascii=False)
+
+
+def _cats_concerned(table: str, row_id: int, before: Row | None, after: Row | None) -> set[int]:
+    """The cats in whose own history a changed row appears."""
+    if table == "cats":
+        return {row_id}
+    return {row["cat_id"] for row in (before, after) if row and "cat_id" in row}
+
+
+def log(record: Record, action: Action, subject: str, by: Person) -> int:
     """Add a line to the history. With no rows under it, it cannot be undone."""
     return record.insert("changes", at=now(), person_id=by.id, action=action, subject=subject)
 
 
 @contextmanager
-def changing(record: Record, action: str, by: Person, subject: str = "") -> Iterator[Change]:
+def changing(record: Record, action: Action, by: Person, subject: str = "") -> Iterator[Change]:
     with record.transaction():
         change = Change(record, action, subject, by)
         yield change
@@ -113,11 +163,16 @@ def entries(
         f"""SELECT c.id, at, person_id, p.name AS person, action, subject, undone,
             NOT undone AND EXISTS (SELECT 1 FROM change_rows WHERE change_id = c.id) AS undoable
             FROM changes c LEFT JOIN people p ON p.id = person_id
-            WHERE {" AND ".join(given) or 1} ORDER BY c.id DESC LIMIT {PAGE} OFFSET ?""",
+            WHERE {" AND ".join(given) or "TRUE"} ORDER BY c.id DESC LIMIT {PAGE} OFFSET ?""",
         *given.values(),
         page * PAGE,
     )
-    return [Entry(**row) for row in rows]
+    return [_entry(dict(row)) for row in rows]
+
+
+def _entry(columns: Row) -> Entry:
+    columns["action"] = Action(columns["action"])
+    return Entry(**columns)
 
 
 def mark(record: Record) -> int:
@@ -127,6 +182,7 @@ def mark(record: Record) -> int:
 
 def labels_since(record: Record, earlier_mark: int) -> int:
     """How many sightings have gained, changed or lost their cat."""
+    # The + keeps SQLite on the index of ids, which skips all older rows.
     return record.value(
         """SELECT count(DISTINCT row_id) FROM change_rows WHERE id > ? AND +table_name = 'sightings'
            AND json_extract(before, '$.cat_id') IS NOT json_extract(after, '$.cat_id')""",

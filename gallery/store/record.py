@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from reid_core.errors import NabiError
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 FORMAT = len(MIGRATIONS)
+WAIT_SECONDS = 60  # for another writer to finish
 RECORD_FILE = "record.sqlite"
 FEATURES_FILE = "features.sqlite"
 # Features never change and can be computed again. In a file of their own, they stay out of each snapshot.
@@ -30,6 +32,11 @@ LISTED = "(SELECT value FROM json_each(?))"
 
 def listed(values: Iterable[object]) -> str:
     return json.dumps(list(values))
+
+
+def sql_list(words: Iterable[StrEnum]) -> str:
+    """Our own enum's values as an SQL list, for fixed pieces of SQL. Users' text goes in as parameters."""
+    return "(" + ", ".join(f"'{word}'" for word in words) + ")"
 
 
 def now() -> str:
@@ -64,14 +71,14 @@ class Record:
         refuse_newer(version)
         self.run("PRAGMA store.page_size = 16384")  # a vector would leave a quarter of a smaller page empty
         self.run("PRAGMA journal_mode = WAL")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
             self.connection.executescript(f"BEGIN; {script.read_text('utf-8')} PRAGMA user_version = {number}; COMMIT;")
         self.run(FEATURES_SCHEMA)
 
     @property
     def connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.folder / RECORD_FILE, timeout=60, isolation_level=None)
+            connection = sqlite3.connect(self.folder / RECORD_FILE, timeout=WAIT_SECONDS, isolation_level=None)
             connection.row_factory = sqlite3.Row
             connection.execute("ATTACH ? AS store", [str(self.folder / FEATURES_FILE)])
             connection.executescript(
@@ -115,8 +122,9 @@ class Record:
         return next(iter(self.column(sql, *values)), None)
 
     def insert(self, table: str, **row: object) -> int:
-        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        return self.run(sql, *row.values()).lastrowid or 0
+        columns = ", ".join(row)
+        blanks = ", ".join("?" for _ in row)
+        return self.run(f"INSERT INTO {table} ({columns}) VALUES ({blanks})", *row.values()).lastrowid or 0
 
     def setting(self, name: str, default: Any = None) -> Any:
         text = self.value("SELECT value FROM settings WHERE name = ?", name)

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from gallery.store.history import log
+from gallery.store.history import Action, log
 from gallery.store.record import Record
-from gallery.store.roles import Person
+from gallery.store.roles import Permission, Person
 from reid_core.errors import NabiError
 from reid_core.verdict import DEFAULT_RATE, STRANGER_RATES, Rule
 
@@ -34,6 +34,7 @@ def read_settings(record: Record) -> Settings:
 
 
 def change_settings(record: Record, by: Person, **values: Any) -> None:
+    by.require(Permission.TRAIN)
     with record.transaction():
         record.set_setting("choices", asdict(replace(read_settings(record), **values)))
-        log(record, "settings", ", ".join(f"{name}={value}" for name, value in values.items()), by)
+        log(record, Action.SETTINGS, ", ".join(f"{name}={value}" for name, value in values.items()), by)

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
-from gallery.store.history import Change, Entry, Row, changing, entries
+from gallery.store.history import Action, Change, Entry, Row, changing, entries
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Person
+from gallery.store.schema import UNDOABLE, UNIQUE, links_from, pointing_at
 from reid_core.errors import NabiError
 
-UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings")
-UNIQUE = {"colonies": ("key",), "names": ("key",), "sightings": ("photo", "box")}
-Place = tuple[str, int]
+MOST_BLAMED = 20
+Place = tuple[str, int]  # a table, and a row's id in it
 
 
 class UndoBlocked(NabiError):
@@ -30,12 +29,12 @@ class Step:
 
     before: Row | None
     after: Row | None
-    interrupted: bool = False  # by another change, as can happen in the course of an import
+    interrupted: bool = False  # another change wrote to the row in between, as can happen during an import
 
 
 def undo(record: Record, change_id: int, by: Person) -> Change:
     """Undo a change. The undo is a change too, and undoing it is a redo."""
-    with changing(record, "undo", by) as change:
+    with changing(record, Action.UNDO, by) as change:
         entry = next(iter(entries(record, only=change_id)), None)
         if entry is None or not entry.undoable:
             raise NabiError("That action cannot be undone, or has been undone already.")
@@ -43,70 +42,97 @@ def undo(record: Record, change_id: int, by: Person) -> Change:
         change.subject = f"#{entry.id} {entry.subject}".strip()
         steps = _steps(record, change_id)
         if blocked := set(_obstacles(change, steps)):
-            raise UndoBlocked(_blame(record, change_id, blocked) or _blame(record, change_id, blocked, "undoes"))
-        # Removals go first, so that a name that comes back finds its place free.
-        for (table, row_id), step in sorted(steps.items(), key=lambda item: item[1].before is not None):
-            if step.before is None:
-                change.delete(table, row_id)
-            elif step.after is None:
-                change.insert(table, id=row_id, **step.before)
-            else:
-                change.update(table, row_id, **dict.fromkeys(step.after) | step.before)
+            raise UndoBlocked(_blame(record, change_id, blocked))
+        _play_back(change, steps)
         record.run("UPDATE changes SET undoes = ? WHERE id = ?", change_id, change.id)
-        link: int | None = change_id
-        while link is not None:
-            link = record.value("UPDATE changes SET undone = NOT undone WHERE id = ? RETURNING undoes", link)
+        _flip_undone(record, change_id)
     return change
 
 
 def _steps(record: Record, change_id: int) -> dict[Place, Step]:
     steps: dict[Place, Step] = {}
     for row in record.run("SELECT * FROM change_rows WHERE change_id = ? ORDER BY id", change_id):
-        before, after = (json.loads(row[side] or "null") for side in ("before", "after"))
+        before = json.loads(row["before"] or "null")
         step = steps.setdefault((row["table_name"], row["row_id"]), Step(before, before))
-        step.interrupted |= step.after != before
-        step.after = after
+        if step.after != before:
+            step.interrupted = True
+        step.after = json.loads(row["after"] or "null")
     return {place: step for place, step in steps.items() if step.before != step.after}
+
+
+def _play_back(change: Change, steps: dict[Place, Step]) -> None:
+    # Rows are removed first, so that a name that comes back finds its place free.
+    for (table, row_id), step in steps.items():
+        if step.before is None:
+            change.delete(table, row_id)
+    for (table, row_id), step in steps.items():
+        if step.before is None:
+            continue
+        if step.after is None:
+            change.insert(table, id=row_id, **step.before)
+        else:
+            emptied = dict.fromkeys(step.after)  # columns that `before` lacks were empty then
+            change.update(table, row_id, **emptied | step.before)
+
+
+def _flip_undone(record: Record, change_id: int) -> None:
+    """Undoing an undo puts the first change in force again, and so on down the chain."""
+    link: int | None = change_id
+    while link is not None:
+        link = record.value("UPDATE changes SET undone = NOT undone WHERE id = ? RETURNING undoes", link)
 
 
 def _obstacles(change: Change, steps: dict[Place, Step]) -> Iterator[Place]:
     """Rows whose present state stands in the way."""
-    record = change.record
-    links = [(t, key["from"], key["table"]) for t in UNDOABLE for key in record.all(f"PRAGMA foreign_key_list({t})")]
-    exists = cache(lambda table, row_id: change.read(table, row_id) is not None)
     for (table, row_id), step in steps.items():
         if step.interrupted or change.read(table, row_id) != step.after:
             yield table, row_id
         if step.before is None:
-            for child, column, parent in links:
-                if parent == table:
-                    users = record.column(f"SELECT id FROM {child} WHERE {column} = ?", row_id)
-                    yield from ((child, user) for user in users if (child, user) not in steps)
-            continue
-        for child, column, parent in links:
-            needed = step.before.get(column) if child == table else None
-            if needed and parent == "photos" and not record.one("SELECT 1 FROM photos WHERE sha = ?", needed):
-                raise NabiError("That action cannot be undone, because its photos were purged.")
-            if needed and parent in UNDOABLE and (parent, needed) not in steps and not exists(parent, needed):
-                yield parent, needed
-        if columns := UNIQUE.get(table):
-            test = " AND ".join(f"{column} = ?" for column in columns)
-            holders = record.column(f"SELECT id FROM {table} WHERE {test}", *(step.before[c] for c in columns))
-            yield from ((table, holder) for holder in holders if (table, holder) not in steps)
+            needed = _users(change, table, row_id)
+        else:
+            _refuse_if_purged(change.record, step.before)
+            needed = [*_lost_parents(change, table, step.before), *_rivals(change.record, table, step.before)]
+        yield from (place for place in needed if place not in steps)
 
 
-def _blame(record: Record, change_id: int, places: set[Place], kind: str = "undoes IS NULL") -> list[Entry]:
-    """The latest changes in force on these rows."""
+def _users(change: Change, table: str, row_id: int) -> list[Place]:
+    """Rows that point at one that is to go."""
+    return [(link.table, user) for link in pointing_at(table) for user in change.rows_with(link, row_id)]
+
+
+def _lost_parents(change: Change, table: str, row: Row) -> list[Place]:
+    """Rows that one that is to come back points at, and that are gone."""
+    parents = [(link.parent, row[link.column]) for link in links_from(table) if link.column in row]
+    return [parent for parent in parents if change.read(*parent) is None]
+
+
+def _rivals(record: Record, table: str, row: Row) -> list[Place]:
+    """Rows that hold a unique value of one that is to come back."""
+    if table not in UNIQUE:
+        return []
+    condition = " AND ".join(f"{column} = ?" for column in UNIQUE[table])
+    values = [row[column] for column in UNIQUE[table]]
+    return [(table, rival) for rival in record.column(f"SELECT id FROM {table} WHERE {condition}", *values)]
+
+
+def _refuse_if_purged(record: Record, row: Row) -> None:
+    if "photo" in row and not record.one("SELECT 1 FROM photos WHERE sha = ?", row["photo"]):
+        raise NabiError("That action cannot be undone, because its photos were purged.")
+
+
+def _blame(record: Record, change_id: int, places: set[Place]) -> list[Entry]:
+    """The latest changes in force on these rows. Undos are named only where no other action is to blame."""
+    ids = _latest_changes(record, change_id, places, undos=False)
+    ids = ids or _latest_changes(record, change_id, places, undos=True)
+    return [entry for later in sorted(ids, reverse=True)[:MOST_BLAMED] for entry in entries(record, only=later)]
+
+
+def _latest_changes(record: Record, change_id: int, places: set[Place], *, undos: bool) -> set[int]:
+    sql = f"""SELECT max(change_id) FROM change_rows JOIN changes c ON c.id = change_id
+              WHERE table_name = ? AND row_id IN {LISTED} AND change_id != ? AND NOT undone AND (undoes NOT NULL) = ?
+              GROUP BY row_id"""
     ids: set[int] = set()
     for table in UNDOABLE:
-        ids.update(
-            record.column(
-                f"""SELECT max(change_id) FROM change_rows JOIN changes c ON c.id = change_id
-                    WHERE table_name = ? AND row_id IN {LISTED} AND change_id != ? AND NOT undone AND {kind}
-                    GROUP BY row_id""",
-                table,
-                listed(row_id for place, row_id in places if place == table),
-                change_id,
-            )
-        )
-    return [entry for later in sorted(ids, reverse=True)[:20] for entry in entries(record, only=later)]
+        rows = [row_id for place_table, row_id in places if place_table == table]
+        ids.update(record.column(sql, table, listed(rows), change_id, undos))
+    return ids

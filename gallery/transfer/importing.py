@@ -13,7 +13,7 @@ from gallery.catalogue.details import DATES, NOT_KNOWN, Details, parse_detail
 from gallery.catalogue.sightings import Sighting
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
-from gallery.store.history import Change
+from gallery.store.history import Action, Change
 from gallery.store.names import name_key, tidy_name, tidy_text
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
@@ -108,7 +108,7 @@ class Importer:
         names_cats = any(item.cells.get("cat") for item in source.items)
         by.require(Permission.MANAGE_DATA if names_cats else Permission.CURATE)
         self.record, self.cats, self.colonies, self.intake, self.source = record, cats, colonies, intake, source
-        self.change = Change(self.record, "import", str(len(source.items)), by)
+        self.change = Change(self.record, Action.IMPORT, str(len(source.items)), by)
         self.report = ImportReport(source.unknown_columns)
         self.day_first = day_comes_first(item.cells.get(key, "") for item in source.items for key in (*MOMENTS, *DATES))
 

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gallery.catalogue.people import TokenKind
 from gallery.store.roles import NotAllowed, Permission, Person
 from nabi.web.cookies import cookie_header
 from nabi.web.site import Site
@@ -88,8 +89,10 @@ class Guard:
     def _person(self, request: Request) -> Person | None:
         people = self.site.gallery.people
         if request.url.path.startswith("/api/"):
-            return people.signed_in(request.headers.get("authorization", "").removeprefix("Bearer ").strip(), "api")
-        return people.signed_in(request.cookies.get(self.site.cookie, ""), "browser")
+            return people.signed_in(
+                request.headers.get("authorization", "").removeprefix("Bearer ").strip(), TokenKind.API
+            )
+        return people.signed_in(request.cookies.get(self.site.cookie, ""), TokenKind.BROWSER)
 
     def _refusal(self, request: Request, line: str, person: Person | None) -> Response | None:
         rule = next((rule for rule in RULES if re.fullmatch(rule[0], line) and "/../" not in line), None)

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.driving import ROOT
 from gallery.catalogue.details import CHOICES, DETAILS
+from gallery.store.history import Action
 from nabi.web.texts import FOLDER, Texts, catalogue
 from trainer.recipe import Recipe
 
@@ -43,9 +44,7 @@ def test_korean_has_every_refusal_and_no_others():
 def test_every_text_that_is_asked_for_exists():
     templates = "".join(path.read_text("utf-8") for path in FOLDER.glob("templates/*"))
     wanted = set(re.findall(r"""\bt\(["'](\w+\.\w+)["'](?! ~)""", templates))
-    wanted |= {f"action.{name}" for name in calls("changing", "log")} | {
-        f"notice.{name}" for name in calls("call.notice")
-    }
+    wanted |= {f"action.{name}" for name in Action} | {f"notice.{name}" for name in calls("call.notice")}
     wanted |= {f"option.{name}" for name in Recipe.model_fields} | {f"detail.{name}" for name in DETAILS}
     wanted |= {f"value.{value}" for values in CHOICES.values() for value in values}
     assert wanted <= set(flat("en"))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from gallery.store.roles import OPERATOR
-from gallery.store.undo import UNDOABLE
+from gallery.store.schema import UNDOABLE
 from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 

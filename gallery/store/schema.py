@@ -1,0 +1,38 @@
+"""How the tables that people change hang together. Merging, deleting, the history and undo all read this."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Link:
+    """A column of `table` that holds the id of a row in `parent`."""
+
+    table: str
+    column: str
+    parent: str
+
+
+# Only a Change writes to these, so that all their changes can be undone.
+UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings")
+
+# A test compares this list with the foreign keys of the real schema.
+LINKS = (
+    Link("cats", "colony_id", "colonies"),
+    Link("sightings", "colony_id", "colonies"),
+    Link("sightings", "cat_id", "cats"),
+    Link("names", "cat_id", "cats"),
+    Link("merged_cats", "cat_id", "cats"),
+    Link("distinct_pairs", "cat_id", "cats"),
+    Link("distinct_pairs", "other_id", "cats"),
+)
+
+# Columns whose values no two rows of a table may share.
+UNIQUE = {"colonies": ("key",), "names": ("key",), "sightings": ("photo", "box")}
+
+
+def pointing_at(parent: str) -> list[Link]:
+    return [link for link in LINKS if link.parent == parent]
+
+
+def links_from(table: str) -> list[Link]:
+    return [link for link in LINKS if link.table == table]
