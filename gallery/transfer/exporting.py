@@ -1,7 +1,7 @@
 """Ways out: a ZIP that an import reads back, and a list of cats for a spreadsheet."""
 
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from gallery.transfer.sources import CAT_COLUMNS, NO_HOME, NO_WORDS, SIGHTING_CO
 from gallery.transfer.tables import write_table
 
 COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
+LIST_COLUMNS = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS)
 
 
 def export_zip(record: Record, photos: PhotoStore, all_cats: Cats, all_sightings: Sightings, out: Path) -> int:
@@ -25,16 +26,21 @@ def export_zip(record: Record, photos: PhotoStore, all_cats: Cats, all_sightings
     rows = [_sighting_cells(sighting, cats.get(sighting.cat_id or 0)) for sighting in sightings]
     rows += [_cat_cells(cat) for cat in cats.values() if not cat.sightings]
     with replacing(out) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr("sightings.csv", write_table(COLUMNS, ([row.get(key) for key in COLUMNS] for row in rows)))
+        archive.writestr("sightings.csv", _table(COLUMNS, rows))
         for sha in dict.fromkeys(sighting.photo for sighting in sightings):
             archive.writestr(f"photos/{sha}.jpg", photos.read(sha))
     return len(sightings)
 
 
 def cat_list(cats: Iterable[Cat]) -> bytes:
-    columns = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS)
-    rows = (_cat_cells(cat) | {key: getattr(cat, key) for key in columns[2:5]} for cat in cats)
-    return write_table(columns, ([row[key] for key in columns] for row in rows))
+    rows = [
+        _cat_cells(cat) | {"colony": cat.colony, "last_seen": cat.last_seen, "sightings": cat.sightings} for cat in cats
+    ]
+    return _table(LIST_COLUMNS, rows)
+
+
+def _table(columns: Sequence[str], rows: Iterable[dict[str, object]]) -> bytes:
+    return write_table(columns, ([row.get(column) for column in columns] for row in rows))
 
 
 def _cat_cells(cat: Cat) -> dict[str, object]:

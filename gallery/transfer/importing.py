@@ -1,30 +1,21 @@
 """Enrolling many photos: short transactions under one change, so it resumes, and can be undone as one."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field
 
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.dates import AmbiguousDate, day_comes_first, parse_moment
-from gallery.catalogue.details import DATES, NOT_KNOWN, Details, parse_detail
+from gallery.catalogue.dates import day_comes_first
+from gallery.catalogue.details import DATES
 from gallery.catalogue.sightings import Sighting
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
 from gallery.store.history import Action, Change
-from gallery.store.names import name_key, tidy_name, tidy_text
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
-from gallery.transfer.sources import NO_HOME, NO_WORDS, Item, Source
-from reid_core.box import Box
-from reid_core.decoding import plausible
+from gallery.transfer.prefetching import ahead
+from gallery.transfer.rows import MOMENTS, Row
+from gallery.transfer.sources import NO_HOME, Item, Source
 from reid_core.errors import NabiError
-
-T = TypeVar("T")
-R = TypeVar("R")
-MOMENTS = ("taken_at", "uploaded_at")
 
 
 @dataclass
@@ -37,68 +28,6 @@ class ImportReport:
     change_id: int | None = None
 
 
-@dataclass(frozen=True)
-class Row:
-    """An item's cells, checked."""
-
-    cat: str
-    colony: str
-    home: str
-    other_names: list[str]
-    details: Details
-    cover: bool
-    box: Box | None
-    columns: dict[str, object]
-    bad_dates: list[str]
-
-    @classmethod
-    def parse(cls, given: Mapping[str, str], day_first: bool | None) -> "Row":
-        def cell(name: str) -> str:
-            return given.get(name, "")
-
-        def name(text: str) -> str:
-            return tidy_name(text) if name_key(text) else ""
-
-        moments = {key: _possible(cell(key), day_first) for key in MOMENTS if name_key(cell(key)) not in NOT_KNOWN}
-        columns: dict[str, object] = {key: moment for key, moment in moments.items() if moment}
-        columns |= {key: tidy_text(cell(key)) for key in ("visit", "note", "reply")}
-        columns |= {"flag": parse_detail("flag", cell("flag")), "asked": int(name_key(cell("asked")) == "yes")}
-        if cell("reply") == NO_WORDS:
-            columns["reply"] = ""
-        return cls(
-            cat=name(cell("cat")),
-            colony=name(cell("colony")),
-            home=name(cell("home_colony")),
-            other_names=[name(line) for line in cell("other_names").splitlines() if name_key(line)],
-            details=Details.parse(given, day_first),
-            cover=name_key(cell("cover")) == "yes",
-            box=Box.parse(cell("box")) if cell("box") else None,
-            columns=columns,
-            bad_dates=[cell(key) for key, moment in moments.items() if not moment],
-        )
-
-
-def _possible(text: str, day_first: bool | None) -> str | None:
-    try:
-        moment = parse_moment(text, day_first)
-    except AmbiguousDate:
-        raise
-    except NabiError:
-        return None
-    return moment.isoformat() if plausible(moment) else None
-
-
-def ahead(work: Callable[[T], R], items: Iterable[T], depth: int = 2) -> Iterator[tuple[T, Future[R]]]:
-    """Results in order, with a few items in hand at once: one is decoded while another is in the networks."""
-    with ThreadPoolExecutor(depth) as pool:
-        waiting: deque[tuple[T, Future[R]]] = deque()
-        for item in items:
-            waiting.append((item, pool.submit(work, item)))
-            if len(waiting) > depth:
-                yield waiting.popleft()
-        yield from waiting
-
-
 class Importer:
     """One import."""
 
@@ -107,7 +36,11 @@ class Importer:
     ) -> None:
         names_cats = any(item.cells.get("cat") for item in source.items)
         by.require(Permission.MANAGE_DATA if names_cats else Permission.CURATE)
-        self.record, self.cats, self.colonies, self.intake, self.source = record, cats, colonies, intake, source
+        self.record = record
+        self.cats = cats
+        self.colonies = colonies
+        self.intake = intake
+        self.source = source
         self.change = Change(self.record, Action.IMPORT, str(len(source.items)), by)
         self.report = ImportReport(source.unknown_columns)
         self.day_first = day_comes_first(item.cells.get(key, "") for item in source.items for key in (*MOMENTS, *DATES))
@@ -124,12 +57,13 @@ class Importer:
                     self._enrol(item.label, *parts)
                 self.report.change_id = self.change.id
             except NabiError as error:
-                self.change.id = self.report.change_id  # in case this row began the change, and took it back
+                self.change.id = self.report.change_id  # if this row began the change, that was rolled back too
                 self.report.skipped.append((item.label, error))
             progress(done, len(self.source.items))
         return self.report
 
     def _reopen_if_undone(self) -> None:
+        """If someone undoes the import while it runs, the remaining rows make a change of their own."""
         if self.record.value("SELECT undone FROM changes WHERE id = ?", self.change.id):
             self.change.id = None
 
@@ -144,15 +78,16 @@ class Importer:
         sha = self.intake.known(data)
         if sha and self._earlier(sha, row) and self.intake.has_file(sha):
             return row, sha, None
-        parcel = self.intake.prepare(self.intake.read(data), row.box)
-        return row, parcel.sha, parcel
+        prepared_sighting = self.intake.prepare(self.intake.read(data), row.box)
+        return row, prepared_sighting.sha, prepared_sighting
 
     def _earlier(self, sha: str, row: Row) -> Sighting | None:
-        """A row that gives its own box and cat may overlap another cat's sighting, as cats that huddle do."""
+        """The sighting that the row is about. Cats huddle, so an overlapping box counts only under the same name."""
         earlier = self.intake.sighting_at(sha, row.box)
-        if earlier and row.box and earlier.box != row.box and earlier.cat_id != (self.cats.find(row.cat) or -1):
-            return None
-        return earlier
+        if earlier is None or row.box is None or earlier.box == row.box:
+            return earlier
+        same_cat = earlier.cat_id is not None and earlier.cat_id == self.cats.find(row.cat)
+        return earlier if same_cat else None
 
     def _enrol(self, label: str, row: Row, sha: str | None, seen: PreparedSighting | None) -> None:
         columns = self.intake.keep(seen) if seen else {}
@@ -186,12 +121,14 @@ class Importer:
         cat = self.cats.get(self.cats.find(row.cat) or self.cats.add(self.change, row.cat, None))
         for name in row.other_names:
             self.cats.add_name(self.change, cat.id, name)
-        known = asdict(cat.details)
-        given = {key: value for key, value in asdict(row.details).items() if value and value != known[key]}
-        for key in given.keys() & {key for key in known if known[key]}:
-            remark = NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.name, detail=key, value=known[key])
-            self.report.remarks.append((label, remark))
-        new = {key: value for key, value in given.items() if not known[key]}
+        new = {}
+        for key, given in row.details.items():
+            known = getattr(cat.details, key)
+            if given and not known:
+                new[key] = given
+            elif given and given != known:
+                remark = NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.name, detail=key, value=known)
+                self.report.remarks.append((label, remark))
         home = "" if row.home == NO_HOME else row.home or row.colony
         self.change.update("cats", cat.id, **new, colony_id=cat.colony_id or self.colonies.ensure(self.change, home))
         return cat.id

@@ -15,9 +15,17 @@ from reid_core.errors import NabiError
 MAX_TABLE_MEGABYTES = 50
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 30
+HEADER_WITHIN = 30  # lines
+LONGEST_HEADER = 9999  # characters
 # What a spreadsheet would run as a formula or rewrite as a number, and text that starts with the guard itself.
 NEEDS_GUARD = re.compile(r"'*([=+\-@\t\r＝＋－＠]|0\d+$|\d{12,}$)")
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    columns: list[str]
+    separator: str
 
 
 @dataclass(frozen=True)
@@ -47,28 +55,27 @@ def read_table(data: bytes, required: Sequence[str], optional: Collection[str]) 
         raise NabiError("The file is larger than {limit} MB.", limit=MAX_TABLE_MEGABYTES)
     text = as_text(data)
     known = [*required, *optional]
-    headers = [(*found, separator) for separator in SEPARATORS if (found := _header(text, separator, required))]
-    if not headers:
-        raise NabiError("The CSV has no header line with the columns {columns}.", columns=", ".join(required))
-    start, header, separator = max(headers, key=lambda found: len(found[1]))
-    if twice := [name for name in known if header.count(name) > 1]:
+    header = _find_header(text, required)
+    if twice := [name for name in known if header.columns.count(name) > 1]:
         raise NabiError("The CSV has the column {column} twice.", column=twice[0])
-    body = islice(io.StringIO(text, newline=""), start, None)
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
+    body = islice(io.StringIO(text, newline=""), header.line, None)
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True, strict=True)
     lines = []
     try:
-        for row in reader:
-            number, row = start + reader.line_num, [cell.strip() for cell in row]
-            if not any(row) or [_column(cell) for cell in row] == header:
+        for untrimmed in reader:
+            row = [cell.strip() for cell in untrimmed]
+            repeats_header = [_column(cell) for cell in row] == header.columns
+            if repeats_header or not any(row):
                 continue
-            cells = dict(zip(header, map(_unguard, row), strict=False))
-            if any(row[len(header) :]) or "\n" in cells.get(required[0], ""):
+            cells = dict(zip(header.columns, map(_unguard, row), strict=False))
+            # Extra cells, or a file name that spans lines, mean that a quote is missing or astray.
+            if any(row[len(header.columns) :]) or "\n" in cells.get(required[0], ""):
                 raise csv.Error
-            lines.append(Line(number, {name: cells.get(name, "") for name in known}))
+            lines.append(Line(header.line + reader.line_num, {name: cells.get(name, "") for name in known}))
     except csv.Error:
-        line = start + reader.line_num
+        line = header.line + reader.line_num
         raise NabiError("Line {line} of the CSV does not fit its header; check its quotes.", line=line) from None
-    return Table(lines, [name for name in header if name and name not in known])
+    return Table(lines, [name for name in header.columns if name and name not in known])
 
 
 def write_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -77,11 +84,21 @@ def write_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byte
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Korean
 
 
-def _header(text: str, separator: str, required: Sequence[str]) -> tuple[int, list[str]] | None:
+def _find_header(text: str, required: Sequence[str]) -> Header:
+    """Where several separators give the required columns, the one that gives the most columns is right."""
+    found = [_header_with(separator, text, required) for separator in SEPARATORS]
+    widest = max(filter(None, found), key=lambda header: len(header.columns), default=None)
+    if widest is None:
+        raise NabiError("The CSV has no header line with the columns {columns}.", columns=", ".join(required))
+    return widest
+
+
+def _header_with(separator: str, text: str, required: Sequence[str]) -> Header | None:
     for number, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN), 1):
-        header = [_column(cell) for cell in next(csv.reader([line[:9999]], delimiter=separator), [])]
-        if set(required) <= set(header):
-            return number, header
+        cells = next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator), [])
+        columns = [_column(cell) for cell in cells]
+        if set(required) <= set(columns):
+            return Header(number, columns, separator)
     return None
 
 

@@ -1,0 +1,41 @@
+"""Reading a file's bytes, with a sentence for each way in which that fails."""
+
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+from unicodedata import normalize
+
+from reid_core.decoding import MAX_BYTES
+from reid_core.errors import NabiError
+
+Opener = Callable[[], IO[bytes]]
+
+
+def read_bytes(opener: Opener) -> bytes:
+    """One byte more than the limit at most, which is enough for the decoder to refuse the file."""
+    try:
+        with opener() as file:
+            return file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, ValueError):
+        raise NabiError("The file was not found.") from None
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise NabiError(
+            "The file cannot be read ({reason}).", reason=getattr(error, "strerror", None) or error
+        ) from None
+
+
+def opener_of(path: Path) -> Opener:
+    return lambda: path.open("rb")
+
+
+def read_path(path: Path) -> bytes:
+    return read_bytes(opener_of(path))
+
+
+def read_beside(table: Path, cell: str) -> bytes:
+    """The file that a CSV's cell names, whichever system wrote the cell."""
+    spellings = [cell, *(normalize(form, cell.replace("\\", "/")) for form in ("NFC", "NFD"))]
+    paths = [table.parent / spelling for spelling in spellings]
+    return read_bytes(lambda: next((path for path in paths if path.exists()), paths[0]).open("rb"))
