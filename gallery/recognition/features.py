@@ -11,7 +11,7 @@ from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
 from reid_core.vision import Vision
 
-STORED = np.dtype("<f2")
+STORED = np.dtype("<f2")  # little-endian float16
 OF_SIGHTING = "features f ON f.photo = s.photo AND f.box = s.box AND f.fingerprint = ?"
 BATCH = 4096
 Progress = Callable[[int, int], None]  # done, total
@@ -27,7 +27,9 @@ def as_matrix(blobs: Sequence[bytes]) -> np.ndarray:
 
 class Features:
     def __init__(self, record: Record, photos: PhotoStore, vision: Vision) -> None:
-        self.record, self.photos, self.vision = record, photos, vision
+        self.record = record
+        self.photos = photos
+        self.vision = vision
 
     def get(self, photo: str, box: Box, backbone: Backbone) -> np.ndarray | None:
         sql = "SELECT vector FROM features WHERE photo = ? AND box = ? AND fingerprint = ?"
@@ -47,9 +49,12 @@ class Features:
 
     def batches(self, backbone: Backbone, ids: Sequence[int] | None = None) -> Iterator[tuple[np.ndarray, ...]]:
         """Sighting ids (N), their cats (N; 0 if pending) and features (N, D), of all sightings or of `ids`."""
-        where, values = ("1", []) if ids is None else (f"s.id IN {LISTED}", [listed(ids)])
-        sql = f"SELECT s.id, coalesce(cat_id, 0), vector FROM sightings s CROSS JOIN {OF_SIGHTING} WHERE {where}"
-        cursor = self.record.run(sql, backbone.fingerprint, *values)
+        # CROSS JOIN makes SQLite walk the sightings, and not the features of every backbone.
+        sql = f"SELECT s.id, coalesce(cat_id, 0), vector FROM sightings s CROSS JOIN {OF_SIGHTING}"
+        if ids is None:
+            cursor = self.record.run(sql, backbone.fingerprint)
+        else:
+            cursor = self.record.run(f"{sql} WHERE s.id IN {LISTED}", backbone.fingerprint, listed(ids))
         while rows := cursor.fetchmany(BATCH):
             sightings, cats, blobs = zip(*rows, strict=True)
             yield np.array(sightings), np.array(cats), as_matrix(blobs)
@@ -66,6 +71,7 @@ class Features:
         )
 
     def missing(self, backbone: Backbone) -> list[tuple[str, str]]:
+        """The photo and box of each sighting that lacks this backbone's features."""
         sql = f"SELECT s.photo, s.box FROM sightings s LEFT JOIN {OF_SIGHTING} WHERE f.id IS NULL"
         return [tuple(row) for row in self.record.all(sql, backbone.fingerprint)]
 

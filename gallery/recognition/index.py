@@ -10,12 +10,23 @@ import numpy as np
 
 from gallery.recognition.features import Features
 from gallery.recognition.models import Model, Models
-from gallery.store.history import mark
-from gallery.store.record import Record
+from gallery.store.history import changed_sightings, mark
+from gallery.store.record import LISTED, Record, listed
 from reid_core.head import Head
 
+# What `Index.cats` holds in place of a cat's id.
 PENDING = 0
-GONE = -1
+GONE = -1  # the row is struck out
+SPARE_ROWS = 1000  # this many struck-out rows are never worth a rebuild
+BELOW_ANY_COSINE = -2
+
+
+@dataclass(frozen=True)
+class RecordState:
+    """Two numbers that grow with every change that concerns the index."""
+
+    last_change: int
+    last_feature: int
 
 
 @dataclass(frozen=True)
@@ -38,12 +49,14 @@ class Index:
     ids: np.ndarray
     cats: np.ndarray
     waiting: set[int]  # sightings that have no features for the live backbone yet
-    _seen: tuple[int, int]
+    _state: RecordState
 
     def __init__(self, record: Record, features: Features, models: Models) -> None:
-        self.record, self.features, self.models = record, features, models
+        self.record = record
+        self.features = features
+        self.models = models
         self._lock = threading.RLock()
-        self._space: tuple[str, str | None] | None = None
+        self._space: tuple[str, str | None] | None = None  # the backbone and head that the rows were made with
 
     @contextmanager
     def current(self) -> Iterator["Index"]:
@@ -55,8 +68,10 @@ class Index:
         """(Q, E) embeddings to their (Q, N) cosines with every row, whose sightings are `ids` and cats `cats`."""
         cosines = np.full((len(queries), len(self.ids)), -1, np.float32)
         if len(self.ids):
-            limits, scores, rows = self._flat.range_search(np.ascontiguousarray(queries, np.float32), -2)
-            cosines[np.repeat(np.arange(len(queries)), np.diff(limits).astype(int)), rows] = scores
+            # A range search gives every row unsorted, which is much quicker than asking for the N nearest.
+            limits, scores, rows = self._flat.range_search(np.ascontiguousarray(queries, np.float32), BELOW_ANY_COSINE)
+            query_of_score = np.repeat(np.arange(len(queries)), np.diff(limits).astype(int))
+            cosines[query_of_score, rows] = scores
         return cosines.clip(-1, 1)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
@@ -67,29 +82,36 @@ class Index:
         return Embedded(self.ids[rows], self.cats[rows], self.vectors(rows))
 
     def _follow(self) -> None:
-        model = self.models.live()
-        last_change = mark(self.record)
-        last_feature = self.record.value("SELECT coalesce(max(id), 0) FROM features")
-        space = model.backbone.fingerprint, model.head
-        fresh = self._space != space or (self.cats == GONE).sum() > len(self.cats) / 2 + 1000
-        self._space = None  # if anything below fails, the next reader starts again
-        self.model = model
-        if fresh:
-            self.head = self.models.head_of(model)
-            self.ids, self.cats = np.empty(0, int), np.empty(0, int)
-            self._flat = faiss.IndexFlatIP(1)
-            self._load(None)
-            self.waiting = set(self.record.column("SELECT id FROM sightings")) - set(self.ids.tolist())
-        elif (last_change, last_feature) != self._seen:
-            sql = "SELECT row_id FROM change_rows WHERE id > ? AND +table_name = 'sightings'"
-            stale = list(self.waiting.union(self.record.column(sql, self._seen[0])))
-            # Rows are struck out, not removed: removing would renumber the rest.
-            self.cats[np.isin(self.ids, stale)] = GONE
-            loaded = self._load(stale)
-            self.waiting = {
-                i for i in set(stale) - loaded if self.record.one("SELECT 1 FROM sightings WHERE id = ?", i)
-            }
-        self._space, self._seen = space, (last_change, last_feature)
+        self.model = self.models.live()
+        space = (self.model.backbone.fingerprint, self.model.head)
+        state = RecordState(mark(self.record), self.record.value("SELECT coalesce(max(id), 0) FROM features"))
+        must_rebuild = self._space != space or self._mostly_gone()
+        self._space = None  # if anything below fails, the next reader rebuilds
+        if must_rebuild:
+            self._rebuild()
+        elif state != self._state:
+            self._refresh()
+        self._space = space
+        self._state = state
+
+    def _mostly_gone(self) -> bool:
+        return (self.cats == GONE).sum() > len(self.cats) / 2 + SPARE_ROWS
+
+    def _rebuild(self) -> None:
+        self.head = self.models.head_of(self.model)
+        self.ids = np.empty(0, int)
+        self.cats = np.empty(0, int)
+        self._flat = faiss.IndexFlatIP(1)  # the first rows replace it with one of their width
+        loaded = self._load(None)
+        self.waiting = set(self.record.column("SELECT id FROM sightings")) - loaded
+
+    def _refresh(self) -> None:
+        """Load again the sightings that have changed, and those that were waiting for their features."""
+        stale = list(self.waiting | changed_sightings(self.record, self._state.last_change))
+        # Rows are struck out, not removed: removing would renumber the rest.
+        self.cats[np.isin(self.ids, stale)] = GONE
+        not_loaded = set(stale) - self._load(stale)
+        self.waiting = set(self.record.column(f"SELECT id FROM sightings WHERE id IN {LISTED}", listed(not_loaded)))
 
     def _load(self, sighting_ids: Sequence[int] | None) -> set[int]:
         loaded: set[int] = set()
@@ -98,6 +120,7 @@ class Index:
             if not len(self.ids):
                 self._flat = faiss.IndexFlatIP(vectors.shape[1])
             self._flat.add(vectors)
-            self.ids, self.cats = np.concatenate([self.ids, ids]), np.concatenate([self.cats, cats])
+            self.ids = np.concatenate([self.ids, ids])
+            self.cats = np.concatenate([self.cats, cats])
             loaded.update(ids.tolist())
         return loaded

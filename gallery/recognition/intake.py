@@ -25,11 +25,10 @@ from reid_core.quality import Quality, assess
 from reid_core.vision import Vision
 
 MOST_AT_ONCE = 20
-SAME_BOX = 0.5  # boxes that overlap this much are around the same cat
 
 
 @dataclass(frozen=True)
-class Photo:
+class CleanPhoto:
     """A clean copy. It has no `sha` or `jpeg` until it is stored, so merely asking about it encodes nothing."""
 
     sha: str | None
@@ -58,7 +57,7 @@ class PreparedSighting:
     jpeg: bytes
     thumbnail: bytes
     photo_row: dict[str, object]
-    look: BoxFeatures
+    seen: BoxFeatures
 
     @property
     def taken_at(self) -> object:
@@ -71,6 +70,15 @@ class Upload:
     known: int  # photos that were already there
     skipped: list[tuple[int, NabiError]]  # by position
     change: Change
+
+
+def main_box(found: Sequence[Box]) -> Box:
+    """The main cat, or the whole photo where none was found."""
+    return found[0] if found else WHOLE
+
+
+def new_visit() -> str:
+    return secrets.token_hex(8)
 
 
 def refuse_too_many(photos: int) -> None:
@@ -89,9 +97,13 @@ class Intake:
         features: Features,
         models: Models,
     ) -> None:
-        self.record, self.photos, self.vision = record, photos, vision
-        self.colonies, self.sightings = colonies, sightings
-        self.features, self.models = features, models
+        self.record = record
+        self.photos = photos
+        self.vision = vision
+        self.colonies = colonies
+        self.sightings = sightings
+        self.features = features
+        self.models = models
 
     def load_networks(self) -> None:
         self.vision.load(self.models.live().backbone)
@@ -103,63 +115,67 @@ class Intake:
         """The stored photo that these bytes are, or were the upload of."""
         return self.record.value("SELECT sha FROM photos WHERE sha = ?1 OR upload_sha = ?1", sha256(data))
 
-    def stored(self, sha: str) -> Photo:
+    def stored(self, sha: str) -> CleanPhoto:
         jpeg = self.photos.read(sha)
-        upload_sha, taken_at, boxes = self.record.all(
-            "SELECT upload_sha, taken_at, boxes FROM photos WHERE sha = ?", sha
-        )[0]
-        return Photo(sha, upload_sha, jpeg, decode(jpeg).image, taken_at, read_boxes(boxes))
+        (row,) = self.record.all("SELECT * FROM photos WHERE sha = ?", sha)
+        return CleanPhoto(sha, row["upload_sha"], jpeg, decode(jpeg).image, row["taken_at"], read_boxes(row["boxes"]))
 
-    def read(self, data: bytes) -> Photo:
-        if (sha := self.known(data)) and self.photos.path(sha).exists():
+    def read(self, data: bytes) -> CleanPhoto:
+        sha = self.known(data)
+        if sha and self.has_file(sha):
             return self.stored(sha)
         picture = decode(data)
         taken_at = picture.taken_at.isoformat() if picture.taken_at else None
         upload_sha = sha256(data)
-        lost_file = data if upload_sha == sha else None  # come back from an export or a backup
-        return Photo(sha, upload_sha, lost_file, picture.image, taken_at, self.vision.find(picture.image))
+        # If these bytes are a stored photo whose file was lost, as from an export, they are kept as they are.
+        jpeg = data if upload_sha == sha else None
+        return CleanPhoto(sha, upload_sha, jpeg, picture.image, taken_at, self.vision.find(picture.image))
 
-    def describe(self, photo: Photo, box: Box | None = None) -> BoxFeatures:
-        """Without a box: the main cat, or the whole photo where none was found."""
-        box = box or next(iter(photo.found), WHOLE)
+    def describe(self, photo: CleanPhoto, box: Box | None = None) -> BoxFeatures:
+        box = box or main_box(photo.found)
         backbone = self.models.live().backbone
         features = self.features.get(photo.sha, box, backbone) if photo.sha else None
         if features is None:
             features = self.vision.describe(backbone, photo.image, box)
         return BoxFeatures(box, backbone, features, assess(photo.image, box))
 
-    def prepare(self, photo: Photo, box: Box | None = None) -> PreparedSighting:
-        look, image = self.describe(photo, box), photo.image
-        row = {"upload_sha": photo.upload_sha, "width": image.width, "height": image.height, "taken_at": photo.taken_at}
-        row |= {"boxes": "\n".join(map(str, photo.found))}
-        thumbnail = render(image, look.box, View.THUMBNAIL)
-        jpeg = photo.jpeg or encode(image)
+    def prepare(self, photo: CleanPhoto, box: Box | None = None) -> PreparedSighting:
+        seen = self.describe(photo, box)
+        jpeg = photo.jpeg or encode(photo.image)
         sha = photo.sha or sha256(jpeg)
-        # A kill can part the commits of two files, so the features go in before the sighting does.
-        self.features.put(sha, look.box, look.backbone, look.features)
-        return PreparedSighting(sha, jpeg, thumbnail, {**row, "likeness": likeness(image)}, look)
+        # Features and record are two files, and a kill can come between their commits, so features go in first.
+        self.features.put(sha, seen.box, seen.backbone, seen.features)
+        row = {
+            "upload_sha": photo.upload_sha,
+            "width": photo.image.width,
+            "height": photo.image.height,
+            "taken_at": photo.taken_at,
+            "boxes": "\n".join(map(str, photo.found)),
+            "likeness": likeness(photo.image),
+        }
+        return PreparedSighting(sha, jpeg, render(photo.image, seen.box, View.THUMBNAIL), row, seen)
 
-    def keep(self, parcel: PreparedSighting) -> dict[str, object]:
+    def keep(self, prepared: PreparedSighting) -> dict[str, object]:
         """Store files and features, inside a transaction so that no purge comes between. Returns sighting columns."""
-        sha, look = parcel.sha, parcel.look
+        sha, seen = prepared.sha, prepared.seen
         if not self.photos.path(sha).exists():
-            write_whole(self.photos.path(sha), parcel.jpeg)
+            write_whole(self.photos.path(sha), prepared.jpeg)
         if not self.record.one("SELECT 1 FROM photos WHERE sha = ?", sha):
-            self.record.insert("photos", sha=sha, **parcel.photo_row)
-        self.features.put(sha, look.box, look.backbone, look.features)
-        self.photos.keep_thumbnail(sha, look.box, parcel.thumbnail)
-        return {"photo": sha, "box": str(look.box), "brightness": look.quality.brightness, "flaw": look.quality.flaw}
+            self.record.insert("photos", sha=sha, **prepared.photo_row)
+        self.features.put(sha, seen.box, seen.backbone, seen.features)
+        self.photos.keep_thumbnail(sha, seen.box, prepared.thumbnail)
+        return {"photo": sha, "box": str(seen.box), "brightness": seen.quality.brightness, "flaw": seen.quality.flaw}
 
     def sighting_at(self, sha: str, box: Box | None) -> Sighting | None:
         """The sighting that this photo already has at a box, or at its main cat."""
         sightings = self.sightings.in_photo(sha)
         if not sightings:
             return None
-        wanted = box or next(iter(sightings[0].found), WHOLE)
+        wanted = box or main_box(sightings[0].found)
         nearest = max(sightings, key=lambda sighting: sighting.box.overlap(wanted))
-        # A lone sighting whose box was fixed by hand still is the main cat.
+        # Where a photo has one cat and one sighting, they belong together however the box was redrawn.
         lone = box is None and len(sightings) == 1 and len(nearest.found) < 2
-        return nearest if lone or nearest.box.overlap(wanted) >= SAME_BOX else None
+        return nearest if lone or nearest.box.same_cat_as(wanted) else None
 
     def upload(
         self,
@@ -172,49 +188,50 @@ class Intake:
         all_or_none: bool = False,
     ) -> Upload:
         """Keep photos as pending sightings: of one cat (perhaps the visit that `join` began), or of one each."""
-        parcels, skipped = [], []
+        all_prepared, skipped = [], []
         with self.vision.foreground():
             for position, data in enumerate(files):
                 try:
-                    parcels.append(self.prepare(self.read(data)))
+                    all_prepared.append(self.prepare(self.read(data)))
                 except NabiError as error:
                     if all_or_none:
                         raise
                     skipped.append((position, error))
-        with changing(self.record, Action.UPLOAD, by, str(len(parcels))) as change:
+        with changing(self.record, Action.UPLOAD, by, str(len(all_prepared))) as change:
             joined = self.sightings.existing(join)
-            visit = next((s.visit for s in joined if s.visit), secrets.token_hex(8))
+            visit = next((s.visit for s in joined if s.visit), new_visit())
             ids, known = [], 0
-            for parcel in parcels:
-                columns = self.keep(parcel)
-                if earlier := self.sighting_at(parcel.sha, None):
+            for prepared in all_prepared:
+                columns = self.keep(prepared)
+                if earlier := self.sighting_at(prepared.sha, None):
                     ids.append(earlier.id)
                     known += 1
                     continue
                 colony_id = self.colonies.ensure(change, colony)
-                visit = visit if together else secrets.token_hex(8)
-                ids.append(self._add(change, columns, colony_id=colony_id, visit=visit, taken_at=parcel.taken_at))
+                visit = visit if together else new_visit()
+                ids.append(self._add(change, columns, colony_id=colony_id, visit=visit, taken_at=prepared.taken_at))
         ids = list(dict.fromkeys([s.id for s in joined] + ids))
-        return Upload([ids] if together and ids else [[one] for one in ids], known, skipped, change)
+        visits = [ids] if together and ids else [[one] for one in ids]
+        return Upload(visits, known, skipped, change)
 
     def other_cat(self, sighting_id: int, box: Box, by: Person) -> int:
         """The sighting of another cat in the same photo, added if it is new."""
         beside = self.sightings.get([sighting_id])[0]
-        parcel = self._again(beside, box)
+        prepared = self._again(beside, box)
         with changing(self.record, Action.UPLOAD, by, "1") as change:
-            if earlier := self.sighting_at(parcel.sha, box):
+            if earlier := self.sighting_at(prepared.sha, box):
                 return earlier.id
             shared = {"colony_id": beside.colony_id, "taken_at": beside.taken_at, "uploaded_at": beside.uploaded_at}
-            return self._add(change, self.keep(parcel), visit=secrets.token_hex(8), **shared)
+            return self._add(change, self.keep(prepared), visit=new_visit(), **shared)
 
     def rebox(self, sighting_id: int, box: Box, by: Person) -> Change:
         sighting = self.sightings.get([sighting_id])[0]
         by.require_owner(sighting.person_id)
-        parcel = self._again(sighting, box)
+        prepared = self._again(sighting, box)
         with changing(self.record, Action.REBOX, by, sighting.cat or "") as change:
-            if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(parcel.sha)):
+            if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(prepared.sha)):
                 raise NabiError("Another sighting in this photo has that box.")
-            change.update("sightings", sighting_id, **self.keep(parcel))
+            change.update("sightings", sighting_id, **self.keep(prepared))
         return change
 
     def _again(self, sighting: Sighting, box: Box) -> PreparedSighting:

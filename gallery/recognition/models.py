@@ -18,6 +18,7 @@ from reid_core.errors import NabiError
 from reid_core.head import Head
 from reid_core.verdict import Calibration
 
+LIVE = "live_model"  # the setting that holds its id
 BACKBONE = TypeAdapter(Backbone)
 CALIBRATION = TypeAdapter(Calibration)
 
@@ -37,10 +38,10 @@ class Model:
 class Uptake:
     """What people did with a model's suggestions."""
 
-    named: int
-    took_first: int
-    matches: int
-    overruled: int
+    named: int  # sightings that got a suggestion, and then a name
+    took_first: int  # of those, named as the first suggestion
+    matches: int  # of those named, how many had the verdict `match`
+    overruled: int  # matches that were named as another cat
 
 
 def head_path(folder: Path, sha: str) -> Path:
@@ -60,22 +61,28 @@ class Models:
     def __init__(self, record: Record, first: Backbone | None = None) -> None:
         """A new gallery starts on `first`, else on $NABI_BACKBONE, else on the default."""
         self.record = record
-        if record.setting("live_model") is None:
-            first = first or find_backbone(os.environ.get("NABI_BACKBONE") or DEFAULT)
-            with record.transaction():
-                if record.setting("live_model") is None:
-                    record.set_setting("live_model", self.add(first, Head(), {}, Calibration.uncalibrated(first.prior)))
+        if record.setting(LIVE) is not None:
+            return
+        first = first or find_backbone(os.environ.get("NABI_BACKBONE") or DEFAULT)
+        with record.transaction():
+            if record.setting(LIVE) is None:  # another process may have been quicker
+                record.set_setting(LIVE, self.add(first, Head(), {}, Calibration.uncalibrated(first.prior)))
 
     def live(self) -> Model:
-        return self.get(self.record.setting("live_model"))
+        return self.get(self.record.setting(LIVE))
 
     def get(self, model_id: int) -> Model:
         row = self.record.one("SELECT * FROM models WHERE id = ?", model_id)
         if row is None:
             raise NabiError("There is no model {model}.", model=model_id)
-        backbone, calibration = BACKBONE.validate_json(row["backbone"]), CALIBRATION.validate_json(row["calibration"])
         return Model(
-            row["id"], row["added_at"], backbone, row["head"], json.loads(row["recipe"]), calibration, row["run_id"]
+            id=row["id"],
+            added_at=row["added_at"],
+            backbone=BACKBONE.validate_json(row["backbone"]),
+            head=row["head"],
+            recipe=json.loads(row["recipe"]),
+            calibration=CALIBRATION.validate_json(row["calibration"]),
+            run_id=row["run_id"],
         )
 
     def all(self) -> list[Model]:
@@ -95,7 +102,8 @@ class Models:
         sha = None
         if head.weight is not None:
             data = head.to_bytes()
-            write_whole(head_path(self.record.folder, sha := sha256(data)), data)
+            sha = sha256(data)
+            write_whole(head_path(self.record.folder, sha), data)
         return self.record.insert(
             "models",
             added_at=now(),
@@ -115,8 +123,8 @@ class Models:
         """One row changes. Each search reads that row first, and rebuilds its index if it has to."""
         by.require(Permission.TRAIN)
         with self.record.transaction():
-            self.head_of(self.get(model_id))
-            self.record.set_setting("live_model", model_id)
+            self.head_of(self.get(model_id))  # refuses a model whose head is damaged
+            self.record.set_setting(LIVE, model_id)
             log(self.record, Action.MODEL, f"#{model_id}", by)
 
     def uptake(self) -> dict[int, Uptake]:

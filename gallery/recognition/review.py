@@ -1,25 +1,44 @@
-"""The faults in a gallery, worst first. Nothing here holds a matrix of all sightings against all."""
+"""The faults in a gallery, worst first."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.catalogue.visits import visits_of
 from gallery.recognition.features import Features
-from gallery.recognition.geometry import BLOCK, Totals, tree, without_pose
-from gallery.recognition.index import PENDING, Embedded, Index
+from gallery.recognition.geometry import (
+    TINY,
+    Totals,
+    group_by_likeness,
+    mean_pair_cosine,
+    nearest_others,
+    split_into,
+    without_pose,
+)
+from gallery.recognition.index import BELOW_ANY_COSINE, PENDING, Embedded, Index
 from gallery.store.record import Record
 from reid_core.head import unit
 from reid_core.verdict import Mode
 
-QUEUE = 20
+QUEUE = 20  # items shown of each queue
+# Limits that keep a page quick in a large gallery.
 PENDING_AT_ONCE = 1000
+PENDING_SEARCHED = 5000
+OWN_PHOTOS_SEARCHED = 50
 LARGEST_GROUP = 40
+MOST_OFFERED = 12
 SUSPECTS_CHECKED = 1500
-CLUSTERED = 500
+CATS_CHECKED_FOR_PARTS = 3 * QUEUE
+VISITS_CLUSTERED = 500
+
+NEIGHBOURS = 6  # the cats that show how crowded a cat's surroundings are
+FEWEST_TO_DIVIDE = 4  # sightings, since each part needs a pair
+FEWEST_FOR_THREE_GROUPS = 12
+DIVIDED_RATIO = 1.3  # two parts count as apart when this much further from each other than within themselves
+ALIKE_UNCALIBRATED = 0.85  # a cautious cosine, for a backbone whose scale is not known yet
+ALIKE_SHARE = 0.3  # of the way from the `unknown` threshold to a cosine of 1
 MEMORISED = 5000  # a head that was fitted on fewer sightings than this has learnt each one's label, right or wrong
 Visit = list[Sighting]
 
@@ -46,61 +65,60 @@ class Divided:
 
 class Review:
     def __init__(self, record: Record, cats: Cats, sightings: Sightings, features: Features, index: Index) -> None:
-        self.record, self.cats, self.sightings = record, cats, sightings
-        self.features, self.index = features, index
+        self.record = record
+        self.cats = cats
+        self.sightings = sightings
+        self.features = features
+        self.index = index
 
     def pending(self) -> list[list[Sighting]]:
         """Unnamed sightings, grouped where they seem to be one cat. Questions come first, then large groups."""
         with self.index.current() as index:
-            sql = f"SELECT id FROM sightings WHERE cat_id IS NULL ORDER BY asked DESC, id DESC LIMIT {PENDING_AT_ONCE}"
-            unnamed, alike = index.copy(np.isin(index.ids, self.record.column(sql))), self._alike(index)
+            sql = "SELECT id FROM sightings WHERE cat_id IS NULL ORDER BY asked DESC, id DESC LIMIT ?"
+            unnamed = index.copy(np.isin(index.ids, self.record.column(sql, PENDING_AT_ONCE)))
+            alike = _alike(index)
             sightings = self.sightings.existing(unnamed.ids.tolist())
-        visits: dict[object, list[int]] = {}
+        if not sightings:
+            return []
+        rows_of_visit: dict[object, list[int]] = {}
         for row, sighting in enumerate(sightings):
-            visits.setdefault(sighting.visit or sighting.id, []).append(row)
-        labels = np.arange(len(visits))
-        if len(visits) > 1:
-            centres = unit(np.stack([unnamed.vectors[rows].mean(0) for rows in visits.values()]))
-            labels = fcluster(tree(centres, "average"), 1 - alike, "distance")
+            rows_of_visit.setdefault(sighting.visit or sighting.id, []).append(row)
+        centres = unit(np.stack([unnamed.vectors[rows].mean(0) for rows in rows_of_visit.values()]))
         groups: dict[int, list[Sighting]] = {}
-        for label, rows in zip(labels.tolist(), visits.values(), strict=True):
+        for label, rows in zip(group_by_likeness(centres, alike).tolist(), rows_of_visit.values(), strict=True):
             groups.setdefault(label, []).extend(sightings[row] for row in rows)
-        ordered = sorted(groups.values(), key=lambda g: (not any(s.asked for s in g), -len(g), -g[-1].id))
-        return [group[:LARGEST_GROUP] for group in ordered]
+        return [group[:LARGEST_GROUP] for group in sorted(groups.values(), key=_urgency, reverse=True)]
 
     def pending_like(self, cat_id: int) -> list[int]:
         """Unnamed sightings that may be this cat, the likeliest first."""
         with self.index.current() as index:
-            own, unnamed = np.flatnonzero(index.cats == cat_id)[-50:], np.flatnonzero(index.cats == PENDING)[-5000:]
+            own = np.flatnonzero(index.cats == cat_id)[-OWN_PHOTOS_SEARCHED:]
+            unnamed = np.flatnonzero(index.cats == PENDING)[-PENDING_SEARCHED:]
             if not len(own) or not len(unnamed):
                 return []
             scores = (index.vectors(unnamed) @ index.vectors(own).T).max(1)
-            best = np.argsort(-scores)[:12]
-            return index.ids[unnamed[best[scores[best] >= self._alike(index)]]].tolist()
+            best = np.argsort(-scores)[:MOST_OFFERED]
+            likely = best[scores[best] >= _alike(index)]
+            return index.ids[unnamed[likely]].tolist()
 
     def duplicates(self) -> list[Pair]:
         """Pairs of cats that are much closer to each other than to their next neighbours."""
-        named = self._named()
-        totals = Totals.of(named)
+        totals = Totals.of(self._named())
         if len(totals.cats) < 2:
             return []
-        centres, count = unit(totals.sums), min(6, len(totals.cats) - 1)
-        nearest, scores = np.empty((len(centres), count), int), np.empty((len(centres), count))
-        for start in range(0, len(centres), BLOCK):
-            block = centres[start : start + BLOCK] @ centres.T
-            np.fill_diagonal(block[:, start:], -2)
-            nearest[start : start + BLOCK] = best = np.argpartition(-block, count - 1)[:, :count]
-            scores[start : start + BLOCK] = np.take_along_axis(block, best, 1)
-        crowd = (1 - scores).mean(1)
-        ones, others, cosines = np.repeat(np.arange(len(centres)), count), nearest.ravel(), scores.ravel()
-        order = np.argsort((1 - cosines) / (crowd[ones] + crowd[others] + 1e-6))
+        count = min(NEIGHBOURS, len(totals.cats) - 1)
+        neighbours, cosines = nearest_others(unit(totals.sums), count)
+        usual_distance = (1 - cosines).mean(1)
+        relative_distance = (1 - cosines) / (usual_distance[:, None] + usual_distance[neighbours] + TINY)
         settled = {frozenset(row) for row in self.record.all("SELECT cat_id, other_id FROM distinct_pairs")}
         pairs: list[Pair] = []
-        for place in order:
-            ids = totals.cats[[ones[place], others[place]]].tolist()
+        for place in np.argsort(relative_distance, axis=None):
+            one, column = divmod(place, count)
+            ids = totals.cats[[one, neighbours[one, column]]].tolist()
             if frozenset(ids) not in settled and not self.cats.seen_together(*ids):
+                # The cat with fewer sightings, or else the newer, comes first: it is the one to merge away.
                 cat, other = sorted(map(self.cats.get, ids), key=lambda cat: (cat.sightings, -cat.id))
-                pairs.append(Pair(cat, other, float(cosines[place])))
+                pairs.append(Pair(cat, other, float(cosines[one, column])))
             settled.add(frozenset(ids))
             if len(pairs) == QUEUE:
                 break
@@ -113,12 +131,12 @@ class Review:
         if len(totals.cats) < 2:
             return []
         fit = np.where(np.isin(named.ids, self._vouched()), np.nan, totals.fit(named))
-        rows = np.argsort(fit)[: min(SUSPECTS_CHECKED, int(np.isfinite(fit).sum()))]
+        rows = np.argsort(fit)[: min(SUSPECTS_CHECKED, int(np.isfinite(fit).sum()))]  # NaN sorts last
         rivals = named.vectors[rows] @ unit(totals.sums).T
-        rivals[np.arange(len(rows)), totals.slot[rows]] = -2
-        # A ratio of distances, weighted toward cats whose other photos are enough to judge by.
-        others = totals.counts[totals.slot[rows]] - 1
-        doubt = np.log((1.01 - fit[rows]) / (1.01 - rivals.max(1))) * others / (others + 1)
+        rivals[np.arange(len(rows)), totals.slot[rows]] = BELOW_ANY_COSINE
+        # The ratio counts for less where a cat has few other photos to judge by.
+        other_photos = totals.counts[totals.slot[rows]] - 1
+        doubt = np.log(_distance(fit[rows]) / _distance(rivals.max(1))) * other_photos / (other_photos + 1)
         worst = [place for place in np.argsort(-doubt)[:QUEUE] if doubt[place] > 0]
         better = {int(named.ids[rows[place]]): int(totals.cats[rivals[place].argmax()]) for place in worst}
         sightings = self.sightings.existing(list(better))
@@ -128,31 +146,34 @@ class Review:
         """Cats whose visits fall into two groups that are each more alike than the two are."""
         named = self._impartial()
         totals = Totals.of(named)
-        unsettled = np.isin(totals.cats, named.cats[~np.isin(named.ids, self._vouched())]) & (totals.counts >= 4)
-        cohesion = ((totals.sums**2).sum(1) - totals.counts) / np.maximum(totals.counts * (totals.counts - 1), 1)
+        not_vouched = named.cats[~np.isin(named.ids, self._vouched())]
+        open_to_doubt = np.isin(totals.cats, not_vouched) & (totals.counts >= FEWEST_TO_DIVIDE)
+        cohesion = mean_pair_cosine(totals.sums, totals.counts)
+        loosest = totals.cats[open_to_doubt][np.argsort(cohesion[open_to_doubt])[:CATS_CHECKED_FOR_PARTS]]
         found = []
-        for cat_id in totals.cats[unsettled][np.argsort(cohesion[unsettled])[: 3 * QUEUE]].tolist():
+        for cat_id in loosest.tolist():
             own = named.where(named.cats == cat_id)
             parts = [[s.id for visit in part for s in visit] for part in self._clusters(cat_id, own, 2)]
             if len(parts) == 2 and len(parts[1]) > 1:
-                one, other = (own.vectors[np.isin(own.ids, part)] for part in parts)
-                within = min(((v.sum(0) ** 2).sum() - len(v)) / (len(v) ** 2 - len(v)) for v in (one, other))
-                found.append(((1.01 - one.mean(0) @ other.mean(0)) / (1.01 - within), cat_id, parts))
+                found.append((_separation(own, parts), cat_id, parts))
         found.sort(reverse=True)
-        return [Divided(self.cats.get(cat_id), parts) for ratio, cat_id, parts in found[:QUEUE] if ratio > 1.3]
+        return [
+            Divided(self.cats.get(cat_id), parts) for ratio, cat_id, parts in found[:QUEUE] if ratio > DIVIDED_RATIO
+        ]
 
     def clusters(self, cat_id: int) -> list[list[Visit]]:
         """A cat's visits in up to three groups, as offers for a split."""
         own = self._impartial(cat_id)
-        return self._clusters(cat_id, own, 2 if len(own.ids) < 12 else 3)
+        return self._clusters(cat_id, own, 3 if len(own.ids) >= FEWEST_FOR_THREE_GROUPS else 2)
 
     def _clusters(self, cat_id: int, own: Embedded, count: int) -> list[list[Visit]]:
+        """The group with the most sightings comes first."""
         row_of = {sighting_id: row for row, sighting_id in enumerate(own.ids.tolist())}
-        visits = visits_of([s for s in self.sightings.of_cat(cat_id) if s.id in row_of])[:CLUSTERED]
+        visits = visits_of([s for s in self.sightings.of_cat(cat_id) if s.id in row_of])[:VISITS_CLUSTERED]
         if len(visits) < 2:
             return [visits] if visits else []
         centres = unit(np.stack([own.vectors[[row_of[s.id] for s in visit]].mean(0) for visit in visits]))
-        labels = fcluster(tree(centres, "ward"), count, "maxclust")
+        labels = split_into(centres, count)
         parts = [[visits[place] for place in np.flatnonzero(labels == part)] for part in set(labels)]
         return sorted(parts, key=lambda part: -sum(map(len, part)))
 
@@ -161,7 +182,7 @@ class Review:
             return index.copy(index.cats > PENDING)
 
     def _impartial(self, cat_id: int | None = None) -> Embedded:
-        """Named sightings, or one cat's, placed so that no wrong label has pulled them toward the wrong cat."""
+        """Named sightings, or one cat's. In a small gallery the head is left out, since it has learnt wrong labels."""
         with self.index.current() as index:
             ids = index.ids[index.cats > PENDING]
             if not 0 < len(ids) <= MEMORISED:
@@ -174,9 +195,24 @@ class Review:
     def _vouched(self) -> list[int]:
         return self.record.column("SELECT id FROM sightings WHERE checked")
 
-    @staticmethod
-    def _alike(index: Index) -> float:
-        """The cosine above which two photos are worth showing as one cat."""
-        calibration = index.model.calibration
-        unknown = calibration.unknown_threshold(Mode.PHOTO)
-        return 0.85 if unknown < 0 else unknown + (1 - unknown) * 0.3
+
+def _urgency(group: list[Sighting]) -> tuple[bool, int, int]:
+    return any(sighting.asked for sighting in group), len(group), group[-1].id
+
+
+def _alike(index: Index) -> float:
+    """The cosine above which two photos are worth showing as one cat."""
+    unknown = index.model.calibration.unknown_threshold(Mode.PHOTO)
+    return ALIKE_UNCALIBRATED if unknown < 0 else unknown + (1 - unknown) * ALIKE_SHARE
+
+
+def _distance(cosines: np.ndarray) -> np.ndarray:
+    """A little above 1 - cosine, so that a ratio of two stays finite for identical photos."""
+    return 1.01 - cosines
+
+
+def _separation(own: Embedded, parts: list[list[int]]) -> float:
+    """The distance between a cat's two parts, over that within the looser of them."""
+    one, other = (own.vectors[np.isin(own.ids, part)] for part in parts)
+    within = np.minimum(mean_pair_cosine(one.sum(0), len(one)), mean_pair_cosine(other.sum(0), len(other)))
+    return float(_distance(one.mean(0) @ other.mean(0)) / _distance(within))

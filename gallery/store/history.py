@@ -14,6 +14,8 @@ from gallery.store.schema import Link
 Row = dict[str, Any]
 PAGE = 30
 COMPUTED = {"id", "seen_at"}  # columns that SQLite fills in, which the history leaves out
+# The + keeps SQLite on the index of ids, which skips all older rows.
+SIGHTINGS_SINCE = "FROM change_rows WHERE id > ? AND +table_name = 'sightings'"
 
 
 class Action(StrEnum):
@@ -180,11 +182,14 @@ def mark(record: Record) -> int:
     return record.value("SELECT coalesce(max(id), 0) FROM change_rows")
 
 
+def changed_sightings(record: Record, earlier_mark: int) -> set[int]:
+    return set(record.column(f"SELECT row_id {SIGHTINGS_SINCE}", earlier_mark))
+
+
 def labels_since(record: Record, earlier_mark: int) -> int:
     """How many sightings have gained, changed or lost their cat."""
-    # The + keeps SQLite on the index of ids, which skips all older rows.
     return record.value(
-        """SELECT count(DISTINCT row_id) FROM change_rows WHERE id > ? AND +table_name = 'sightings'
+        f"""SELECT count(DISTINCT row_id) {SIGHTINGS_SINCE}
            AND json_extract(before, '$.cat_id') IS NOT json_extract(after, '$.cat_id')""",
         earlier_mark,
     )
