@@ -46,7 +46,7 @@ def test_a_folder_with_subfolders_and_litter_imports_cleanly(gallery, tmp_path):
     assert gallery.sightings.count_pending() == 1
 
 
-def test_case_5_bad_files_are_named_and_the_rest_is_imported(gallery, tmp_path):
+def test_bad_files_are_named_and_the_rest_is_imported(gallery, tmp_path):
     root = write_folder(tmp_path / "in", {"Tom": 1})
     for name, data in {"0cut.jpg": photo(2)[:2000], "empty.jpg": b"", "text.jpg": b"hello"}.items():
         (root / "Tom" / name).write_bytes(data)
@@ -55,7 +55,7 @@ def test_case_5_bad_files_are_named_and_the_rest_is_imported(gallery, tmp_path):
     assert counts(gallery) == {"Tom": 2}
 
 
-def test_case_6_importing_twice_adds_nothing(gallery, tmp_path):
+def test_importing_twice_adds_nothing(gallery, tmp_path):
     root = write_folder(tmp_path / "in", {"Tom": 1, "Bo": 2})
     run(gallery, root)
     before = contents(gallery)
@@ -145,7 +145,7 @@ def test_an_uploaded_csv_reads_only_what_came_with_it(gallery, tmp_path):
     assert (counts(gallery), len(report.skipped)) == ({"A": 1}, 2)
 
 
-def test_case_23_every_field_survives_export_and_import(gallery, opened, tmp_path):
+def test_every_field_survives_export_and_import(gallery, opened, tmp_path):
     details = {"coat": "@tabby", "sex": "female", "age": "adult", "neutered": "no", "neutered_on": "2024-01-02"}
     details |= {"ear_tip": "none", "vaccinated": "yes", "vaccinated_on": "2024-03-04", "microchip": "004100012345678"}
     details |= {"status": "missing", "notes": 'two\nlines, "quoted"', "other_names": "치즈\n-2"}
@@ -185,7 +185,7 @@ def test_importing_again_mends_a_lost_photo(gallery):
     assert (gallery.check().problems, gallery.check().sightings) == ([], 2)
 
 
-def test_case_3_an_impossible_date_costs_only_the_date_and_a_later_import_fills_in_what_is_empty(gallery):
+def test_an_impossible_date_costs_only_the_date_and_a_later_import_fills_in_what_is_empty(gallery):
     enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-30")
     assert gallery.sightings.all()[0].taken_at is None
     enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-20", visit="v", colony="Park")

@@ -1,0 +1,33 @@
+from PIL import ExifTags, Image
+
+from gallery.store.photos import View
+from gallery.store.roles import OPERATOR
+from tests.support.drawn import draw, photo, saved
+from tests.support.galleries import ask, names, send
+
+
+def test_the_capture_time_is_kept_and_the_place_is_not(gallery):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2024:05:01 16:14:20"
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSAreaInformation] = "SECRETALLEY"
+    data = saved(draw(1), exif=exif, comment="SECRETALLEY", xmp=b"SECRETALLEY")
+    (sighting,) = gallery.sightings.get(send(gallery, data))
+    assert sighting.taken_at == "2024-05-01T16:14:20"
+    stored = [path.read_bytes() for path in gallery.folder.rglob("*") if path.is_file()]
+    served = [gallery.photos.view(sighting.photo, sighting.box, view) for view in View]
+    assert not any(b"SECRETALLEY" in content or b"Exif\0" in content for content in stored + served)
+
+
+def test_a_photo_sent_twice_is_said_to_be_known(gallery):
+    first = send(gallery, photo(1))
+    again = gallery.intake.upload([photo(1)], OPERATOR)
+    assert (again.visits, again.known, again.change.id) == ([first], 1, None)
+
+
+def test_naming_one_of_two_cats_leaves_the_other_alone(gallery):
+    (left,) = send(gallery, photo(1, 2))
+    right = gallery.intake.other_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
+    gallery.labelling.name_new([left], "Left", OPERATOR)
+    assert [s.cat for s in gallery.sightings.get([left, right])] == ["Left", None]
+    gallery.labelling.name_new([right], "Right", OPERATOR)
+    assert [names(ask(gallery, photo(coat, shot=3)))[0] for coat in (1, 2)] == ["Left", "Right"]
