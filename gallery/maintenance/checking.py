@@ -7,9 +7,12 @@ from gallery.recognition.models import Models
 from gallery.store.files import sha256
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
+from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 
-NAMED = 20
+MOST_NAMED_A_RULE = 20
+SHA_DIGITS_SHOWN = 12
+# Each problem, and the query that finds what has it.
 RULES = {
     "The cat {} is not found by its own name.": (
         "SELECT id FROM cats c WHERE NOT EXISTS (SELECT 1 FROM names WHERE cat_id = c.id AND name = c.name)"
@@ -31,29 +34,51 @@ class Checkup:
 
 def check(record: Record, store: PhotoStore, features: Features, models: Models) -> Checkup:
     with record.transaction(write=False):
-        problems = [rule.format(value) for rule, sql in RULES.items() for value in record.column(sql)[:NAMED]]
+        problems = _record_problems(record) + _feature_problems(record, features, models.live().backbone)
         shas = record.column("SELECT DISTINCT photo FROM sightings")
-        sightings, named = record.all("SELECT count(*), count(cat_id) FROM sightings")[0]
         cats = record.value("SELECT count(*) FROM cats")
-        backbone = models.live().backbone
-        if missing := features.missing(backbone):
-            problems.append(f"{len(missing)} sightings have no features; `nabi serve` and `nabi train` compute them.")
-        sizes = record.column(
-            "SELECT DISTINCT length(vector) FROM features WHERE fingerprint = ?", backbone.fingerprint
-        )
-        if len(sizes) > 1:
-            problems.append("The stored features differ in length.")
+        sightings = record.value("SELECT count(*) FROM sightings")
+        pending = record.value("SELECT count(*) FROM sightings WHERE cat_id IS NULL")
+    problems += _photo_problems(store, shas) + _head_problems(models)
+    return Checkup(cats, len(shas), sightings, pending, problems)
+
+
+def _record_problems(record: Record) -> list[str]:
+    problems = []
+    for sentence, sql in RULES.items():
+        problems += [sentence.format(found) for found in record.column(sql)[:MOST_NAMED_A_RULE]]
+    return problems
+
+
+def _feature_problems(record: Record, features: Features, backbone: Backbone) -> list[str]:
+    problems = []
+    if missing := features.missing(backbone):
+        problems.append(f"{len(missing)} sightings have no features; `nabi serve` and `nabi train` compute them.")
+    sizes = record.column("SELECT DISTINCT length(vector) FROM features WHERE fingerprint = ?", backbone.fingerprint)
+    if len(sizes) > 1:
+        problems.append("The stored features differ in length.")
+    return problems
+
+
+def _photo_problems(store: PhotoStore, shas: list[str]) -> list[str]:
+    problems = []
     for sha in shas:
         try:
-            if sha256(store.read(sha)) != sha:
-                problems.append(
-                    f"The photo {sha[:12]} is damaged; delete its file and import it again, or restore a backup."
-                )
+            content = store.read(sha)
         except NabiError as error:
             problems.append(str(error))
+            continue
+        if sha256(content) != sha:
+            name = sha[:SHA_DIGITS_SHOWN]
+            problems.append(f"The photo {name} is damaged; delete its file and import it again, or restore a backup.")
+    return problems
+
+
+def _head_problems(models: Models) -> list[str]:
+    problems = []
     for model in models.all():
         try:
             models.head_of(model)
         except NabiError as error:
             problems.append(str(error))
-    return Checkup(cats, len(shas), sightings, sightings - named, problems)
+    return problems

@@ -7,7 +7,7 @@ from pathlib import Path
 from gallery.recognition.models import head_path
 from gallery.store.photos import photo_path
 
-PACK = 256  # features a pack; all but the last pack stay as they are, and are written once
+FEATURES_A_PACK = 256  # a full pack stays as it is, so it is written only once
 
 
 def files_named_by(record: sqlite3.Connection) -> list[Path]:
@@ -19,16 +19,20 @@ def files_named_by(record: sqlite3.Connection) -> list[Path]:
 
 def pack_names(record: sqlite3.Connection) -> list[str]:
     """Features never change and their ids are not reused, so a name changes exactly when its pack does."""
-    sql = f"SELECT id / {PACK}, count(*), max(id) FROM features GROUP BY 1"
-    return ["-".join(map(str, row)) for row in record.execute(sql)]
+    sql = f"SELECT id / {FEATURES_A_PACK}, count(*), max(id) FROM features GROUP BY 1"
+    return [f"{number}-{count}-{last_id}" for number, count, last_id in record.execute(sql)]
 
 
 def pack(record: sqlite3.Connection, name: str) -> bytes:
-    """A line of JSON that lists the rows, then their vectors."""
-    first = int(name.split("-")[0]) * PACK
-    rows = record.execute("SELECT * FROM features WHERE id >= ? AND id < ?", (first, first + PACK)).fetchall()
-    listing = [[*row[:4], len(row[4])] for row in rows]
-    return b"".join([json.dumps(listing).encode(), b"\n", *(row[4] for row in rows)])
+    """A line of JSON that lists the rows, each with its vector's length in bytes, and then the vectors."""
+    first_id = int(name.split("-")[0]) * FEATURES_A_PACK
+    sql = "SELECT id, photo, box, fingerprint, vector FROM features WHERE id >= ? AND id < ?"
+    listing = []
+    vectors = []
+    for *columns, vector in record.execute(sql, (first_id, first_id + FEATURES_A_PACK)):
+        listing.append([*columns, len(vector)])
+        vectors.append(vector)
+    return json.dumps(listing).encode() + b"\n" + b"".join(vectors)
 
 
 def unpack(record: sqlite3.Connection, data: bytes) -> None:

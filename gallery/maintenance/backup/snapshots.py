@@ -3,7 +3,7 @@
 import json
 import secrets
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gallery.store.files import sha256, write_whole
@@ -11,6 +11,7 @@ from gallery.store.record import refuse_newer
 from reid_core.errors import NabiError
 
 MARKER = "nabi-backup.json"
+SUBFOLDERS = ("photos", "heads", "parts", "snapshots")
 
 
 class Damaged(NabiError):
@@ -36,8 +37,16 @@ class Snapshot:
         return {self.record, *self.runs.values(), *self.features.values()}
 
     @property
-    def age_seconds(self) -> float:
-        return (datetime.now(UTC) - datetime.fromisoformat(self.made_at)).total_seconds()
+    def age_days(self) -> float:
+        return (datetime.now(UTC) - datetime.fromisoformat(self.made_at)) / timedelta(days=1)
+
+
+def number_of(snapshot_name: str) -> int:
+    return int(snapshot_name.split("-")[0])
+
+
+def _checksum(fields: object) -> str:
+    return sha256(json.dumps(fields).encode())
 
 
 class BackupFolder:
@@ -54,14 +63,17 @@ class BackupFolder:
             raise Damaged(MARKER) from None
 
     def claim(self, gallery_id: str) -> None:
+        """Mark the folder as one gallery's. Thinning deletes in the subfolders, so they must not exist yet."""
+        if any((self.path / name).exists() for name in SUBFOLDERS):
+            raise NabiError("{folder} holds other files; back up to an empty folder.", folder=self.path)
         write_whole(self.path / MARKER, json.dumps({"gallery_id": gallery_id}).encode())
 
     def names(self) -> list[str]:
-        """Of the snapshots, newest first."""
+        """The snapshots' names, newest first."""
         return sorted((path.stem for path in self.path.glob("snapshots/[0-9]*-*.json")), reverse=True)
 
     def next_name(self) -> str:
-        number = max((int(name.split("-")[0]) for name in self.names()), default=0) + 1
+        number = max(map(number_of, self.names()), default=0) + 1
         return f"{number:09}-{secrets.token_hex(4)}"
 
     def manifest(self, name: str) -> Path:
@@ -70,7 +82,7 @@ class BackupFolder:
     def snapshot(self, name: str) -> Snapshot:
         try:
             signed = json.loads(self.manifest(name).read_bytes())
-            if signed["sha256"] != sha256(json.dumps(signed["snapshot"]).encode()):
+            if signed["sha256"] != _checksum(signed["snapshot"]):
                 raise ValueError
             refuse_newer(signed["snapshot"]["format"])
             return Snapshot(**signed["snapshot"])
@@ -78,11 +90,26 @@ class BackupFolder:
             raise Damaged(f"{name}.json") from None
 
     def publish(self, snapshot: Snapshot) -> None:
-        signed = {"snapshot": asdict(snapshot), "sha256": sha256(json.dumps(asdict(snapshot)).encode())}
+        """Write the manifest, and read it back."""
+        fields = asdict(snapshot)
+        signed = {"snapshot": fields, "sha256": _checksum(fields)}
         write_whole(self.manifest(snapshot.name), json.dumps(signed).encode())
+        self.snapshot(snapshot.name)
 
     def part(self, sha: str) -> Path:
         return self.path / "parts" / sha
+
+    def is_part(self, path: Path) -> bool:
+        return path == self.part(path.name)
+
+    def read_part(self, sha: str) -> bytes:
+        return self.get(self.part(sha))
+
+    def all_parts(self) -> list[Path]:
+        return list(self.path.glob("parts/*"))
+
+    def all_photos(self) -> list[Path]:
+        return list(self.path.glob("photos/*/*"))
 
     def put(self, path: Path, data: bytes) -> None:
         """Write, and read back."""
@@ -91,7 +118,10 @@ class BackupFolder:
 
     def get(self, path: Path) -> bytes:
         """The bytes of a file whose name is its checksum."""
-        if not path.is_file() or sha256(data := path.read_bytes()) != path.stem:
+        if not path.is_file():
+            raise Damaged(path.name)
+        data = path.read_bytes()
+        if sha256(data) != path.stem:
             raise Damaged(path.name)
         return data
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from gallery.maintenance.backup.saving import last_backup
+from gallery.maintenance.backup.ledger import Ledger
 from gallery.store.roles import Permission
 from gallery.transfer.sources import Source, open_uploads, unlabelled
 from nabi.web.handlers import Call, Reply, action, page
@@ -40,7 +40,8 @@ def drop(call: Call, file: list[str], file_name: list[str], colony: str = "") ->
 
 @page(Permission.MANAGE_DATA)
 def data(call: Call) -> Reply:
-    return call.screen("data", last_backup=last_backup(call.gallery.folder), purgeable=call.gallery.purgeable())
+    last_backup = Ledger(call.gallery.folder).last_backup()
+    return call.screen("data", last_backup=last_backup, purgeable=call.gallery.purgeable())
 
 
 @action(Permission.MANAGE_DATA)

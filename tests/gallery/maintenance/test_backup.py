@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from gallery.maintenance.backup.ledger import Ledger
 from gallery.maintenance.backup.mirror import Mirror, prepare
 from gallery.maintenance.backup.restoring import restore
-from gallery.maintenance.backup.saving import Saver, last_backup
+from gallery.maintenance.backup.saving import Saver
 from gallery.maintenance.backup.snapshots import BackupFolder
 from gallery.store.record import has_gallery
 from gallery.store.roles import OPERATOR
@@ -35,8 +36,8 @@ def test_a_restore_brings_back_all_of_the_gallery(gallery, opened, person, save,
     populate(gallery)
     person("Mina")
     run_now(gallery, Order(recipe=WHITENING))
-    assert last_backup(gallery.folder) is None
-    assert save().made_at == last_backup(gallery.folder)
+    assert Ledger(gallery.folder).last_backup() is None
+    assert save().made_at == Ledger(gallery.folder).last_backup()
     restore(backup, tmp_path / "copy")
     copy = opened("copy")
     assert everything(copy) == everything(gallery)
