@@ -10,7 +10,7 @@ def answer_json(answer: Answer) -> dict[str, Any]:
         "cats_found": answer.cats_found,
         "verdict": answer.verdict,
         "candidates": [_candidate(candidate) for candidate in answer.candidates],
-        "elsewhere": answer.elsewhere and _candidate(answer.elsewhere),
+        "elsewhere": _candidate(answer.elsewhere) if answer.elsewhere else None,
         "advice": answer.advice,
     }
 

@@ -8,6 +8,10 @@ from pathlib import Path
 from reid_core.errors import NabiError
 
 PORT = 7860
+THIS_MACHINE = "127.0.0.1"
+EVERY_INTERFACE = "0.0.0.0"
+# How a link names an interface, where that differs from how it is listened on.
+NAMES_IN_LINKS = {EVERY_INTERFACE: THIS_MACHINE, "::": "[::1]", "::1": "[::1]"}
 ADDRESS_FILE = "address.txt"
 SPACE_FILES = ("app.py", "requirements.txt", "pyproject.toml", "Dockerfile", "LICENSE")
 PACKAGES = ("reid_core", "gallery", "trainer", "nabi")
@@ -25,7 +29,7 @@ Nabi tells street-cat volunteers which cat is in their photo. Sign-in is by invi
 
 @dataclass(frozen=True)
 class Host:
-    interface: str = "127.0.0.1"
+    interface: str = THIS_MACHINE
     port: int = PORT
     url: str | None = None  # the address in links, where it is not the one that a request came to
     backup: Path | None = None
@@ -37,14 +41,12 @@ class Host:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str], interface: str | None = None, port: int = PORT) -> "Host":
-        on_space, space_host = bool(environment.get("SPACE_ID")), environment.get("SPACE_HOST", "").split(",")[0]
-        url = environment.get("NABI_URL") or (f"https://{space_host}" if space_host else None)
-        if url and not url.startswith(("http://", "https://")):
-            raise NabiError("NABI_URL must start with https:// or http://.")
+        on_space = bool(environment.get("SPACE_ID"))
+        default_interface = EVERY_INTERFACE if on_space else THIS_MACHINE
         return cls(
-            interface=interface or environment.get("NABI_HOST") or ("0.0.0.0" if on_space else cls.interface),
+            interface=interface or environment.get("NABI_HOST") or default_interface,
             port=port,
-            url=url and url.rstrip("/"),
+            url=_public_url(environment),
             backup=Path(environment["NABI_BACKUP"]) if environment.get("NABI_BACKUP") else None,
             admin_secret=environment.get("NABI_ADMIN_TOKEN") or None,
             allow_lost=environment.get("NABI_ALLOW_LOST") == "1",
@@ -64,7 +66,7 @@ class Host:
 
     @property
     def address(self) -> str:
-        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(self.interface, self.interface)
+        name = NAMES_IN_LINKS.get(self.interface, self.interface)
         return f"http://{name}:{self.port}"
 
     def link(self, token: str, address: str | None = None) -> str:
@@ -73,7 +75,17 @@ class Host:
     @staticmethod
     def last_address(data: Path) -> str | None:
         """Where this gallery was last served, so that `nabi invite` names the right port."""
-        return (data / ADDRESS_FILE).read_text() if (data / ADDRESS_FILE).exists() else None
+        path = data / ADDRESS_FILE
+        return path.read_text() if path.exists() else None
+
+
+def _public_url(environment: Mapping[str, str]) -> str | None:
+    if url := environment.get("NABI_URL"):
+        if not url.startswith(("http://", "https://")):
+            raise NabiError("NABI_URL must start with https:// or http://.")
+        return url.rstrip("/")
+    space_host = environment.get("SPACE_HOST", "").split(",")[0]  # a Space with its own domain lists several
+    return f"https://{space_host}".rstrip("/") if space_host else None
 
 
 def prepare_space(folder: Path) -> None:

@@ -7,9 +7,9 @@ from importlib import import_module
 
 import typer
 
-from nabi.cli import keeping, photos, serving
+from nabi.cli import maintenance, photos, serving
 
-TRAINING = {
+TRAINING_COMMANDS = {
     "train": "Fit a head, compare it on held-out cats, calibrate, and go live.",
     "evaluate": "Print the open-set report of the live model.",
     "sweep": "Rank learning rates, weight decays and margins on held-out cats.",
@@ -22,23 +22,35 @@ def build(words: list[str]) -> typer.Typer:
     app = typer.Typer(help="Which cat is this, or is it new?", add_completion=False, rich_markup_mode=None)
     app.command("serve")(serving.serve)
     app.command("import")(photos.import_)
-    for command in (photos.identify, photos.export, serving.invite, keeping.check, keeping.backup, keeping.restore):
-        app.command()(command)
-    app.command()(serving.space)
-    for name, summary in TRAINING.items():
-        # Their options come from the trainer's own types, which take a while to import.
-        function = getattr(import_module("nabi.cli.training"), name) if words[:1] == [name] else lambda: None
-        app.command(name, help=summary)(function)
+    app.command("identify")(photos.identify)
+    app.command("export")(photos.export)
+    app.command("invite")(serving.invite)
+    app.command("check")(maintenance.check)
+    app.command("backup")(maintenance.backup)
+    app.command("restore")(maintenance.restore)
+    app.command("space")(serving.space)
+    for name, summary in TRAINING_COMMANDS.items():
+        # Their options come from the trainer's types, which are slow to import, so load only the one that is called.
+        if words and words[0] == name:
+            app.command(name, help=summary)(getattr(import_module("nabi.cli.training"), name))
+        else:
+            app.command(name, help=summary)(_listed_only)
     return app
+
+
+def _listed_only() -> None:
+    """Stands for a subcommand that `nabi --help` lists, and that is not being run."""
 
 
 def main(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
     logging.basicConfig(format="%(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a name's letters must not end the command
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Escape the letters that the console cannot show, so that printing a name never raises an error.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        typer.main.get_command(build(words))(words or ["--help"], prog_name="nabi")
+        command = typer.main.get_command(build(words))
+        command(words or ["--help"], prog_name="nabi")
     except Exception as error:
         from gallery.store.error_messages import explain
 

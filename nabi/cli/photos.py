@@ -1,7 +1,7 @@
 """`nabi import`, `identify` and `export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,12 +17,15 @@ from nabi.cli.terminal import (
     warn,
 )
 
+if TYPE_CHECKING:
+    from gallery.recognition.identification import Answer
+
 
 def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
     """Enrol a folder with one subfolder a cat, a ZIP of one, or a CSV with the columns file and cat."""
     from trainer.priority import yield_the_processor
 
-    yield_the_processor()
+    yield_the_processor()  # before numpy is imported, so that its threads get the low priority too
     from gallery.transfer.sources import open_source
 
     with open_source(source) as rows, progress_bar() as show:
@@ -51,34 +54,40 @@ def identify(
     from nabi.answers import answer_json
 
     questions = read_questions(sources, colony, together=together)
-    gallery, failed = gallery_or_empty(data), False
+    gallery = gallery_or_empty(data)
     gallery.catch_up()
     for name in dict.fromkeys(question.colony for question in questions if question.colony):
         if not gallery.colonies.has_cats(name):
             warn(f"No cat is in the colony “{name}”, so all cats are searched.")
+    failed = False
     for reply in gallery.identify_files(questions):
         if reply.answer is None:
             failed = True
             warn(f"{reply.files[0]}: {reply.error}")
-        if json:
-            print_json(
-                {"files": reply.files} | (answer_json(reply.answer) if reply.answer else {"error": str(reply.error)})
-            )
-        elif reply.answer:
-            print(
-                plain(f"{', '.join(reply.files)}: {reply.answer.verdict}"),
-                *["(no cat found)"] * (not reply.answer.cats_found),
-            )
-            for candidate in reply.answer.candidates:
-                print(f"  {candidate.score:5.2f}  {candidate.cat.name}")
-            if other := reply.answer.elsewhere:
-                print(f"  {other.score:5.2f}  {other.cat.name} (from another colony)")
+            if json:
+                print_json({"files": reply.files, "error": str(reply.error)})
+        elif json:
+            print_json({"files": reply.files, **answer_json(reply.answer)})
+        else:
+            _print_answer(reply.files, reply.answer)
     if failed:
         raise typer.Exit(1)
+
+
+def _print_answer(files: list[str], answer: "Answer") -> None:
+    heading = f"{', '.join(files)}: {answer.verdict}"
+    if not answer.cats_found:
+        heading += " (no cat found)"
+    print(plain(heading))
+    for candidate in answer.candidates:
+        print(f"  {candidate.score:5.2f}  {candidate.cat.name}")
+    if other := answer.elsewhere:
+        print(f"  {other.score:5.2f}  {other.cat.name} (from another colony)")
 
 
 def export(out: Annotated[Path, typer.Argument(metavar="OUT.zip")], data: Data = DEFAULT_DATA) -> None:
     """Write the photos and a CSV that `nabi import` reads back."""
     if out.suffix.lower() != ".zip":
         raise typer.BadParameter("the name must end in .zip")
-    print(f"{open_gallery(data).export(out)} sightings written to {out}.")
+    count = open_gallery(data).export(out)
+    print(f"{count} sightings written to {out}.")

@@ -30,7 +30,8 @@ def invite(
     """Print a sign-in link. This is also the way back in for a locked-out admin."""
     gallery = open_gallery(data, create=True)
     token = gallery.people.invite(name, role, OPERATOR)
-    print(Host.from_environment(os.environ).link(token, Host.last_address(gallery.folder)))
+    host = Host.from_environment(os.environ)
+    print(host.link(token, Host.last_address(gallery.folder)))
 
 
 def space(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:

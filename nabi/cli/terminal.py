@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from gallery.gallery import Gallery
 
 DEFAULT_DATA = Path("data")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 Data = Annotated[Path, typer.Option(envvar="NABI_DATA", metavar="DIR", help="The data folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -48,8 +50,8 @@ def warn(text: object) -> None:
 
 
 def plain(text: object) -> str:
-    """Names and file names cannot move the cursor or recolour the terminal."""
-    return "".join(letter if letter >= " " and not "\x7f" <= letter <= "\x9f" else "?" for letter in str(text))
+    """Replace control characters, so that a name cannot move the cursor or recolour the terminal."""
+    return CONTROL_CHARACTER.sub("?", str(text))
 
 
 def print_json(value: object) -> None:
@@ -60,6 +62,7 @@ def print_json(value: object) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yields a function that shows a stage's name, and the share of it that is done."""
     from rich.console import Console
     from rich.progress import Progress
 

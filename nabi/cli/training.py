@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
+from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,7 @@ from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.results import Report, Standing
 from trainer.runs import Kind, Order, Run, Runs, Status
 
+LABEL_WIDTH = 44
 Command = Callable[..., None]
 
 
@@ -27,15 +29,14 @@ def with_recipe_options(*, without: Collection[str] = ()) -> Callable[[Command],
     """Give a command one option for each field of Recipe, in place of its `**options`."""
 
     def decorate(command: Command) -> Command:
-        own = list(inspect.signature(command).parameters.values())[:-1]
+        *parameters, _options = inspect.signature(command).parameters.values()
         for name, field in Recipe.model_fields.items():
-            if name not in without:
-                option = typer.Option(field.default, help=field.description)
-                own.append(
-                    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=field.annotation)
-                )
-                command.__annotations__[name] = field.annotation
-        command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+            if name in without:
+                continue
+            option = typer.Option(field.default, help=field.description)
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=field.annotation))
+            command.__annotations__[name] = field.annotation
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         return command
 
     return decorate
@@ -60,13 +61,14 @@ def train(
         order = replace(Runs(gallery.folder).get(repeat).order, repeat=repeat)
     elif backbone:
         warn(f"The licence of {backbone}: {find_backbone(backbone).licence}.")
-    run = _run(gallery, order, json)
-    if not json:
-        if run.result.report:
-            _print_report(run.result.report)
-        if run.result.reason:
-            print(run.result.reason)
-        print(f"Model {run.result.model_id} is live." if run.result.went_live else "The live head was kept.")
+    result = _run(gallery, order, json=json).result
+    if json:
+        return
+    if result.report:
+        _print_report(result.report)
+    if result.reason:
+        print(result.reason)
+    print(f"Model {result.model_id} is live." if result.went_live else "The live head was kept.")
 
 
 @with_recipe_options(without=SWEEP)
@@ -79,7 +81,7 @@ def sweep(
     **options: Any,
 ) -> None:
     grid = parse_grid({"learning_rate": learning_rate, "weight_decay": weight_decay, "margin": margin})
-    _run(open_gallery(data), Order(Kind.SWEEP, Recipe.of(**options), grid=grid), json)
+    _run(open_gallery(data), Order(Kind.SWEEP, Recipe.of(**options), grid=grid), json=json)
 
 
 def evaluate(
@@ -91,7 +93,10 @@ def evaluate(
     settings = gallery.settings if threshold is None else replace(gallery.settings, fixed_threshold=threshold)
     with progress_bar() as show:
         report = retraining.evaluate(gallery, settings.rule, lambda stage, share, _: show(stage, share))
-    (print_json if json else _print_report)(report)
+    if json:
+        print_json(report)
+    else:
+        _print_report(report)
 
 
 def runs(
@@ -105,7 +110,7 @@ def runs(
     if cancel:
         registry.cancel()
     if roll_back:
-        _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), False)
+        _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False)
     if json:
         print_json({"live_model": gallery.models.live().id, "runs": registry.all()})
         return
@@ -122,8 +127,11 @@ def settings(
     data: Data = DEFAULT_DATA,
 ) -> None:
     gallery = open_gallery(data)
-    given = {"stranger_rate": stranger_rate, "retrain_after": retrain_after}
-    changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    changes: dict[str, object] = {}
+    if stranger_rate is not None:
+        changes["stranger_rate"] = stranger_rate
+    if retrain_after is not None:
+        changes["retrain_after"] = retrain_after
     if fixed_threshold is not None:
         changes["fixed_threshold"] = fixed_threshold or None
     if changes:
@@ -131,7 +139,7 @@ def settings(
     print_json(asdict(gallery.settings))
 
 
-def _run(gallery: Gallery, order: Order, json: bool) -> Run:
+def _run(gallery: Gallery, order: Order, *, json: bool) -> Run:
     with progress_bar() as show:
         run = run_now(gallery, order, lambda pulse: show(pulse.stage, pulse.share))
     if run.status != Status.DONE:
@@ -163,8 +171,11 @@ def _print_report(report: Report) -> None:
         "Rank-1, bright photos": report.bright_rank1,
     }
     for mode, rates in report.verdicts.items():
-        figures |= {f"{mode}: {name}".replace("_", " "): value for name, value in vars(rates).items()}
+        for name, rate in vars(rates).items():
+            label = f"{mode}: {name}".replace("_", " ")
+            figures[label] = rate
     for name, figure in figures.items():
-        print(f"  {name:44} {_percent(figure)}")
+        print(f"  {name:{LABEL_WIDTH}} {_percent(figure)}")
     for far, tar in report.tar_at_far.items():
-        print(f"  {f'TAR at FAR {far:.1%}':44} {tar:6.1%}")
+        name = f"TAR at FAR {far:.1%}"
+        print(f"  {name:{LABEL_WIDTH}} {tar:6.1%}")
