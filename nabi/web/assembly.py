@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import asdict
+from http import HTTPStatus
 from typing import Any, cast
 
 import gradio as gr
@@ -13,8 +14,10 @@ from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
 from nabi.web import pages, routes  # noqa: F401  (importing the pages registers their handlers)
-from nabi.web.guard import ONE_ARCHIVE, Guard, origin_of, refusal, texts_of
-from nabi.web.handlers import HANDLERS, Handler
+from nabi.web.access import LARGEST_ARCHIVE
+from nabi.web.forms import wrong_field
+from nabi.web.guard import Guard, origin_of, refusal, texts_of
+from nabi.web.handlers import HANDLERS, Call, Handler
 from nabi.web.site import Site
 from nabi.web.texts import FOLDER
 from reid_core.errors import NabiError
@@ -25,7 +28,8 @@ HEAD = '<link rel="stylesheet" href="/nabi/nabi.css"><link rel="icon" href="/nab
 def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:
     def event(query: str, request: gr.Request) -> dict[str, Any]:
         http = cast(Request, request.request)
-        return asdict(handler.answer(site, http.state.person, texts_of(http), origin_of(http), query))
+        call = Call(site, http.state.person, texts_of(http), origin_of(http))
+        return asdict(handler.answer(call.with_query(query)))
 
     return event
 
@@ -48,7 +52,7 @@ def build_app(site: Site) -> FastAPI:
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
     app.add_middleware(Guard, site=site)
     for kind in (NabiError, RequestValidationError, Exception):
-        app.add_exception_handler(kind, _explained)
+        app.add_exception_handler(kind, _error_response)
     return gr.mount_gradio_app(
         app,
         build_blocks(site),
@@ -57,7 +61,7 @@ def build_app(site: Site) -> FastAPI:
         head=HEAD,
         root_path=site.host.url,
         footer_links=[],
-        max_file_size=ONE_ARCHIVE,
+        max_file_size=LARGEST_ARCHIVE,
         show_error=False,
         ssr_mode=False,
         run_history=False,
@@ -68,7 +72,9 @@ def build_app(site: Site) -> FastAPI:
     )
 
 
-def _explained(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        error = NabiError("The field {name} is missing or wrong.", name=error.errors()[0]["loc"][:2][-1])
-    return refusal(request, explain(error), 400 if isinstance(error, NabiError) else 500)
+        location = error.errors()[0]["loc"]  # such as ("body", "photo", 0), or only ("body",)
+        error = wrong_field(location[1] if len(location) > 1 else location[0])
+    status = HTTPStatus.BAD_REQUEST if isinstance(error, NabiError) else HTTPStatus.INTERNAL_SERVER_ERROR
+    return refusal(request, explain(error), status)

@@ -1,7 +1,7 @@
-"""The one guard in front of everything, Gradio's own routes included. What it does not list, it refuses."""
+"""The one guard in front of everything, Gradio's own routes included. It refuses what access.py does not list."""
 
 import json
-import re
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -12,28 +12,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gallery.catalogue.people import TokenKind
 from gallery.store.roles import NotAllowed, Permission, Person
+from nabi.web.access import ANYONE, HANDLER_CALL, LARGEST_ARCHIVE, MEGABYTE, Rule, rule_for
 from nabi.web.cookies import cookie_header
 from nabi.web.site import Site
 from nabi.web.texts import Texts
-from reid_core.decoding import MAX_BYTES
 from reid_core.errors import NabiError
 
-MEGABYTE = 2**20
-WRAPPING = 2**16  # a form's own bytes, around its file
-ONE_ARCHIVE = 8192 * MEGABYTE
-CALL = r"POST /gradio_api/run/\w+"
-# Each request that may pass: the permission that it needs (None for anyone), and the largest body.
-RULES: list[tuple[str, Permission | None, int]] = [
-    (r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", None, 0),
-    (r"(GET|POST) /join/[^/]*", None, MEGABYTE),
-    (r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Permission.IDENTIFY, 0),
-    (r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Permission.IDENTIFY, 0),
-    (r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
-    (CALL, Permission.IDENTIFY, 8 * MEGABYTE),  # each handler then checks its own role
-    (r"POST /gradio_api/upload", Permission.IDENTIFY, MAX_BYTES),
-    (r"POST /api/identify", Permission.IDENTIFY, 2 * MAX_BYTES),
-    (r"GET /export\.zip", Permission.MANAGE_DATA, 0),
-]
+HOME_PAGE = "GET /"
+FORM_OVERHEAD_BYTES = 2**16  # a form's own bytes, around its file
+YEAR_SECONDS = 365 * 24 * 60 * 60
 # Gradio needs inline scripts and eval. Nothing may be loaded from, or sent to, another host.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'"
 
@@ -43,18 +30,22 @@ def texts_of(request: Request) -> Texts:
 
 
 def origin_of(request: Request) -> str:
-    """The address that the browser used, also behind a proxy."""
+    """The address that the browser used. A chain of proxies lists several, and the browser's comes first."""
     scheme = request.headers.get("x-forwarded-proto", request.url.scheme).split(",")[0]
-    return f"{scheme}://{request.headers.get('x-forwarded-host', request.url.netloc).split(',')[0]}"
+    host = request.headers.get("x-forwarded-host", request.url.netloc).split(",")[0]
+    return f"{scheme}://{host}"
 
 
-def refusal(request: Request, error: NabiError, status: int) -> Response:
+def refusal(request: Request, error: NabiError, status: HTTPStatus) -> Response:
     return JSONResponse({"error": texts_of(request).error(error)}, status)
 
 
 class Guard:
     def __init__(self, app: ASGIApp, site: Site) -> None:
-        self.app, self.site = app, site
+        self.app = app
+        self.site = site
+        self.host = site.host
+        self.people = site.gallery.people
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -64,67 +55,103 @@ class Guard:
             await send({"type": "websocket.close"})
             return
         request = Request(scope, receive)
-        line = f"{request.method} {scope['path']}"
-        request.state.person = person = await run_in_threadpool(self._person, request)
-        answer: ASGIApp = self._refusal(request, line, person) or self.app
-        if answer is self.app and re.fullmatch(CALL, line):
-            receive = _replaying(body := await request.body(), receive)
-            if not _is_one_text(body):  # Gradio would fetch a URL that came dressed as a file
-                answer = refusal(request, NabiError("That is not a call that Nabi knows."), 400)
-        framable = self.site.host.framed or person is None
+        person = await run_in_threadpool(self._person, request)
+        request.state.person = person
+        refused = self._refusal(request, person)
+        if refused is None and HANDLER_CALL.matches(_line(request)):
+            body = await request.body()
+            receive = _replaying(body, receive)
+            # Refuse anything but text, because Gradio would fetch the URL in a value that looks like a file.
+            if not _is_one_text(body):
+                refused = _unknown_call(request, HTTPStatus.BAD_REQUEST)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers["content-security-policy"] = POLICY + ("" if framable else "; frame-ancestors 'self'")
-                headers.update({"x-content-type-options": "nosniff", "referrer-policy": "same-origin"})
-                lasting = line.startswith("GET /assets/") and message["status"] == 200  # named by their content
-                headers.setdefault("cache-control", "private, max-age=31536000" if lasting else "private, no-cache")
-                if line == "GET /" and person:
-                    headers.append("set-cookie", cookie_header(self.site, request, request.cookies[self.site.cookie]))
+                self._add_headers(message, request, person)
             await send(message)
 
-        await answer(scope, receive, send_with_headers)
+        respond: ASGIApp = refused or self.app
+        await respond(scope, receive, send_with_headers)
 
     def _person(self, request: Request) -> Person | None:
-        people = self.site.gallery.people
         if request.url.path.startswith("/api/"):
-            return people.signed_in(
-                request.headers.get("authorization", "").removeprefix("Bearer ").strip(), TokenKind.API
-            )
-        return people.signed_in(request.cookies.get(self.site.cookie, ""), TokenKind.BROWSER)
+            token = request.headers.get("authorization", "").removeprefix("Bearer ").strip()
+            return self.people.signed_in(token, TokenKind.API)
+        return self.people.signed_in(request.cookies.get(self.site.cookie_name, ""), TokenKind.BROWSER)
 
-    def _refusal(self, request: Request, line: str, person: Person | None) -> Response | None:
-        rule = next((rule for rule in RULES if re.fullmatch(rule[0], line) and "/../" not in line), None)
-        if person is None and (rule is None or rule[1]):
-            if line == "GET /":
-                return HTMLResponse(texts_of(request).render("door", site=self.site, invited=None, spent=False), 401)
-            return refusal(request, NabiError("Sign in first, with your link or token."), 401)
+    def _refusal(self, request: Request, person: Person | None) -> Response | None:
+        """None for a request that may pass."""
+        rule = rule_for(_line(request))
         if rule is None:
-            return refusal(request, NabiError("That is not a call that Nabi knows."), 404)
-        _, permission, limit = rule
-        if permission and person and not person.may(permission):
-            return refusal(request, NotAllowed(), 403)
+            # Someone who is not signed in does not learn which routes exist.
+            return _unknown_call(request, HTTPStatus.NOT_FOUND) if person else self._ask_to_sign_in(request)
+        if rule.permission is not ANYONE:
+            if person is None:
+                return self._ask_to_sign_in(request)
+            if not person.may(rule.permission):
+                return refusal(request, NotAllowed(), HTTPStatus.FORBIDDEN)
         if request.method == "GET":
             return None
+        return self._refusal_of_write(request, _largest_body_bytes(request, rule, person))
+
+    def _ask_to_sign_in(self, request: Request) -> Response:
+        if _line(request) == HOME_PAGE:
+            door = texts_of(request).render("door", site=self.site, invited=None, spent=False)
+            return HTMLResponse(door, HTTPStatus.UNAUTHORIZED)
+        return refusal(request, NabiError("Sign in first, with your link or token."), HTTPStatus.UNAUTHORIZED)
+
+    def _refusal_of_write(self, request: Request, largest_body_bytes: int) -> Response | None:
         if not self._from_our_page(request):
-            return refusal(request, NabiError("That request came from another site."), 403)
-        if line.endswith("/upload") and person and person.may(Permission.MANAGE_DATA):
-            limit = ONE_ARCHIVE
+            return refusal(request, NabiError("That request came from another site."), HTTPStatus.FORBIDDEN)
         if "transfer-encoding" in request.headers:
-            return refusal(request, NabiError("The request must state its length."), 411)
-        if int(request.headers.get("content-length", 0)) > limit + WRAPPING:
-            return refusal(request, NabiError("The file is larger than {limit} MB.", limit=limit // MEGABYTE), 413)
+            return refusal(request, NabiError("The request must state its length."), HTTPStatus.LENGTH_REQUIRED)
+        if int(request.headers.get("content-length", 0)) > largest_body_bytes + FORM_OVERHEAD_BYTES:
+            error = NabiError("The file is larger than {limit} MB.", limit=largest_body_bytes // MEGABYTE)
+            return refusal(request, error, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
         return None
 
     def _from_our_page(self, request: Request) -> bool:
-        if site := request.headers.get("sec-fetch-site"):
-            return site == "same-origin"
-        ours = {urlsplit(address).netloc for address in (origin_of(request), self.site.host.url) if address}
-        return "origin" not in request.headers or urlsplit(request.headers["origin"]).netloc in ours
+        if fetch_site := request.headers.get("sec-fetch-site"):
+            return fetch_site == "same-origin"
+        if "origin" not in request.headers:
+            return True  # a program, not a browser that another site could steer
+        ours = {urlsplit(address).netloc for address in (origin_of(request), self.host.url) if address}
+        return urlsplit(request.headers["origin"]).netloc in ours
+
+    def _add_headers(self, response_start: Message, request: Request, person: Person | None) -> None:
+        headers = MutableHeaders(scope=response_start)
+        may_be_framed = self.host.framed or person is None
+        headers["content-security-policy"] = POLICY if may_be_framed else f"{POLICY}; frame-ancestors 'self'"
+        headers["x-content-type-options"] = "nosniff"
+        headers["referrer-policy"] = "same-origin"
+        if _line(request).startswith("GET /assets/") and response_start["status"] == HTTPStatus.OK:
+            # Gradio names its assets by their content, so they never go stale.
+            headers.setdefault("cache-control", f"private, max-age={YEAR_SECONDS}")
+        else:
+            headers.setdefault("cache-control", "private, no-cache")
+        if person and _line(request) == HOME_PAGE:
+            token = request.cookies[self.site.cookie_name]
+            headers.append("set-cookie", cookie_header(self.site, request, token))
+
+
+def _line(request: Request) -> str:
+    """The method and the path that the router will see, as in "GET /healthz"."""
+    return f"{request.method} {request.scope['path']}"
+
+
+def _unknown_call(request: Request, status: HTTPStatus) -> Response:
+    return refusal(request, NabiError("That is not a call that Nabi knows."), status)
+
+
+def _largest_body_bytes(request: Request, rule: Rule, person: Person | None) -> int:
+    """Whoever may import may upload a whole archive."""
+    if _line(request).endswith("/upload") and person and person.may(Permission.MANAGE_DATA):
+        return LARGEST_ARCHIVE
+    return rule.largest_body_bytes
 
 
 def _is_one_text(body: bytes) -> bool:
+    """Whether the body is {"data": ["some text"]}, and nothing more."""
     try:
         call = json.loads(body)
         return list(call) == ["data"] and [type(value) for value in call["data"]] == [str]
@@ -133,9 +160,12 @@ def _is_one_text(body: bytes) -> bool:
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:
+    """Lets the app read a body that the guard has read already."""
     unsent = [body]
 
     async def replay() -> Message:
-        return {"type": "http.request", "body": unsent.pop()} if unsent else await receive()
+        if unsent:
+            return {"type": "http.request", "body": unsent.pop()}
+        return await receive()
 
     return replay

@@ -1,6 +1,7 @@
 """What lies outside Gradio: sign-in, pictures, downloads, the health check and the call for cameras."""
 
 import secrets
+from http import HTTPStatus
 from typing import Annotated
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from gallery.catalogue.cats import Show
+from gallery.gallery import Gallery
 from gallery.recognition.intake import refuse_too_many
 from gallery.store.photos import View
 from gallery.transfer.exporting import cat_list
@@ -17,11 +19,21 @@ from nabi.web.cookies import cookie_header
 from nabi.web.guard import texts_of
 from nabi.web.site import Site
 
+ETAG_SHA_DIGITS = 16
+
 router = APIRouter()
 
 
 def site_of(request: Request) -> Site:
     return request.app.state.site
+
+
+def gallery_of(request: Request) -> Gallery:
+    return site_of(request).gallery
+
+
+def _redirect(path: str) -> Response:
+    return RedirectResponse(path, HTTPStatus.SEE_OTHER)
 
 
 @router.get("/healthz")
@@ -38,56 +50,61 @@ def manifest(request: Request) -> Response:
 
 
 @router.get("/join/")
-def pasted(link: str = "") -> Response:
-    """For a browser that was not the one to open the link."""
-    return RedirectResponse(f"/join/{quote(link.strip().rsplit('/join/')[-1] or '-', safe='')}", 303)
+def pasted_link(link: str = "") -> Response:
+    """Takes a whole link, or only its token, from a browser that was not the one to open it."""
+    token = link.strip().rsplit("/join/")[-1]
+    if not token:
+        token = "-"  # any wrong token will do; an empty one would redirect back here for ever
+    return _redirect("/join/" + quote(token, safe=""))
 
 
 @router.get("/join/{token}")
 def invitation(request: Request, token: str) -> Response:
     """A page with a button, so that a chat app's preview does not spend the link."""
-    site = site_of(request)
-    invited = site.gallery.people.invited_by(token)
+    invited = gallery_of(request).people.invited_by(token)
     if invited is None and request.state.person:
-        return RedirectResponse("/", 303)
-    page = texts_of(request).render("door", site=site, invited=invited, spent=invited is None)
-    return HTMLResponse(page, 200 if invited else 403)
+        return _redirect("/")
+    page = texts_of(request).render("door", site=site_of(request), invited=invited, spent=invited is None)
+    return HTMLResponse(page, HTTPStatus.OK if invited else HTTPStatus.FORBIDDEN)
 
 
 @router.post("/join/{token}")
 def join(request: Request, token: str) -> Response:
-    site = site_of(request)
-    invited = site.gallery.people.invited_by(token)
+    people = gallery_of(request).people
+    invited = people.invited_by(token)
     if invited is None:
         return invitation(request, token)
-    response = RedirectResponse("/", 303)
-    if invited != request.state.person:
-        response.headers["set-cookie"] = cookie_header(site, request, site.gallery.people.sign_in(token))
+    response = _redirect("/")
+    if invited != request.state.person:  # a browser that is signed in already does not spend the link
+        response.headers["set-cookie"] = cookie_header(site_of(request), request, people.sign_in(token))
     return response
 
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    site = site_of(request)
-    site.gallery.people.sign_out(request.cookies[site.cookie])
-    return RedirectResponse("/", 303)
+    token = request.cookies[site_of(request).cookie_name]
+    gallery_of(request).people.sign_out(token)
+    return _redirect("/")
 
 
 @router.get("/picture/{sighting_id}/{view}")
 def picture(request: Request, sighting_id: int, view: View) -> Response:
     """Browsers ask again each time, so that a revoked person sees nothing more."""
-    gallery = site_of(request).gallery
+    gallery = gallery_of(request)
     sighting = gallery.sightings.get([sighting_id])[0]
-    headers = {"etag": f'"{sighting.photo[:16]}-{str(sighting.box).replace(" ", "-")}"'}
+    box = str(sighting.box).replace(" ", "-")
+    headers = {"etag": f'"{sighting.photo[:ETAG_SHA_DIGITS]}-{box}"'}
     if request.headers.get("if-none-match") == headers["etag"]:
-        return Response(None, 304, headers)
-    return Response(gallery.photos.view(sighting.photo, sighting.box, view), 200, headers, "image/jpeg")
+        return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)
+    jpeg = gallery.photos.view(sighting.photo, sighting.box, view)
+    return Response(jpeg, headers=headers, media_type="image/jpeg")
 
 
 @router.get("/cats.csv")
 def cats_csv(request: Request, q: str = "", colony: int | None = None, show: Show = Show.ALL) -> Response:
-    table = cat_list(site_of(request).gallery.cats.search(q, colony, show).cats)
-    return Response(table, 200, {"content-disposition": 'attachment; filename="cats.csv"'}, "text/csv")
+    listing = gallery_of(request).cats.search(q, colony, show)
+    headers = {"content-disposition": 'attachment; filename="cats.csv"'}
+    return Response(cat_list(listing.cats), headers=headers, media_type="text/csv")
 
 
 @router.get("/export.zip")
@@ -106,11 +123,14 @@ def identify(
     keep: Annotated[bool, Form()] = True,
 ) -> Response:
     """The photos are one visit. Unless `keep` is false, they wait in the review queue as pending sightings."""
-    gallery, files, ids = site_of(request).gallery, (upload.file.read() for upload in photo), []
+    gallery = gallery_of(request)
     refuse_too_many(len(photo))
+    files = (upload.file.read() for upload in photo)
     if keep:
         upload = gallery.intake.upload(files, request.state.person, colony, all_or_none=True)
-        answer = gallery.identify.of_sightings(gallery.sightings.get(ids := upload.visits[0]), colony)
+        ids = upload.visits[0]
+        answer = gallery.identify.of_sightings(gallery.sightings.get(ids), colony)
     else:
+        ids = []
         answer = gallery.identify.of_files(files, colony)
     return JSONResponse(answer_json(answer) | {"sightings": ids})

@@ -17,6 +17,8 @@ from nabi.web.site import Site
 from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
 
+SHUTDOWN_SECONDS = 5  # how long open requests may still take
+
 
 def serve(data: Path, host: Host) -> None:
     host.refuse_if_unsafe()
@@ -30,12 +32,14 @@ def serve(data: Path, host: Host) -> None:
 
 
 def open_site(data: Path, host: Host) -> Site:
-    new_backup = host.backup is not None and prepare(host.backup, data, allow_lost=host.allow_lost)
+    backup_is_new = False
+    if host.backup:
+        backup_is_new = prepare(host.backup, data, allow_lost=host.allow_lost)
     site = Site(Gallery(data), host)
-    site.uploads.sweep(0)
+    site.uploads.sweep(older_than_seconds=0)
     if host.backup:
         site.mirror = Mirror(site.gallery.record, host.backup)
-        site.mirror.begin(may_claim=new_backup)
+        site.mirror.begin(may_claim=backup_is_new)
     (data / ADDRESS_FILE).write_text(host.url or host.address)
     return site
 
@@ -45,6 +49,7 @@ def _listen(host: Host) -> socket.socket:
         family = socket.AF_INET6 if ":" in host.interface else socket.AF_INET
         listener = socket.create_server((host.interface, host.port), family=family)
     except OSError as error:
+        # A failed look-up of a name has a negative number, which strerror does not know.
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         raise NabiError("Nabi cannot listen on {address} ({reason}).", address=host.address, reason=reason) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -52,7 +57,8 @@ def _listen(host: Host) -> socket.socket:
 
 
 def _run(site: Site, listener: socket.socket) -> None:
-    gallery, host = site.gallery, site.host
+    gallery = site.gallery
+    host = site.host
     token = gallery.people.first_admin_link(host.admin_secret)
     with ThreadPoolExecutor(1) as pool:  # the networks and the index load while Gradio is imported
         warm = pool.submit(_warm_up, gallery)
@@ -63,20 +69,26 @@ def _run(site: Site, listener: socket.socket) -> None:
 
         app = build_app(site)
         warm.result()
-    print(f"Nabi is at {host.url or host.address}")
-    if token:
-        print("Sign in as the first admin:", host.link("<NABI_ADMIN_TOKEN>" if host.admin_secret else token))
-    sys.stdout.flush()
+    _announce(host, token)
     upkeep = Upkeep(site)
     upkeep.start()
     # uvicorn raises the signal again once it has stopped, and by default that would end us before the last backup.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         # No access log: links hold tokens.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS)
         uvicorn.Server(config).run([listener])
     finally:
         upkeep.stop()
+
+
+def _announce(host: Host, first_admin_token: str | None) -> None:
+    print(f"Nabi is at {host.url or host.address}")
+    if first_admin_token:
+        # The admin knows their own secret, so keep it out of the log.
+        token = "<NABI_ADMIN_TOKEN>" if host.admin_secret else first_admin_token
+        print("Sign in as the first admin:", host.link(token))
+    sys.stdout.flush()
 
 
 def _warm_up(gallery: Gallery) -> None:

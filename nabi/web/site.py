@@ -7,6 +7,8 @@ from gallery.maintenance.backup.mirror import Mirror
 from nabi.hosting import Host
 from nabi.web.uploads import BackgroundImport, Uploads
 
+COOKIE_ID_DIGITS = 8
+
 
 @dataclass
 class Site:
@@ -20,6 +22,11 @@ class Site:
         return Uploads(self.gallery.folder / "uploads")
 
     @property
-    def cookie(self) -> str:
+    def is_importing(self) -> bool:
+        return self.importing is not None and self.importing.is_alive()
+
+    @property
+    def cookie_name(self) -> str:
         """Browsers share cookies between ports, so each gallery has its own."""
-        return f"nabi-{self.gallery.record.setting('gallery_id')[:8]}"
+        gallery_id = self.gallery.record.setting("gallery_id")
+        return f"nabi-{gallery_id[:COOKIE_ID_DIGITS]}"

@@ -16,13 +16,14 @@ ABANDONED_SECONDS = 3600
 
 class Upkeep:
     def __init__(self, site: Site) -> None:
-        self.site, self.gallery = site, site.gallery
+        self.site = site
+        self.gallery = site.gallery
         self._stop = threading.Event()
-        self._mark = -1
+        self._last_mark: int | None = None  # how far the history had come at the last tick
 
     def start(self) -> None:
         self._every(TICK_SECONDS, self.tick)
-        if self.site.mirror:  # in a thread of its own, so that nothing slow can hold a backup up
+        if self.site.mirror:  # apart from the tick, so that a slow tick cannot delay a backup
             self._every(BACKUP_SECONDS, self.site.mirror.save_if_changed)
 
     def stop(self) -> None:
@@ -33,14 +34,23 @@ class Upkeep:
     def tick(self) -> None:
         self.gallery.load_networks()
         self.gallery.catch_up()
-        if not (self.site.importing and self.site.importing.is_alive()):
+        if not self.site.is_importing:  # a long import still needs its files
             self.site.uploads.sweep(ABANDONED_SECONDS)
-        # Only after a quiet tick, so that no run starts in the middle of an import.
-        before, self._mark = self._mark, mark(self.gallery.record)
-        if before == self._mark and (order := jobs.due(self.gallery)):
+        self._start_due_run()
+
+    def _start_due_run(self) -> None:
+        """Only if nothing has changed since the last tick, so that no run starts in the middle of an import."""
+        current_mark = mark(self.gallery.record)
+        if current_mark != self._last_mark:
+            self._last_mark = current_mark
+            return
+        order = jobs.due(self.gallery)
+        if order:
             jobs.start(self.gallery, order)
 
     def _every(self, seconds: float, job: Callable[[], None]) -> None:
+        """Repeat a job in a thread of its own. A failure does not end it, and one that repeats is logged once."""
+
         def repeat() -> None:
             reported = ""
             while not self._stop.wait(seconds):

@@ -20,7 +20,7 @@ class Uploads:
     folder: Path
 
     def paths(self, given: Iterable[str]) -> list[Path]:
-        """Browsers say where Gradio put their files, and are believed only within this folder."""
+        """A browser says where Gradio put its files. Refuse a path outside this folder, or it could name any file."""
         paths = [Path(text).resolve() for text in given]
         if not paths or not all(path.is_relative_to(self.folder) and path.is_file() for path in paths):
             raise NabiError("The upload did not arrive; send it again.")
@@ -28,6 +28,7 @@ class Uploads:
 
     @contextmanager
     def taken(self, given: Iterable[str]) -> Iterator[list[Path]]:
+        """The files, which are deleted when the block ends."""
         paths = self.paths(given)
         try:
             yield paths
@@ -35,11 +36,15 @@ class Uploads:
             delete(paths)
 
     def sweep(self, older_than_seconds: float) -> None:
-        """Uploads that no call ever came for."""
-        for path in sorted(self.folder.rglob("*"), reverse=True):
-            with suppress(OSError):
-                if time.time() - path.stat().st_mtime >= older_than_seconds:
-                    path.rmdir() if path.is_dir() else path.unlink()
+        """Delete uploads that no call ever came for."""
+        for path in sorted(self.folder.rglob("*"), reverse=True):  # files come before their folder
+            with suppress(OSError):  # a file may have gone meanwhile, and a folder may still hold a fresh one
+                if time.time() - path.stat().st_mtime < older_than_seconds:
+                    continue
+                if path.is_dir():
+                    path.rmdir()
+                else:
+                    path.unlink()
 
 
 def delete(paths: Iterable[Path]) -> None:
@@ -52,8 +57,12 @@ class BackgroundImport(threading.Thread):
 
     def __init__(self, gallery: Gallery, source: AbstractContextManager[Source], files: list[Path], by: Person) -> None:
         super().__init__(daemon=True)
-        self.gallery, self.source, self.files, self.by = gallery, source, files, by
-        self.done, self.total = 0, len(files)
+        self.gallery = gallery
+        self.source = source
+        self.files = files
+        self.by = by
+        self.done = 0
+        self.total = len(files)
         self.report: ImportReport | None = None
         self.error: NabiError | None = None
 

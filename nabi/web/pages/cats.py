@@ -4,6 +4,7 @@ from gallery.catalogue.cats import Show
 from gallery.catalogue.visits import visits_of
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
+from nabi.web.paging import has_next_page, one_page
 
 CATS_A_PAGE = 24
 VISITS_A_PAGE = 12
@@ -13,7 +14,7 @@ VISITS_A_PAGE = 12
 def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0) -> Reply:
     gallery = call.gallery
     listing = gallery.cats.search(q, colony, show, page, CATS_A_PAGE)
-    more = (page + 1) * CATS_A_PAGE < listing.total
+    more = has_next_page(listing.total, page, CATS_A_PAGE)
     filters = {"q": q, "colony": colony, "show": show}
     colonies = gallery.colonies.all()
     return call.screen("cats", listing=listing, filters=filters, colonies=colonies, shows=Show, page=page, more=more)
@@ -21,21 +22,22 @@ def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.A
 
 @page(Permission.IDENTIFY)
 def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL) -> Reply:
-    return call.screen("printout", cats=call.gallery.cats.search(q, colony, show).cats, show=show)
+    listing = call.gallery.cats.search(q, colony, show)
+    return call.screen("printout", cats=listing.cats, show=show)
 
 
 @page(Permission.IDENTIFY)
 def cat(call: Call, id: int, page: int = 0) -> Reply:
     gallery = call.gallery
-    shown = gallery.cats.get(id)
-    visits = visits_of(gallery.sightings.of_cat(shown.id))
+    the_cat = gallery.cats.get(id)
+    visits = visits_of(gallery.sightings.of_cat(the_cat.id))
     return call.screen(
         "cat",
-        cat=shown,
-        visits=visits[page * VISITS_A_PAGE : (page + 1) * VISITS_A_PAGE],
+        cat=the_cat,
+        visits=one_page(visits, page, VISITS_A_PAGE),
         page=page,
-        more=(page + 1) * VISITS_A_PAGE < len(visits),
-        earlier=gallery.review.pending_like(shown.id),
+        more=has_next_page(len(visits), page, VISITS_A_PAGE),
+        earlier=gallery.review.pending_like(the_cat.id),
     )
 
 

@@ -6,6 +6,7 @@ from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 
 PHOTOS_SHOWN = 6
+KEEP_PREFIX = "keep_"
 
 
 @page(Permission.CURATE)
@@ -16,7 +17,8 @@ def edit(call: Call, id: int) -> Reply:
 @action(Permission.CURATE)
 def save_cat(call: Call, cat: int) -> Reply:
     """The page sends only the fields that were changed, so a stale tab overwrites nothing else."""
-    return call.notice("saved", call.gallery.curation.edit(cat, call.fields, call.person), go=address("cat", id=cat))
+    change = call.gallery.curation.edit(cat, call.fields, call.person)
+    return call.notice("saved", change, go=address("cat", id=cat))
 
 
 @action(Permission.CURATE)
@@ -31,22 +33,30 @@ def delete_cat(call: Call, cat: int) -> Reply:
 
 @page(Permission.CURATE)
 def merge(call: Call, id: int, cat: int, queue: bool = False) -> Reply:
-    preview = call.gallery.curation.preview_merge(id, cat)
-    sides = [
-        (c, facts(c), call.gallery.sightings.of_cat(c.id)[:PHOTOS_SHOWN]) for c in (preview.source, preview.target)
-    ]
+    gallery = call.gallery
+    preview = gallery.curation.preview_merge(id, cat)
+    sides = []
+    for side in (preview.source, preview.target):
+        photos = gallery.sightings.of_cat(side.id)[:PHOTOS_SHOWN]
+        sides.append((side, facts(side), photos))
     return call.screen("merge", preview=preview, sides=sides, queue=queue)
 
 
 @action(Permission.CURATE)
 def merge_cats(call: Call, source: int, into: int, queue: bool = False, stay: bool = False) -> Reply:
-    keep = {
-        key.removeprefix("keep_"): int(v) for key, v in call.fields.items() if key.startswith("keep_") and v.isdecimal()
-    }
-    change = call.gallery.curation.merge(source, into, call.person, keep)
-    return call.notice(
-        "merged", change, go=None if stay else address("duplicates") if queue else address("cat", id=into)
-    )
+    change = call.gallery.curation.merge(source, into, call.person, _kept_facts(call))
+    if stay:
+        return call.notice("merged", change)
+    return call.notice("merged", change, go=address("duplicates") if queue else address("cat", id=into))
+
+
+def _kept_facts(call: Call) -> dict[str, int]:
+    """Where the two cats disagree, a field such as keep_sex=12 says whose value stays."""
+    kept = {}
+    for field, cat_id in call.fields.items():
+        if field.startswith(KEEP_PREFIX) and cat_id.isdecimal():
+            kept[field.removeprefix(KEEP_PREFIX)] = int(cat_id)
+    return kept
 
 
 @page(Permission.CURATE)

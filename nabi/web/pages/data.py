@@ -15,13 +15,14 @@ from reid_core.errors import NabiError
 _starting = threading.Lock()
 
 
-def _start(
+def _start_import(
     call: Call, file: list[str], file_name: list[str], opener: Callable[..., AbstractContextManager[Source]]
 ) -> Reply:
-    site, paths = call.site, call.site.uploads.paths(file)
+    site = call.site
+    paths = call.uploads.paths(file)
     files = dict(zip(file_name, paths, strict=False))
     with _starting:
-        if site.importing and site.importing.is_alive():
+        if site.is_importing:
             delete(paths)
             raise NabiError("An import is still going; wait for it to end.")
         if len(files) < len(paths):
@@ -34,8 +35,9 @@ def _start(
 
 @action(Permission.CURATE)
 def drop(call: Call, file: list[str], file_name: list[str], colony: str = "") -> Reply:
+    """Many photos with no names, for the review queue. Their files are numbered, since two may share a name."""
     numbered = [f"{name} ({number})" for number, name in enumerate(file_name, 1)]
-    return _start(call, file, numbered, lambda files: nullcontext(unlabelled(files, colony)))
+    return _start_import(call, file, numbered, lambda files: nullcontext(unlabelled(files, colony)))
 
 
 @page(Permission.MANAGE_DATA)
@@ -46,18 +48,21 @@ def data(call: Call) -> Reply:
 
 @action(Permission.MANAGE_DATA)
 def import_files(call: Call, file: list[str], file_name: list[str]) -> Reply:
-    return _start(call, file, file_name, open_uploads)
+    return _start_import(call, file, file_name, open_uploads)
 
 
 def _backup_folder(call: Call, folder: str) -> Path:
-    if not folder.strip() and not call.site.host.backup:
+    """NABI_BACKUP where it is set, and else the folder that was typed."""
+    if call.host.backup:
+        return call.host.backup
+    if not folder.strip():
         raise NabiError("Name the backup's folder.")
-    return call.site.host.backup or Path(folder.strip()).expanduser()
+    return Path(folder.strip()).expanduser()
 
 
 @action(Permission.MANAGE_DATA)
 def back_up(call: Call, folder: str = "") -> Reply:
-    call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.site.host.backup)
+    call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.host.backup)
     return call.notice("backed_up")
 
 

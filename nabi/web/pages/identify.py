@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gallery.catalogue.cats import Cat
 from gallery.catalogue.sightings import Sighting
+from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
 from gallery.recognition.intake import MOST_AT_ONCE, refuse_too_many
 from gallery.store.roles import Permission
@@ -12,9 +13,12 @@ from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 from reid_core.box import Box
 
+MOST_SIGHTINGS_A_VISIT = 2 * MOST_AT_ONCE
+CATS_SUGGESTED = 8
+
 
 @dataclass(frozen=True)
-class Shown:
+class AnsweredVisit:
     """One visit on the answer page."""
 
     sightings: list[Sighting]
@@ -24,7 +28,23 @@ class Shown:
 
 
 def answer_address(visits: list[list[int]], colony: str, known: int = 0) -> str:
-    return address("answer", visit=["-".join(map(str, ids)) for ids in visits], colony=colony, known=known)
+    """A visit is written as its sightings' ids, as in visit=4-5-6."""
+    texts = ["-".join(map(str, ids)) for ids in visits]
+    return address("answer", visit=texts, colony=colony, known=known)
+
+
+def _sighting_ids(visit: str) -> list[int]:
+    ids = [int(text) for text in visit.split("-") if text.isdecimal()]
+    return ids[:MOST_SIGHTINGS_A_VISIT]
+
+
+def _answered(gallery: Gallery, sightings: list[Sighting], colony: str) -> AnsweredVisit:
+    cat_id = sightings[0].cat_id
+    named = None
+    if cat_id and all(sighting.cat_id == cat_id for sighting in sightings):
+        named = gallery.cats.get(cat_id)
+    earlier = gallery.review.pending_like(named.id) if named else []
+    return AnsweredVisit(sightings, gallery.identify.of_sightings(sightings, colony), named, earlier)
 
 
 @page(Permission.IDENTIFY)
@@ -40,27 +60,27 @@ def upload(
     call: Call, file: list[str], file_name: list[str], join: list[int], colony: str = "", together: bool = True
 ) -> Reply:
     gallery = call.gallery
-    with call.site.uploads.taken(file) as paths:
+    with call.uploads.taken(file) as paths:
         refuse_too_many(len(paths) + len(join))
         sent = gallery.intake.upload(map(read_path, paths), call.person, colony, together=together, join=join)
     gallery.people.remember_colony(call.person, gallery.colonies.find(colony))
     names = dict(enumerate(file_name))
-    errors = "\n".join(f"{names.get(position, '')}: {call.texts.error(error)}" for position, error in sent.skipped)
-    return Reply(go=answer_address(sent.visits, colony, sent.known) if sent.visits else None, error=errors or None)
+    errors = [f"{names.get(position, '')}: {call.texts.error(error)}" for position, error in sent.skipped]
+    go = answer_address(sent.visits, colony, sent.known) if sent.visits else None
+    return Reply(go=go, error="\n".join(errors) or None)
 
 
 @page(Permission.IDENTIFY)
 def answer(call: Call, visit: list[str], colony: str = "", known: int = 0) -> Reply:
-    gallery, shown = call.gallery, []
-    visits = [[int(text) for text in ids.split("-") if text.isdecimal()] for ids in visit[:MOST_AT_ONCE]]
-    for sightings in filter(None, (gallery.sightings.existing(ids[: 2 * MOST_AT_ONCE]) for ids in visits)):
-        cat_ids = {sighting.cat_id for sighting in sightings}
-        named = gallery.cats.get(cat_id) if (cat_id := cat_ids.pop()) and not cat_ids else None
-        earlier = gallery.review.pending_like(named.id) if named else []
-        shown.append(Shown(sightings, gallery.identify.of_sightings(sightings, colony), named, earlier))
-    if not shown:
+    gallery = call.gallery
+    answered = []
+    for text in visit[:MOST_AT_ONCE]:
+        sightings = gallery.sightings.existing(_sighting_ids(text))
+        if sightings:
+            answered.append(_answered(gallery, sightings, colony))
+    if not answered:
         return Reply(go=address("identify"))
-    return call.screen("answer", shown=shown, colony=colony, known=known)
+    return call.screen("answer", shown=answered, colony=colony, known=known)
 
 
 @action(Permission.IDENTIFY)
@@ -81,9 +101,11 @@ def ask(call: Call, sighting: list[int], question: str = "") -> Reply:
 
 @action(Permission.IDENTIFY)
 def find_cats(call: Call, q: str = "") -> Reply:
-    return call.screen("found", cats=call.gallery.cats.search(q, size=8).cats)
+    listing = call.gallery.cats.search(q, size=CATS_SUGGESTED)
+    return call.screen("found", cats=listing.cats)
 
 
 @action(Permission.IDENTIFY)
 def other_cat(call: Call, sighting: int, box: str, colony: str = "") -> Reply:
-    return Reply(go=answer_address([[call.gallery.intake.other_cat(sighting, Box.parse(box), call.person)]], colony))
+    new_sighting = call.gallery.intake.other_cat(sighting, Box.parse(box), call.person)
+    return Reply(go=answer_address([[new_sighting]], colony))

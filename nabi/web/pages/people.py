@@ -5,10 +5,12 @@ import segno
 from gallery.store.roles import Permission, Role
 from nabi.web.handlers import Call, Reply, action, page
 
+QR_PIXELS_A_SQUARE = 5
 
-def _link(call: Call, name: str, token: str) -> Reply:
-    link = call.site.host.link(token, call.origin)
-    code = segno.make(link).svg_data_uri(scale=5, light="white")
+
+def _link_screen(call: Call, name: str, token: str) -> Reply:
+    link = call.host.link(token, call.origin)
+    code = segno.make(link).svg_data_uri(scale=QR_PIXELS_A_SQUARE, light="white")
     local = "://127." in link or "://localhost" in link
     return call.screen("secret", name=name, secret=link, code=code, local=local)
 
@@ -20,24 +22,25 @@ def people(call: Call) -> Reply:
 
 @action(Permission.MANAGE_PEOPLE)
 def invite(call: Call, name: str, role: Role) -> Reply:
-    return _link(call, name, call.gallery.people.invite_newcomer(name, role, call.person))
+    return _link_screen(call, name, call.gallery.people.invite_newcomer(name, role, call.person))
 
 
 @action(Permission.MANAGE_PEOPLE)
 def new_link(call: Call, member: int) -> Reply:
     name = call.gallery.people.get(member).name
-    return _link(call, name, call.gallery.people.invite(name, None, call.person))
+    return _link_screen(call, name, call.gallery.people.invite(name, None, call.person))
 
 
 @action(Permission.IDENTIFY)
 def second_device(call: Call) -> Reply:
-    return _link(call, call.person.name, call.gallery.people.own_link(call.person))
+    return _link_screen(call, call.person.name, call.gallery.people.own_link(call.person))
 
 
 @action(Permission.MANAGE_PEOPLE)
 def api_token(call: Call, member: int) -> Reply:
     token = call.gallery.people.issue_api_token(member, call.person)
-    return call.screen("secret", name=call.gallery.people.get(member).name, secret=token, code=None, local=False)
+    name = call.gallery.people.get(member).name
+    return call.screen("secret", name=name, secret=token, code=None, local=False)
 
 
 @action(Permission.MANAGE_PEOPLE)

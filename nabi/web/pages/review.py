@@ -2,22 +2,27 @@
 
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.paging import has_next_page, one_page
 
 GROUPS_A_PAGE = 6
+PHOTOS_ASKED_A_GROUP = 5
 
 
 @page(Permission.CURATE)
 def review(call: Call, page: int = 0) -> Reply:
     gallery = call.gallery
     groups = gallery.review.pending()
-    shown = groups[page * GROUPS_A_PAGE : (page + 1) * GROUPS_A_PAGE]
+    answered = []
+    for group in one_page(groups, page, GROUPS_A_PAGE):
+        answer = gallery.identify.of_sightings(group[:PHOTOS_ASKED_A_GROUP], shown_to_uploader=False)
+        answered.append((group, answer))
     return call.screen(
         "pending",
-        groups=[(group, gallery.identify.of_sightings(group[:5], shown_to_uploader=False)) for group in shown],
+        groups=answered,
         total=gallery.sightings.count_pending(),
         colonies=gallery.colonies.all(),
         page=page,
-        more=(page + 1) * GROUPS_A_PAGE < len(groups),
+        more=has_next_page(len(groups), page, GROUPS_A_PAGE),
     )
 
 

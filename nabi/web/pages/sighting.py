@@ -4,7 +4,7 @@ from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.box import Box
 
-BACK = "back"
+BACK = "back"  # in place of an address: return to the page before
 
 
 @page(Permission.IDENTIFY)
@@ -19,7 +19,8 @@ def box(call: Call, id: int, colony: str = "") -> Reply:
 
 @action(Permission.IDENTIFY)
 def rebox(call: Call, sighting: int, box: str) -> Reply:
-    return call.notice("saved", call.gallery.intake.rebox(sighting, Box.parse(box), call.person), go=BACK)
+    change = call.gallery.intake.rebox(sighting, Box.parse(box), call.person)
+    return call.notice("saved", change, go=BACK)
 
 
 @action(Permission.IDENTIFY)
@@ -30,4 +31,5 @@ def annotate(call: Call, sighting: list[int], taken_at: str = "", flag: str = ""
 
 @action(Permission.IDENTIFY)
 def remove(call: Call, sighting: list[int], leave: bool = False) -> Reply:
-    return call.notice("removed", call.gallery.labelling.remove(sighting, call.person), go=BACK if leave else None)
+    change = call.gallery.labelling.remove(sighting, call.person)
+    return call.notice("removed", change, go=BACK if leave else None)

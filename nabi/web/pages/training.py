@@ -10,10 +10,13 @@ from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.runs import Kind, Order, Runs
 
 RUNS_SHOWN = 30
+MOST_RUNS_COMPARED = 4
 
 
 def _recipe(call: Call) -> Recipe:
-    return Recipe.of(**{name: text for name, text in call.fields.items() if name in Recipe.model_fields and text})
+    """A field that was left empty keeps its default."""
+    options = {name: text for name, text in call.fields.items() if name in Recipe.model_fields and text}
+    return Recipe.of(**options)
 
 
 @page(Permission.TRAIN)
@@ -38,8 +41,9 @@ def training(call: Call) -> Reply:
 @page(Permission.TRAIN)
 def report(call: Call, run: list[int]) -> Reply:
     """One run, or several side by side."""
-    runs = [Runs(call.gallery.folder).get(run_id) for run_id in run[:4]]
-    on_map = {point.cat for run in runs if run.result.report for point in run.result.report.map_after}
+    runs = [Runs(call.gallery.folder).get(run_id) for run_id in run[:MOST_RUNS_COMPARED]]
+    reports = [compared.result.report for compared in runs if compared.result.report]
+    on_map = {point.cat for report in reports for point in report.map_after}
     return call.screen("report", runs=runs, cats=call.gallery.cats.by_id(on_map))
 
 
@@ -70,7 +74,10 @@ def cancel_run(call: Call) -> Reply:
 
 @action(Permission.TRAIN)
 def roll_back(call: Call, model: int) -> Reply:
-    return call.notice("started" if jobs.roll_back(call.gallery, model, call.person) else "live", model=model)
+    run = jobs.roll_back(call.gallery, model, call.person)
+    if run is None:
+        return call.notice("live", model=model)
+    return call.notice("started")
 
 
 @action(Permission.TRAIN)
@@ -81,6 +88,7 @@ def show_licence(call: Call, backbone: str) -> Reply:
 
 @action(Permission.TRAIN)
 def save_settings(call: Call, stranger_rate: float, retrain_after: int, fixed_threshold: float | None = None) -> Reply:
-    values = {"stranger_rate": stranger_rate, "retrain_after": retrain_after, "fixed_threshold": fixed_threshold}
-    call.gallery.change_settings(call.person, **values)
+    call.gallery.change_settings(
+        call.person, stranger_rate=stranger_rate, retrain_after=retrain_after, fixed_threshold=fixed_threshold
+    )
     return call.notice("saved")

@@ -1,0 +1,43 @@
+"""The requests that the guard lets through: who may make each, and how large it may be."""
+
+import re
+from dataclasses import dataclass
+
+from gallery.store.roles import Permission
+from reid_core.decoding import MAX_BYTES
+
+MEGABYTE = 2**20
+LARGEST_ARCHIVE = 8192 * MEGABYTE
+ANYONE = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    pattern: str  # of the request line, as in "GET /healthz"
+    permission: Permission | None
+    largest_body_bytes: int = 0
+
+    def matches(self, line: str) -> bool:
+        return re.fullmatch(self.pattern, line) is not None
+
+
+# Each handler then checks its own permission.
+HANDLER_CALL = Rule(r"POST /gradio_api/run/\w+", Permission.IDENTIFY, 8 * MEGABYTE)
+RULES = (
+    Rule(r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", ANYONE),
+    Rule(r"(GET|POST) /join/[^/]*", ANYONE, MEGABYTE),
+    Rule(r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Permission.IDENTIFY),
+    Rule(r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Permission.IDENTIFY),
+    Rule(r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
+    HANDLER_CALL,
+    Rule(r"POST /gradio_api/upload", Permission.IDENTIFY, MAX_BYTES),
+    Rule(r"POST /api/identify", Permission.IDENTIFY, 2 * MAX_BYTES),
+    Rule(r"GET /export\.zip", Permission.MANAGE_DATA),
+)
+
+
+def rule_for(line: str) -> Rule | None:
+    """None for a request that nobody may make."""
+    if "/../" in line:
+        return None
+    return next((rule for rule in RULES if rule.matches(line)), None)
