@@ -19,7 +19,8 @@ def test_the_notebooks_cells_run_twice_and_the_second_time_restores_from_drive(t
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("NABI_BACKBONE", "fast")
     for cat, picture in enumerate([data.chelsea, data.coffee, data.astronaut, data.rocket, data.camera, data.coins]):
-        (folder := tmp_path / "drive/photos" / f"Cat {cat}").mkdir(parents=True)
+        folder = tmp_path / "drive/photos" / f"Cat {cat}"
+        folder.mkdir(parents=True)
         for number, turn in enumerate((ImageOps.mirror, ImageOps.flip)):
             turn(Image.fromarray(picture())).save(folder / f"{number}.jpg")
     for session in range(2):
@@ -37,5 +38,6 @@ def test_the_notebooks_cells_run_twice_and_the_second_time_restores_from_drive(t
         assert names["report"]["cats"] == 6
         assert names["ranks"].shape == (12,)
         assert Gallery(tmp_path / "data").check().sightings == 12
-        for folder in ("data", "drive/photos")[: 2 - session]:
-            shutil.rmtree(tmp_path / folder)
+        if session == 0:  # leave only the backup, so that the second session has to restore
+            shutil.rmtree(tmp_path / "data")
+            shutil.rmtree(tmp_path / "drive/photos")

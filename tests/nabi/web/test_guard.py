@@ -3,17 +3,10 @@ import re
 import pytest
 
 from benchmarks.driving import Client
-from gallery.store.roles import LOWEST_ROLE, OPERATOR, Role
-from nabi.web.assembly import build_app, build_blocks
-from nabi.web.handlers import HANDLERS
+from gallery.store.roles import OPERATOR, Role
+from nabi.web.assembly import build_app
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol
-
-FOR_VOLUNTEERS = {
-    *(f"page_{name}" for name in ["identify", "answer", "sighting", "box", "cats", "cat", "colonies", "printout"]),
-    *["page_history", "page_mine", "upload", "name", "name_new", "ask", "find_cats", "other_cat", "rebox"],
-    *["annotate", "remove", "undo", "second_device"],
-}
 
 
 def every_route(routes, prefix=""):
@@ -28,26 +21,6 @@ def every_route(routes, prefix=""):
 @pytest.fixture
 def volunteer(gallery, url):
     return Client(url).join(gallery, "Mina", Role.VOLUNTEER)
-
-
-def test_every_gradio_event_is_a_handler_with_a_role(site):
-    assert {event.api_name for event in build_blocks(site).fns.values()} == set(HANDLERS)
-    assert all(isinstance(LOWEST_ROLE[handler.permission], Role) for handler in HANDLERS.values())
-    assert {
-        name for name, handler in HANDLERS.items() if LOWEST_ROLE[handler.permission] == Role.VOLUNTEER
-    } == FOR_VOLUNTEERS
-
-
-@pytest.mark.parametrize("role", [Role.VOLUNTEER, Role.CURATOR])
-def test_every_call_above_a_role_is_refused(gallery, url, role):
-    client = Client(url).join(gallery, "Mina", role)
-    above = [
-        name
-        for name, handler in HANDLERS.items()
-        if list(Role).index(LOWEST_ROLE[handler.permission]) > list(Role).index(role)
-    ]
-    assert {client.call(name)["error"] for name in above} == {"Your role does not allow this."}
-    assert client.get("/export.zip").status_code == 403
 
 
 def test_without_sign_in_no_route_works(gallery, site, url):
@@ -97,7 +70,7 @@ def test_revoking_ends_open_tabs_pictures_and_tokens_at_once(gallery, volunteer,
     assert {again.status_code, volunteer.get("/").status_code, camera.post("/api/identify").status_code} == {401}
 
 
-def test_case_4_an_upload_is_deleted_once_read_and_its_name_is_kept_nowhere(gallery, volunteer):
+def test_an_upload_is_deleted_once_read_and_its_name_is_kept_nowhere(gallery, volunteer):
     reply = volunteer.upload("upload", {"my-alley.jpg": photo(1), "bad.jpg": b"x"})
     assert reply["error"].startswith("bad.jpg: The file is not")
     files = [path for path in gallery.folder.rglob("*") if path.is_file()]

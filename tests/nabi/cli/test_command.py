@@ -68,7 +68,7 @@ def test_identify_prints_a_line_for_each_photo_or_visit_in_order(run, tmp_path):
     assert re.match(r"a.jpg: match\n +\d\.\d\d +치즈\n", run("identify", "a.jpg")[1])
 
 
-def test_training_commands(run, gallery):
+def test_the_commands_train_evaluate_sweep_roll_back_and_change_settings(run, gallery):
     populate(gallery)
     assert all(f"--{name.replace('_', '-')}" in run("train", "--help")[1] for name in Recipe.model_fields)
     trained = lines(run("train", "--json", "--loss", "staged", "--steps", "4", "--force")[1])[0]
@@ -81,7 +81,7 @@ def test_training_commands(run, gallery):
     assert run("train", "--margin", "-1")[0].startswith("The option margin is wrong")
 
 
-def test_export_backup_and_restore(run, gallery):
+def test_an_export_and_a_backup_each_bring_the_gallery_back(run, gallery):
     populate(gallery, 2)
     for words in ("export out.zip", "import out.zip --data imported", "backup safe", "restore safe --data restored"):
         assert run(*words.split())[0] == 0
@@ -98,7 +98,7 @@ def test_invite_prints_a_link_at_the_public_address(run, gallery, monkeypatch):
     assert (address, gallery.people.invited_by(token).role) == ("https://cats.example", "curator")
 
 
-def test_case_10_a_photo_has_one_vector_by_import_upload_and_command(photos, tmp_path):
+def test_a_photo_has_one_vector_by_import_upload_and_command(photos, tmp_path):
     path = photos / "phone/02.jpg"
     (tmp_path / "one.csv").write_text(f"file,cat\n{path},Tom\n")
     assert nabi("import", tmp_path / "one.csv", "--data", tmp_path / "imported").returncode == 0

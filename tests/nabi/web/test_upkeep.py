@@ -1,0 +1,161 @@
+import os
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from benchmarks.driving import wait_for
+from gallery.maintenance.backup.mirror import Mirror
+from gallery.maintenance.backup.restoring import restore
+from gallery.maintenance.backup.snapshots import BackupFolder
+from gallery.store.roles import OPERATOR
+from gallery.transfer.sources import unlabelled
+from nabi.hosting import Host
+from nabi.web.server import open_site
+from nabi.web.site import Site
+from nabi.web.upkeep import Upkeep
+from nabi.web.uploads import BackgroundImport
+from reid_core.errors import NabiError
+from tests.support.drawn import TINY, DrawnVision, photo
+from tests.support.galleries import enrol
+from trainer.runs import Kind
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The kinds of the runs that were started. No process is."""
+    kinds = []
+    monkeypatch.setattr("trainer.jobs.start", lambda gallery, order: kinds.append(order.kind))
+    return kinds
+
+
+@pytest.fixture
+def mirrored(gallery, tmp_path):
+    site = Site(gallery, mirror=Mirror(gallery.record, tmp_path / "backup"))
+    site.mirror.begin(may_claim=True)
+    return site
+
+
+def age(path, minutes):
+    then = time.time() - 60 * minutes
+    os.utime(path, (then, then))
+
+
+def upload(site, name, minutes_old):
+    """A file in a folder of its own, as Gradio leaves it."""
+    path = site.uploads.folder / name / "photo.jpg"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(photo(1))
+    age(path, minutes_old)
+    age(path.parent, minutes_old)
+    return path
+
+
+def test_a_due_run_starts_only_after_a_tick_with_no_change(gallery, site, started):
+    gallery.change_settings(retrain_after=2)
+    upkeep = Upkeep(site)
+    for coat in (1, 2, 3):
+        enrol(gallery, f"Cat {coat}", coat)
+        upkeep.tick()
+    assert started == []
+    upkeep.tick()
+    assert started == [Kind.TRAIN]
+
+
+def test_no_run_starts_before_there_are_enough_new_labels(gallery, site, started):
+    enrol(gallery, "Tom", 1)
+    upkeep = Upkeep(site)
+    for _ in range(3):
+        upkeep.tick()
+    assert started == []
+
+
+def test_a_tick_computes_the_features_that_are_missing(gallery, opened):
+    enrol(gallery, "Tom", 1)
+    gallery.record.run("DELETE FROM features")
+    assert len(gallery.features.missing(TINY)) == 2
+    Upkeep(Site(opened())).tick()
+    assert gallery.features.missing(TINY) == []
+
+
+def test_a_failing_job_is_logged_once_and_does_not_stop_the_loop(gallery, site, monkeypatch, caplog):
+    attempts = []
+
+    def fail_three_times():
+        attempts.append(1)
+        if len(attempts) <= 3:
+            raise NabiError("The networks did not load.")
+
+    monkeypatch.setattr(gallery, "load_networks", fail_three_times)
+    monkeypatch.setattr("nabi.web.upkeep.TICK_SECONDS", 0.01)
+    abandoned = upload(site, "abandoned", minutes_old=61)
+    upkeep = Upkeep(site)
+    upkeep.start()
+    try:
+        wait_for(lambda: not abandoned.exists())
+    finally:
+        upkeep.stop()
+    assert caplog.messages == ["The networks did not load."]
+
+
+def test_the_loop_backs_up_by_itself(gallery, mirrored, monkeypatch, opened, tmp_path):
+    monkeypatch.setattr("nabi.web.upkeep.BACKUP_SECONDS", 0.01)
+    enrol(gallery, "Tom", 1)
+    upkeep = Upkeep(mirrored)
+    upkeep.start()
+    try:
+        wait_for(lambda: len(BackupFolder(tmp_path / "backup").names()) > 1)
+        restore(tmp_path / "backup", tmp_path / "copy")
+    finally:
+        upkeep.stop()
+    assert opened("copy").cats.find("Tom")
+
+
+def test_stopping_makes_a_last_backup(gallery, mirrored, opened, tmp_path):
+    enrol(gallery, "Tom", 1)
+    Upkeep(mirrored).stop()
+    restore(tmp_path / "backup", tmp_path / "copy")
+    assert opened("copy").cats.find("Tom")
+
+
+def test_uploads_older_than_an_hour_are_swept_and_fresher_ones_stay(site):
+    old = upload(site, "old", minutes_old=61)
+    fresh = upload(site, "fresh", minutes_old=50)
+    Upkeep(site).tick()
+    assert (old.exists(), fresh.exists()) == (False, True)
+
+
+def test_an_old_folder_is_swept_only_when_it_is_empty(site):
+    emptied = upload(site, "emptied", minutes_old=0)
+    emptied.unlink()
+    fresh = upload(site, "reused", minutes_old=0)
+    for path in (emptied, fresh):
+        age(path.parent, 61)
+    Upkeep(site).tick()
+    assert set(site.uploads.folder.rglob("*")) == {fresh.parent, fresh}
+
+
+def test_a_running_import_keeps_its_old_uploads_until_it_has_read_them(gallery, site):
+    path = upload(site, "slow", minutes_old=61)
+    may_go_on = threading.Event()
+
+    @contextmanager
+    def slow_source():
+        may_go_on.wait()
+        yield unlabelled({"photo.jpg": path}, "")
+
+    site.importing = BackgroundImport(gallery, slow_source(), [path], OPERATOR)
+    site.importing.start()
+    Upkeep(site).tick()
+    assert path.exists()
+    may_go_on.set()
+    site.importing.join()
+    assert (site.importing.report.added, path.exists()) == (1, False)
+
+
+def test_a_server_starts_with_no_upload_left_however_fresh(site, monkeypatch):
+    upload(site, "left", minutes_old=0)
+    monkeypatch.setattr("gallery.gallery.Vision", DrawnVision)
+    open_site(site.gallery.folder, Host())
+    assert list(site.uploads.folder.iterdir()) == []
