@@ -15,6 +15,13 @@ from reid_core.verdict import Prior
 
 Colour = tuple[float, float, float]
 NO_LICENCE = "none stated"
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+REDUCING_GAP = 1.5  # Pillow first shrinks by whole factors, which is fast, down to this many times the final size
+
+# Chosen on the `street` and `pets` photos.
+STANDARD_PRIOR = Prior(match=0.915, unknown=0.785, step=0.03)
+FAST_PRIOR = Prior(match=0.92, unknown=0.785, step=0.03)
 
 
 class Pooling(StrEnum):
@@ -32,8 +39,8 @@ class Backbone:
     size: int
     licence: str
     pooling: Pooling = Pooling.OWN
-    mean: Colour = (0.485, 0.456, 0.406)
-    std: Colour = (0.229, 0.224, 0.225)
+    mean: Colour = IMAGENET_MEAN
+    std: Colour = IMAGENET_STD
     prior: Prior | None = None
     folder: str | None = None
 
@@ -45,7 +52,8 @@ class Backbone:
 
     def preprocess(self, image: Image.Image, box: Box) -> np.ndarray:
         """(1, 3, size, size). The box is squeezed to a square, since a centre crop cuts ears off."""
-        square = image.resize((self.size, self.size), Image.Resampling.BICUBIC, box.pixels(*image.size), 1.5)
+        edges = box.pixels(*image.size)
+        square = image.resize((self.size, self.size), Image.Resampling.BICUBIC, edges, reducing_gap=REDUCING_GAP)
         pixels = (np.asarray(square, np.float32) / 255 - self.mean) / self.std
         return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
 
@@ -59,9 +67,9 @@ DEFAULT = "standard"
 REGISTRY = {
     backbone.name: backbone
     for backbone in (
-        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", 294, Prior(0.915, 0.785, 0.03)),
-        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", 196, Prior(0.92, 0.785, 0.03)),
-        _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", 224, None),
+        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=294, prior=STANDARD_PRIOR),
+        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", size=196, prior=FAST_PRIOR),
+        _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", size=224, prior=None),
         Backbone(
             "efficientnetv2",
             "timm/tf_efficientnetv2_s.in21k",
@@ -82,6 +90,7 @@ FINDER = replace(REGISTRY["fast"], name="finder", size=224, pooling=Pooling.PATC
 
 @contextmanager
 def downloading(repo: str) -> Iterator[None]:
+    """Turn a failure to fetch or read weights into a refusal that says what to do."""
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:

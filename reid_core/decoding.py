@@ -22,6 +22,13 @@ MAX_MEGAPIXELS_BY_FORMAT = {"PNG": 64, "WEBP": 64, "AVIF": 64}
 LONGEST_SIDE = 2048
 SHORTEST_SIDE = 8
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF")  # JPEG includes MPO
+SIXTEEN_TO_EIGHT_BITS = 257  # 65535 / 255
+EARLIEST_CAPTURE = datetime(2001, 1, 1)  # a camera whose clock was reset starts in 1970, 1980 or 2000
+CLOCK_LEEWAY = timedelta(days=2)  # a camera's clock has no zone, so it may be ahead of the server's
+EXIF_TIME_LENGTH = len("2024:05:01 16:14:20")
+LIKENESS_SIDE = 64  # of the grey thumbnail that is hashed
+LIKENESS_WAVES = 16  # the lowest 16 by 16 frequencies give the 256 bits
+# By EXIF orientation, what makes a photo upright.
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -62,15 +69,16 @@ def decode(data: bytes) -> Picture:
         raise NabiError("The photo is damaged or cut off.") from None
     if min(small.size) < SHORTEST_SIDE:
         raise NabiError("The photo is narrower than {limit} pixels.", limit=SHORTEST_SIDE)
-    if (turn := TURNS.get(exif.get(ExifTags.Base.Orientation, 1))) is not None:
-        small = small.transpose(turn)
+    orientation = exif.get(ExifTags.Base.Orientation)
+    if orientation in TURNS:
+        small = small.transpose(TURNS[orientation])
     small.info = {}
     return Picture(small, _capture_time(exif))
 
 
 def plausible(moment: datetime) -> bool:
     """False for the times that a camera with a flat battery or a wrong clock writes."""
-    return datetime(2001, 1, 1) < moment < datetime.now() + timedelta(days=2)
+    return EARLIEST_CAPTURE < moment < datetime.now() + CLOCK_LEEWAY
 
 
 def _shrink(image: Image.Image) -> Image.Image:
@@ -79,7 +87,7 @@ def _shrink(image: Image.Image) -> Image.Image:
     image.draft(None, (max(1, image.width >> halvings), max(1, image.height >> halvings)))
     image.load()
     if image.mode.startswith("I"):
-        image = image.point(lambda level: level / 257).convert("L")
+        image = image.point(lambda level: level / SIXTEEN_TO_EIGHT_BITS).convert("L")
     if image.mode in ("1", "P") or "transparency" in image.info:
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     factor = math.ceil(max(image.size) / LONGEST_SIDE)
@@ -93,23 +101,23 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         with suppress(ImageCms.PyCMSError, OSError):  # a photo with a broken profile is still a photo
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
             if not ImageCms.getProfileDescription(source).startswith("sRGB"):
-                image = (
-                    ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
-                )
+                srgb = ImageCms.createProfile("sRGB")
+                image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
     return image.convert("RGB")
 
 
 def _capture_time(exif: Image.Exif) -> datetime | None:
-    """The camera's own clock, with no zone: an offset would hint at a place."""
+    """The camera's own clock, with no zone: an offset from UTC would tell where the photo was taken."""
     with suppress(ValueError, TypeError, SyntaxError):
         text = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal) or exif.get(ExifTags.Base.DateTime)
-        moment = datetime.strptime(str(text)[:19], "%Y:%m:%d %H:%M:%S")
+        moment = datetime.strptime(str(text)[:EXIF_TIME_LENGTH], "%Y:%m:%d %H:%M:%S")
         return moment if plausible(moment) else None
     return None
 
 
 def likeness(image: Image.Image) -> bytes:
     """A 256-bit perceptual hash, which a resized or re-encoded copy keeps almost whole."""
-    grey = np.asarray(image.resize((64, 64), Image.Resampling.BOX, reducing_gap=4).convert("L"), np.float32)
-    waves = dctn(grey)[:16, :16]
+    thumbnail = image.resize((LIKENESS_SIDE, LIKENESS_SIDE), Image.Resampling.BOX, reducing_gap=4)
+    grey = np.asarray(thumbnail.convert("L"), np.float32)
+    waves = dctn(grey)[:LIKENESS_WAVES, :LIKENESS_WAVES]
     return np.packbits(waves > np.median(waves)).tobytes()

@@ -47,16 +47,22 @@ def _run_in_int8(backbone: Backbone) -> Engine:
 
 
 def _graph(backbone: Backbone) -> Path:
+    """The backbone's int8 ONNX file, which is made on first use."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nabi")
     path = cache / f"{backbone.fingerprint}.onnx"
-    if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                logging.getLogger(__name__).warning("Fetching and preparing %s; this happens once.", backbone.repo)
-                command = [sys.executable, "-m", "reid_core.quantising", str(path.resolve())]
-                done = subprocess.run(command, input=pickle.dumps(backbone), stdout=subprocess.PIPE, cwd=PACKAGES)
-                if done.returncode:
-                    reason = done.stdout.decode(errors="replace").strip() or f"exit status {done.returncode}"
-                    raise NabiError("The backbone is not ready: {reason}", reason=reason)
+    if path.exists():
+        return path
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():  # another process may have made it while this one waited for the lock
+            _quantise_in_child(backbone, path)
     return path
+
+
+def _quantise_in_child(backbone: Backbone, out: Path) -> None:
+    logging.getLogger(__name__).warning("Fetching and preparing %s; this happens once.", backbone.repo)
+    command = [sys.executable, "-m", "reid_core.quantising", str(out.resolve())]
+    done = subprocess.run(command, input=pickle.dumps(backbone), stdout=subprocess.PIPE, cwd=PACKAGES)
+    if done.returncode:
+        reason = done.stdout.decode(errors="replace").strip() or f"exit status {done.returncode}"
+        raise NabiError("The backbone is not ready: {reason}", reason=reason)

@@ -14,12 +14,14 @@ from PIL import Image
 from safetensors.numpy import load_file
 from scipy import ndimage
 
-from reid_core.box import WHOLE, Box
+from reid_core.box import DECIMALS, WHOLE, Box
 
 PROBE_FILE = Path(__file__).with_name("finder.safetensors")
 FINENESS = 4  # the map is enlarged, so that edges fall between patches
 MARGIN = 0.06  # of the box's size, for ear tips and whiskers
-ZOOM = 0.5
+ZOOM = 0.5  # the side of a close-up, as a share of the photo's
+LARGEST_IN_CLOSE_UP = 0.5  # of its area
+SMALLEST_MASS = 1  # one patch with a logit of 1
 SMALLEST_SHARE = 0.12  # of the main cat's blob; less is a paw or a tail that shows past an obstacle
 
 
@@ -27,24 +29,40 @@ SMALLEST_SHARE = 0.12  # of the main cat's blob; less is a paw or a tail that sh
 class Blob:
     box: Box
     token: np.ndarray  # (D,): the weighted mean of its patches
-    mass: float
+    mass: float  # the sum of its patches' logits
+
+
+def _logits(tokens: np.ndarray, probe: np.ndarray) -> np.ndarray:
+    """A probe is D weights and a bias. Above 0 means cat."""
+    return tokens @ probe[:-1] + probe[-1]
+
+
+def _box_of(edges: np.ndarray) -> Box:
+    return Box(*edges.round(DECIMALS).tolist())
+
+
+def _with_margin(edges: np.ndarray) -> np.ndarray:
+    """Edges are (left, top, right, bottom)."""
+    margin = MARGIN * (edges[2:] - edges[:2])
+    return (edges + np.concatenate([-margin, margin])).clip(0, 1)
 
 
 def blobs(tokens: np.ndarray, patch_probe: np.ndarray) -> list[Blob]:
-    """From (patches, D) tokens of a square grid, the largest first. A probe is D weights and a bias."""
+    """From (patches, D) tokens of a square grid, the largest first."""
     side = math.isqrt(len(tokens))
-    fine = side * FINENESS
-    logits = (tokens @ patch_probe[:-1] + patch_probe[-1]).reshape(side, side).astype(np.float32)
-    smooth = np.asarray(Image.fromarray(logits).resize((fine, fine), Image.Resampling.BILINEAR))
+    fine_side = side * FINENESS
+    logits = _logits(tokens, patch_probe).reshape(side, side).astype(np.float32)
+    smooth = np.asarray(Image.fromarray(logits).resize((fine_side, fine_side), Image.Resampling.BILINEAR))
     labels, _ = ndimage.label(smooth > 0)
     found = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-        weights = np.where(labels == label, smooth, 0).reshape(side, FINENESS, side, FINENESS).mean((1, 3)).ravel()
-        edges = np.array([columns.start, rows.start, columns.stop, rows.stop]) / fine
-        margin = MARGIN * (edges[2:] - edges[:2])
-        box = Box(*(edges + np.concatenate([-margin, margin])).clip(0, 1).round(4).tolist())
-        found.append(Blob(box, weights @ tokens / weights.sum(), float(weights.sum())))
-    return sorted((blob for blob in found if blob.mass > 1), key=lambda blob: -blob.mass)
+        inside = np.where(labels == label, smooth, 0)
+        patch_weights = inside.reshape(side, FINENESS, side, FINENESS).mean((1, 3)).ravel()
+        mass = patch_weights.sum()
+        if mass > SMALLEST_MASS:
+            edges = np.array([columns.start, rows.start, columns.stop, rows.stop]) / fine_side
+            found.append(Blob(_box_of(_with_margin(edges)), patch_weights @ tokens / mass, float(mass)))
+    return sorted(found, key=lambda blob: -blob.mass)
 
 
 @dataclass(frozen=True)
@@ -59,19 +77,23 @@ class Finder:
     def find(self, tokens_in: Callable[[Box], np.ndarray]) -> list[Box]:
         """A cat far away fills a patch or two. Where none is seen, the likeliest spot gets one closer look."""
         tokens = tokens_in(WHOLE)
-        if boxes := self.boxes(tokens):
-            return boxes
-        side = math.isqrt(len(tokens))
-        spot = np.array(divmod((tokens @ self.patch_probe[:-1]).argmax(), side))[::-1]
-        corner = np.tile(((spot + 0.5) / side - ZOOM / 2).clip(0, 1 - ZOOM), 2)
-
-        def placed(box: Box) -> Box:
-            return Box(*(corner + ZOOM * np.array(astuple(box))).round(4).tolist())
-
-        # What fills the close-up is a piece of something larger, which was already turned down as a whole.
-        return [placed(box) for box in self.boxes(tokens_in(placed(WHOLE))) if box.area < 0.5]
+        return self.boxes(tokens) or self._look_closer(tokens, tokens_in)
 
     def boxes(self, tokens: np.ndarray) -> list[Box]:
         """A box for each cat, the main one first. Cats that touch share a box."""
-        cats = [b for b in blobs(tokens, self.patch_probe) if b.token @ self.blob_probe[:-1] + self.blob_probe[-1] > 0]
+        cats = [blob for blob in blobs(tokens, self.patch_probe) if _logits(blob.token, self.blob_probe) > 0]
         return [cat.box for cat in cats if cat.mass >= SMALLEST_SHARE * cats[0].mass]
+
+    def _look_closer(self, tokens: np.ndarray, tokens_in: Callable[[Box], np.ndarray]) -> list[Box]:
+        side = math.isqrt(len(tokens))
+        likeliest = (tokens @ self.patch_probe[:-1]).argmax()
+        row, column = divmod(likeliest, side)
+        centre = (np.array([column, row]) + 0.5) / side
+        left, top = (centre - ZOOM / 2).clip(0, 1 - ZOOM)
+
+        def in_photo(in_close_up: Box) -> Box:
+            return _box_of(np.array([left, top, left, top]) + ZOOM * np.array(astuple(in_close_up)))
+
+        found = self.boxes(tokens_in(in_photo(WHOLE)))
+        # What fills the close-up is a piece of something larger, which was already turned down as a whole.
+        return [in_photo(box) for box in found if box.area < LARGEST_IN_CLOSE_UP]

@@ -8,4 +8,6 @@ def group_means(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np
     """The (G, D) means, in the order of the groups' numbers, and each row's place (N) among them."""
     _, slot, counts = np.unique(groups, return_inverse=True, return_counts=True)
     shares = (1 / counts[slot]).astype(np.float32)
-    return sparse.csr_array((shares, (slot, np.arange(len(slot)))), (len(counts), len(slot))) @ vectors, slot
+    rows = np.arange(len(slot))
+    averaging = sparse.csr_array((shares, (slot, rows)), shape=(len(counts), len(slot)))
+    return averaging @ vectors, slot

@@ -14,7 +14,9 @@ from torch.nn.functional import normalize
 
 from reid_core.backbones import Backbone, Pooling, downloading
 
-PATCH_WEIGHT = 0.6
+PATCH_WEIGHT = 0.6  # of the patches' mean in the features, where each class token has 1
+MIEWID_WEIGHTS = "model.safetensors"
+MIEWID_WIDTH = 2152  # the channels of EfficientNetV2-M's last map
 
 
 class Tokens(nn.Module):
@@ -26,7 +28,7 @@ class Tokens(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         layers = self.vit.forward_intermediates(
-            pixels, 2, return_prefix_tokens=True, norm=True, output_fmt="NLC", intermediates_only=True
+            pixels, indices=2, return_prefix_tokens=True, norm=True, output_fmt="NLC", intermediates_only=True
         )
         (_, earlier), (patches, last) = layers
         whole = normalize(last[:, 0], dim=-1)
@@ -49,6 +51,8 @@ class Patches(nn.Module):
 
 
 class GeneralisedMean(nn.Module):
+    """GeM pooling, from (N, C, H, W) to (N, C). The checkpoint brings its own power `p`."""
+
     def __init__(self) -> None:
         super().__init__()
         self.p = nn.Parameter(torch.tensor([3.0]))
@@ -64,10 +68,21 @@ class MiewId(nn.Module):
         super().__init__()
         self.backbone = timm.create_model("efficientnetv2_rw_m", num_classes=0)
         self.backbone.global_pool = GeneralisedMean()
-        self.bn = nn.BatchNorm1d(2152)
+        self.bn = nn.BatchNorm1d(MIEWID_WIDTH)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.bn(self.backbone(pixels))
+
+
+def _load_miewid(backbone: Backbone) -> MiewId:
+    network = MiewId()
+    if backbone.folder:
+        path = Path(backbone.folder, MIEWID_WEIGHTS)
+    else:
+        path = Path(hf_hub_download(backbone.repo, MIEWID_WEIGHTS, revision=backbone.revision))
+    wanted = network.state_dict()
+    network.load_state_dict({name: weights for name, weights in load_file(path).items() if name in wanted})
+    return network
 
 
 def build(backbone: Backbone) -> nn.Module:
@@ -77,10 +92,7 @@ def build(backbone: Backbone) -> nn.Module:
         if backbone.pooling == Pooling.OWN:
             network = timm.create_model(source, pretrained=True, num_classes=0)
         elif backbone.pooling == Pooling.MIEWID:
-            network, name = MiewId(), "model.safetensors"
-            folder, repo, revision = backbone.folder, backbone.repo, backbone.revision
-            weights = load_file(Path(folder, name) if folder else hf_hub_download(repo, name, revision=revision))
-            network.load_state_dict({key: value for key, value in weights.items() if key in network.state_dict()})
+            network = _load_miewid(backbone)
         else:
             vit = timm.create_model(source, pretrained=True, num_classes=0, img_size=backbone.size)
             network = Tokens(vit) if backbone.pooling == Pooling.TOKENS else Patches(vit)

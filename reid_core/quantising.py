@@ -15,6 +15,10 @@ from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.networks import build
 
+SCALED_LAYERS = ("attn.qkv", "mlp.fc1", "mlp.fc2")
+SMALLEST_TOKEN = 0.2  # a smaller token is not enlarged further, which also rules out a division by zero
+ONNX_OPSET = 20
+
 
 class TokenScaled(nn.Module):
     """A linear layer that sees every token at one size.
@@ -27,21 +31,24 @@ class TokenScaled(nn.Module):
         self.linear = linear
 
     def forward(self, tokens: Tensor) -> Tensor:
-        size = tokens.abs().amax(-1, keepdim=True).clamp_min(0.2)
+        size = tokens.abs().amax(-1, keepdim=True).clamp_min(SMALLEST_TOKEN)
         return (tokens / size) @ self.linear.weight.T * size + self.linear.bias
 
 
 def quantise(backbone: Backbone, out: Path) -> None:
     network = build(backbone)
     for name, _ in list(network.named_modules()):
-        if name.endswith(("attn.qkv", "mlp.fc1", "mlp.fc2")):
+        if name.endswith(SCALED_LAYERS):
             network.set_submodule(name, TokenScaled(network.get_submodule(name)))  # type: ignore[arg-type]
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent) as folder:
-        exact, small = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        exact = Path(folder, "float.onnx")
+        small = Path(folder, "int8.onnx")
         pixels = torch.zeros(1, 3, backbone.size, backbone.size)
-        torch.onnx.export(network.eval(), (pixels,), exact, dynamo=False, opset_version=20, input_names=["pixels"])
-        del network
+        torch.onnx.export(
+            network.eval(), (pixels,), exact, dynamo=False, opset_version=ONNX_OPSET, input_names=["pixels"]
+        )
+        del network  # frees its memory before the quantiser loads the graph
         # Without reduce_range, processors that lack VNNI overflow, and the features are noise.
         quantize_dynamic(exact, small, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
         small.replace(out)

@@ -6,10 +6,12 @@ from enum import StrEnum
 
 from reid_core.matching import Evidence
 
-STRANGER_RATES = (0.001, 0.01, 0.05, 0.1)
+STRANGER_RATES = (0.001, 0.01, 0.05, 0.1)  # an admin's choices for the share of strangers that reach `match`
 DEFAULT_RATE = 0.01
 PRIOR_CATS = 50  # the size of gallery that the priors were measured on
-NEAR_TIE = 0.02
+NEAR_TIE = 0.02  # a smaller lead over the next cat is never a match
+CATS_A_FALSE_MATCH = 3  # the rule of three: it takes 3N strangers to show that fewer than 1 in N pass
+LOWEST_COSINE = -1.0
 
 
 class Verdict(StrEnum):
@@ -28,7 +30,9 @@ class Mode(StrEnum):
 
     @classmethod
     def of(cls, photos: int, in_colony: bool) -> "Mode":
-        return cls(("visit" if photos > 1 else "photo") + ("_in_colony" if in_colony else ""))
+        if photos > 1:
+            return cls.VISIT_IN_COLONY if in_colony else cls.VISIT
+        return cls.PHOTO_IN_COLONY if in_colony else cls.PHOTO
 
 
 @dataclass(frozen=True)
@@ -84,11 +88,13 @@ class Calibration:
 
     def unknown_threshold(self, mode: Mode) -> float:
         threshold = self.modes[mode].unknown if mode in self.modes else None
-        return -1.0 if threshold is None else threshold
+        return LOWEST_COSINE if threshold is None else threshold
 
     def judge(self, evidence: Evidence, mode: Mode, rule: Rule, cats: int) -> Verdict:
+        """What the thresholds alone say. `reid_core.decision.decide` has the last word."""
         if rule.fixed is not None:
-            unknown, strong = evidence.score < rule.fixed, True
+            unknown = evidence.score < rule.fixed
+            strong = True
         else:
             unknown = evidence.score < self.unknown_threshold(mode)
             strong = self.strength(evidence) >= self.match_threshold(mode, rule.stranger_rate, cats)
@@ -99,7 +105,7 @@ class Calibration:
     def one_in(self, rule: Rule) -> int | None:
         """N, where 1 stranger in N reaches `match`; None unless about 3N cats bear that out."""
         odds = round(1 / rule.stranger_rate)
-        return odds if rule.fixed is None and self.tried >= 3 * odds else None
+        return odds if rule.fixed is None and self.tried >= CATS_A_FALSE_MATCH * odds else None
 
 
 def near_tie(evidence: Evidence) -> bool:

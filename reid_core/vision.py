@@ -21,7 +21,7 @@ class Vision:
     def __init__(self) -> None:
         self._engines: dict[str, Engine] = {}
         self._busy = False
-        self._waited_for: set[int] = set()  # threads
+        self._waited_for: set[int] = set()  # the ids of the threads that a person is waiting for
         self._change = threading.Condition()
 
     @cached_property
@@ -59,9 +59,9 @@ class Vision:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        me = threading.get_ident()
+        """Wait until no network is running, and no thread in the foreground comes before this one."""
         with self._change:
-            self._change.wait_for(lambda: not self._busy and (me in self._waited_for or not self._waited_for))
+            self._change.wait_for(self._is_my_turn)
             self._busy = True
         try:
             yield
@@ -70,9 +70,14 @@ class Vision:
                 self._busy = False
                 self._change.notify_all()
 
+    def _is_my_turn(self) -> bool:
+        if self._busy:
+            return False
+        return not self._waited_for or threading.get_ident() in self._waited_for
+
     def _engine(self, backbone: Backbone) -> Engine:
         if backbone.fingerprint not in self._engines:
-            if backbone != FINDER:  # an earlier backbone is done with, and its memory is wanted
+            if backbone != FINDER:  # keep only one backbone in memory beside the finder
                 self._engines = {key: engine for key, engine in self._engines.items() if key == FINDER.fingerprint}
             self._engines[backbone.fingerprint] = load_engine(backbone)
         return self._engines[backbone.fingerprint]
