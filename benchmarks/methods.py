@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 from gallery.gallery import Gallery
 from gallery.transfer.sources import open_source
+from trainer.comparison import standings
 from trainer.dataset import load_dataset
 from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
-from trainer.retraining import standings
 from trainer.study import Study
 
 RECIPES = [

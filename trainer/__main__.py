@@ -12,4 +12,5 @@ if __name__ == "__main__":
     from trainer.runs import Runs
 
     gallery = Gallery(sys.argv[1])
-    execute(gallery, Runs(gallery.folder).get(int(sys.argv[2])))
+    runs = Runs(gallery.folder)
+    execute(gallery, runs, runs.get(int(sys.argv[2])))

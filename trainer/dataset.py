@@ -2,9 +2,8 @@
 
 import gzip
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import groupby
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from reid_core.backbones import Backbone
 from reid_core.box import Box
 from reid_core.errors import NabiError
 from reid_core.trials import Identities
+
+# The columns of a run's labels file, in its order.
+LABEL_COLUMNS = ("ids", "cats", "visits", "colonies", "not_cats", "brightness", "crops")
 
 
 @dataclass(frozen=True)
@@ -29,37 +31,71 @@ class Dataset:
     not_cats: np.ndarray  # the cat that was wrongly suggested; 0 for none
     brightness: np.ndarray
     crops: np.ndarray  # "photo box", which finds the features again whatever becomes of the sighting
+    gone: np.ndarray  # the cat is adopted or dead
+    cat_found: np.ndarray  # a cat was found or boxed in the photo
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
     def who(self) -> Identities:
-        return Identities(self.cats, self.visits, self.colonies)
+        return Identities(self.cats, self.visits, self.colonies, self.gone, self.cat_found)
+
+    @property
+    def cat_count(self) -> int:
+        return len(np.unique(self.cats))
 
     def take(self, rows: np.ndarray) -> "Dataset":
-        return Dataset(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Dataset(**{name: column[rows] for name, column in vars(self).items()})
 
     def joined(self, other: "Dataset") -> "Dataset":
-        return Dataset(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+        return Dataset(**{name: np.concatenate([column, getattr(other, name)]) for name, column in vars(self).items()})
+
+    def cat_of_each_visit(self) -> np.ndarray:
+        """In the order of the visits' numbers."""
+        _, first_rows = np.unique(self.visits, return_index=True)
+        return self.cats[first_rows]
 
     def revisited(self) -> np.ndarray:
         """The cats that have two visits or more, and so can be asked about."""
-        cats, visits = np.unique(self.cats[np.unique(self.visits, return_index=True)[1]], return_counts=True)
+        cats, visits = np.unique(self.cat_of_each_visit(), return_counts=True)
         return cats[visits > 1]
 
     def labels(self) -> bytes:
-        """All but the features, for `from_labels`."""
-        columns = {field.name: getattr(self, field.name).tolist() for field in fields(self)[1:]}
-        return gzip.compress(json.dumps(columns).encode(), 3, mtime=0)
+        """What `from_labels` needs to repeat a run. Equal labels give equal bytes."""
+        columns = {name: getattr(self, name).tolist() for name in LABEL_COLUMNS}
+        return gzip.compress(json.dumps(columns).encode(), compresslevel=3, mtime=0)
 
     @classmethod
     def from_labels(cls, labels: bytes, gallery: Gallery, backbone: Backbone) -> "Dataset":
+        """The features, `gone` and `cat_found` are today's. A sighting removed since counts as showing a cat."""
         columns = json.loads(gzip.decompress(labels))
         vectors = [gallery.features.get(*split_crop(crop), backbone) for crop in columns["crops"]]
         if any(vector is None for vector in vectors):
             raise NabiError("That run cannot be repeated, because some of its photos were purged.")
-        return cls(np.array(vectors), **{name: np.array(values) for name, values in columns.items()})
+        without_cat = {row["crop"] for row in gallery.features.labels(backbone) if not row["cat_found"]}
+        return cls(
+            features=np.array(vectors),
+            gone=_are_gone(gallery, columns["cats"]),
+            cat_found=np.array([crop not in without_cat for crop in columns["crops"]], bool),
+            **{name: np.array(columns[name]) for name in LABEL_COLUMNS},
+        )
+
+
+@dataclass(frozen=True)
+class Label:
+    """One row of `Features.labels`."""
+
+    id: int
+    cat: int
+    colony: int
+    visit: str | None
+    taken_at: str | None
+    likeness: bytes
+    not_cat: int
+    brightness: float | None
+    crop: str
+    cat_found: bool
 
 
 def split_crop(crop: str) -> tuple[str, Box]:
@@ -69,20 +105,47 @@ def split_crop(crop: str) -> tuple[str, Box]:
 
 def load_dataset(gallery: Gallery, backbone: Backbone | None = None) -> Dataset:
     """One steady view of the labels. Those that change later count toward the next run."""
-    features, place = np.empty((0, 0), STORED), 0
     with gallery.record.transaction(write=False):
         backbone = backbone or gallery.models.live().backbone
-        rows = [SimpleNamespace(**row) for row in gallery.features.labels(backbone)]
-        ids = np.array([row.id for row in rows], int)
-        order = np.argsort(ids)
-        for batch, _, vectors in gallery.features.batches(backbone, ids.tolist()):
-            features = features if place else np.empty((len(rows), vectors.shape[1]), STORED)
-            features[order[np.searchsorted(ids, batch, sorter=order)]] = vectors
-            place += len(batch)
-    visits = (visit for _, own in groupby(rows, lambda row: row.cat) for visit in visits_of(list(own)))
-    for number, visit in enumerate(visits):
-        for row in visit:
-            row.number = number
-    columns = ("cat", "number", "colony", "not_cat", "brightness")
-    crops = np.array([row.crop for row in rows], object)
-    return Dataset(features, ids, *(np.array([getattr(row, key) for row in rows]) for key in columns), crops)  # type: ignore[call-arg]
+        labels = [Label(**row) for row in gallery.features.labels(backbone)]
+        ids = np.array([label.id for label in labels], int)
+        cats = [label.cat for label in labels]
+        features = _features_of(gallery, backbone, ids)
+        gone = _are_gone(gallery, cats)
+    return Dataset(
+        features=features,
+        ids=ids,
+        cats=np.array(cats),
+        visits=_visit_numbers(labels),
+        colonies=np.array([label.colony for label in labels]),
+        not_cats=np.array([label.not_cat for label in labels]),
+        brightness=np.array([label.brightness for label in labels]),
+        crops=np.array([label.crop for label in labels], object),
+        gone=gone,
+        cat_found=np.array([label.cat_found for label in labels], bool),
+    )
+
+
+def _features_of(gallery: Gallery, backbone: Backbone, ids: np.ndarray) -> np.ndarray:
+    """(N, D), in the order of `ids`. Each batch is written into its place, so the whole is never held twice."""
+    features = np.empty((0, 0), STORED)
+    order = np.argsort(ids)
+    for batch_ids, _, vectors in gallery.features.batches(backbone, ids.tolist()):
+        if not features.size:  # the first batch tells D
+            features = np.empty((len(ids), vectors.shape[1]), STORED)
+        rows = order[np.searchsorted(ids, batch_ids, sorter=order)]
+        features[rows] = vectors
+    return features
+
+
+def _are_gone(gallery: Gallery, cats: list[int]) -> np.ndarray:
+    return np.isin(cats, [cat.id for cat in gallery.cats.whereabouts() if cat.gone])
+
+
+def _visit_numbers(labels: list[Label]) -> np.ndarray:
+    """`labels` come cat by cat."""
+    visits: list[list[Label]] = []
+    for _, of_one_cat in groupby(labels, lambda label: label.cat):
+        visits += visits_of(list(of_one_cat))
+    numbers = {label.id: number for number, visit in enumerate(visits) for label in visit}
+    return np.array([numbers[label.id] for label in labels])

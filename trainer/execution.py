@@ -10,50 +10,87 @@ import psutil
 from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
 from gallery.store.history import mark
+from gallery.store.roles import Permission
 from trainer.results import Curves, Result, StoredError
 from trainer.retraining import Retraining
 from trainer.runs import Order, Run, RunProgress, Runs, Status
 
-BEAT_SECONDS = 0.3
+BEAT_SECONDS = 0.3  # the least time between two writes of the progress file within one stage
+MEGABYTE = 2**20
+Show = Callable[[RunProgress], None]
 
 
 class Cancelled(Exception):
     pass
 
 
-def run_now(gallery: Gallery, order: Order | None = None, show: Callable[[RunProgress], None] | None = None) -> Run:
+def run_now(gallery: Gallery, order: Order | None = None, show: Show | None = None) -> Run:
     """Run in this process, to the end."""
+    order = order or Order()
+    order.given_by(gallery.people).require(Permission.TRAIN)
     runs = Runs(gallery.folder)
     with runs.admitting() as run_id:
-        run = runs.begun(run_id, order or Order(), mark(gallery.record))
-    return execute(gallery, run, show)
+        run = runs.begun(run_id, order, mark(gallery.record))
+    return execute(gallery, runs, run, show)
 
 
-def execute(gallery: Gallery, run: Run, show: Callable[[RunProgress], None] | None = None) -> Run:
-    runs, process, started = Runs(gallery.folder), psutil.Process(), time.monotonic()
-    pulse, result, status = RunProgress(), Result(), Status.INTERRUPTED
-
-    def watch(stage: str, share: float, curves: Curves | None) -> None:
-        nonlocal pulse
-        seconds = time.monotonic() - started
-        if runs.cancelled():
-            raise Cancelled
-        if stage != pulse.stage or share == 1 or seconds > pulse.seconds + BEAT_SECONDS:
-            peak = max(pulse.peak_megabytes, process.memory_info().rss // 2**20)
-            on_gpu = module.peak_gpu_megabytes() if (module := sys.modules.get("trainer.projection")) else 0
-            pulse = RunProgress(stage, share, seconds, peak, on_gpu, curves or pulse.curves)
-            runs.beat(pulse)
-            if show:
-                show(pulse)
-
+def execute(gallery: Gallery, runs: Runs, run: Run, show: Show | None = None) -> Run:
+    """Carry out a run that the registry has admitted, and save how it ended."""
+    heartbeat = Heartbeat(runs, show)
+    result = Result()
+    status = Status.INTERRUPTED  # unless a branch below is reached, which Ctrl-C prevents
     try:
-        Retraining(gallery, run, result, watch).carry_out()
+        Retraining(gallery, runs, run, result, heartbeat.watch).carry_out()
         status = Status.DONE
     except Cancelled:
         status = Status.CANCELLED
     except Exception as error:
-        status, result.reason = Status.FAILED, StoredError.of(explain(error))
+        status = Status.FAILED
+        result.reason = StoredError.of(explain(error))
     finally:
-        pulse = replace(pulse, seconds=round(time.monotonic() - started, 1))
-        run = runs.save(replace(run, status=status, pulse=pulse, result=result))
+        run = runs.save(replace(run, status=status, pulse=heartbeat.last(), result=result))
     return run
+
+
+class Heartbeat:
+    """Publishes a run's progress, and stops the run once it is cancelled."""
+
+    def __init__(self, runs: Runs, show: Show | None) -> None:
+        self._runs = runs
+        self._show = show
+        self._process = psutil.Process()
+        self._started = time.monotonic()
+        self._progress = RunProgress()
+
+    def watch(self, stage: str, share: float, curves: Curves | None) -> None:
+        if self._runs.cancelled():
+            raise Cancelled
+        before = self._progress
+        seconds = time.monotonic() - self._started
+        due = stage != before.stage or share == 1 or seconds > before.seconds + BEAT_SECONDS
+        if not due:
+            return
+        self._progress = RunProgress(
+            stage=stage,
+            share=share,
+            seconds=seconds,
+            peak_megabytes=max(before.peak_megabytes, self._process.memory_info().rss // MEGABYTE),
+            peak_gpu_megabytes=_peak_gpu_megabytes(),
+            curves=curves or before.curves,
+        )
+        self._runs.beat(self._progress)
+        if self._show:
+            self._show(self._progress)
+
+    def last(self) -> RunProgress:
+        """The latest progress, with the run's whole time."""
+        return replace(self._progress, seconds=round(time.monotonic() - self._started, 1))
+
+
+def _peak_gpu_megabytes() -> int:
+    # A run that has not imported torch has not used the GPU, and importing it only to ask would take seconds.
+    if "torch" not in sys.modules:
+        return 0
+    import torch
+
+    return torch.cuda.max_memory_allocated() // MEGABYTE if torch.cuda.is_initialized() else 0

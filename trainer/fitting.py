@@ -1,6 +1,5 @@
 """From a recipe and labels to a head."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -36,17 +35,22 @@ class Fitter:
             return Head()
         if recipe.head == HeadKind.WHITENING:
             return self._whitening(recipe)
-        return deque(islice(self.steps(recipe), steps), 1)[0].projection.as_head()
+        *_, last = islice(self.steps(recipe), steps)
+        return last.projection.as_head()
 
     def steps(self, recipe: Recipe) -> Iterator["Step"]:
         from trainer.projection import train_projection  # whitening and calibration do without torch's import time
 
-        start = None
-        if recipe.start == Start.LIVE and self.live and self.live.weight is not None:
-            start = self.live
-        elif recipe.start != Start.RANDOM:
-            start = self._whitening(recipe)
+        start = self._start(recipe)
         return train_projection(self._taught_by(recipe), recipe, start)
+
+    def _start(self, recipe: Recipe) -> Head | None:
+        """None for random weights. With no live head to go on from, `start=live` starts from whitening."""
+        if recipe.start == Start.RANDOM:
+            return None
+        if recipe.start == Start.LIVE and self.live and self.live.is_fitted:
+            return self.live
+        return self._whitening(recipe)
 
     def _whitening(self, recipe: Recipe) -> Head:
         key = recipe.width, recipe.shrinkage, recipe.seed, recipe.self_supervised
@@ -56,8 +60,9 @@ class Fitter:
 
     def _taught_by(self, recipe: Recipe) -> Dataset:
         data = self.data if self.rows is None else self.data.take(self.rows)
-        data = data.joined(self.views) if recipe.self_supervised and self.views else data
-        counts = np.unique(data.cats, return_counts=True)[1]
+        if recipe.self_supervised and self.views:
+            data = data.joined(self.views)
+        _, counts = np.unique(data.cats, return_counts=True)
         if len(counts) < 2 or counts.max() < 2:
             raise TooLittleData("Fitting a head takes two named cats, and two photos of at least one of them.")
         return data

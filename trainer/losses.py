@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy, normalize
 from trainer.recipe import Loss, Miner, Recipe
 
 SOFTMAX_SCALE = 16.0  # embeddings have length 1, which alone gives a softmax too little to work with
+CENTRE_JITTER = 0.3  # the length of the noise that sets one cat's sub-centres apart at the start
 
 
 class Triplet(nn.Module):
@@ -50,7 +51,7 @@ class ArcFace(nn.Module):
     def start_at(self, centres: Tensor) -> None:
         """Random centres would tear a good starting head apart, so they begin near each cat's mean."""
         spread = centres.repeat_interleave(self.loss.sub_centers, 0).T
-        self.loss.W.data = spread + 0.3 * normalize(torch.randn_like(spread), dim=0)
+        self.loss.W.data = spread + CENTRE_JITTER * normalize(torch.randn_like(spread), dim=0)
 
 
 class Contrastive(nn.Module):
@@ -62,8 +63,10 @@ class Contrastive(nn.Module):
 
     def forward(self, embeddings: Tensor, labels: Tensor) -> tuple[Tensor, int]:
         one, other = torch.triu_indices(len(labels), len(labels), 1, device=labels.device)
-        squared = (2 - 2 * normalize(embeddings) @ normalize(embeddings).T)[one, other]
-        return torch.where(labels[one] == labels[other], squared, (self.margin - squared).relu()).mean(), 0
+        all_squared_distances = 2 - 2 * normalize(embeddings) @ normalize(embeddings).T
+        squared = all_squared_distances[one, other]
+        same_cat = labels[one] == labels[other]
+        return torch.where(same_cat, squared, (self.margin - squared).relu()).mean(), 0
 
 
 class Center(nn.Module):
@@ -79,7 +82,8 @@ class Center(nn.Module):
         return cross_entropy(SOFTMAX_SCALE * self.classifier(embeddings), labels) + self.weight * pull, 0
 
     def start_at(self, centres: Tensor) -> None:
-        self.centres.data, self.classifier.weight.data = centres.clone(), centres.clone()
+        self.centres.data = centres.clone()
+        self.classifier.weight.data = centres.clone()
 
 
 def stages(recipe: Recipe, centres: Tensor) -> list[nn.Module]:

@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from reid_core.errors import NabiError
 
+WHITENING_OPTIONS = ("width", "shrinkage", "self_supervised")  # whitening alone ignores the others
+
 
 class HeadKind(StrEnum):
     NONE = "none"
@@ -81,10 +83,15 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     @property
     def name(self) -> str:
         """What sets this recipe apart. Recipes with one name are one recipe."""
-        relevant = {HeadKind.NONE: (), HeadKind.WHITENING: ("width", "shrinkage", "self_supervised")}.get(self.head)
+        if self.head == HeadKind.NONE:
+            return self.head.value
         changed = self.model_dump(mode="json", exclude_defaults=True, exclude={"head", "loss", "folds", "seed"})
-        notes = [f"{key}={value}" for key, value in changed.items() if relevant is None or key in relevant]
-        return " ".join([self.loss if relevant is None else self.head, *notes])
+        if self.head == HeadKind.WHITENING:
+            method = self.head.value
+            changed = {option: value for option, value in changed.items() if option in WHITENING_OPTIONS}
+        else:
+            method = self.loss.value
+        return " ".join([method, *(f"{option}={value}" for option, value in changed.items())])
 
 
 NO_HEAD = Recipe(head=HeadKind.NONE)
@@ -96,8 +103,14 @@ MOST_IN_SWEEP = 100
 def parse_grid(texts: Mapping[str, str]) -> dict[str, list[float]]:
     """Lists of values with commas between, checked as the options that they are."""
     values = {name: texts[name].replace(",", " ").split() for name in SWEEP}
-    if not 0 < math.prod(map(len, values.values())) <= MOST_IN_SWEEP:
+    combinations = math.prod(len(words) for words in values.values())
+    if combinations == 0 or combinations > MOST_IN_SWEEP:
         raise NabiError(
             "A sweep needs a value for each option, and tries at most {limit} recipes.", limit=MOST_IN_SWEEP
         )
-    return {name: [getattr(Recipe.of(**{name: text}), name) for text in values[name]] for name in SWEEP}
+    return {name: [_checked(name, word) for word in words] for name, words in values.items()}
+
+
+def _checked(option: str, text: str) -> float:
+    recipe = Recipe.of(**{option: text})
+    return getattr(recipe, option)

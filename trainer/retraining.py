@@ -1,57 +1,36 @@
 """Fit, compare, calibrate, go live."""
 
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from gallery.gallery import Gallery
-from gallery.recognition.features import Progress
 from gallery.store.files import sha256, write_whole
-from gallery.store.roles import OPERATOR
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import Backbone
 from reid_core.calibration import calibrate
 from reid_core.errors import NabiError
 from reid_core.head import Head
 from reid_core.verdict import Calibration, Rule
+from trainer.comparison import choose, standings
 from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter
-from trainer.recipe import NO_HEAD, WHITENING, HeadKind, Recipe
+from trainer.progress import Stage, Watcher, unwatched
+from trainer.recipe import NO_HEAD, WHITENING, Recipe
 from trainer.report import Judged, held_out_trials, make_report
-from trainer.results import Report, Result, Standing, StoredError
+from trainer.results import Report, Result, StoredError
 from trainer.runs import Kind, Run, Runs
 from trainer.splits import TooLittleData
-from trainer.study import Study, Watcher, unwatched
+from trainer.study import Study
 from trainer.views import load_views
-
-
-def choose(study: Study, candidate: Recipe, live: Recipe) -> Recipe:
-    """Whitening and the live recipe win unless clearly worse; anything else must be clearly better."""
-    winner = NO_HEAD
-    for trusted in (WHITENING, live, candidate):
-        if trusted.head == HeadKind.WHITENING or (trusted is live and live.head == HeadKind.PROJECTION):
-            winner = trusted if study.gain(trusted, winner).high >= 0 else winner
-    return candidate if study.gain(candidate, winner).low > 0 else winner
-
-
-def standings(study: Study, recipes: list[Recipe]) -> list[Standing]:
-    """The best first."""
-    table = []
-    for recipe in {recipe.name: recipe for recipe in recipes}.values():
-        found = study.outcome(recipe).ranks
-        options = recipe.model_dump(mode="json")
-        table.append(
-            Standing(
-                recipe.name, options, study.within(found, 1), study.within(found, 5), study.gain(recipe, WHITENING)
-            )
-        )
-    return sorted(table, key=lambda standing: -standing.gain.value)
 
 
 def evaluate(gallery: Gallery, rule: Rule | None = None, watch: Watcher = unwatched) -> Report:
     """The live model's report. Its head has seen every cat, so its recipe is fitted again on folds."""
     model = gallery.models.live()
-    recipe, data = Recipe.of_model(model.recipe), load_dataset(gallery, model.backbone)
+    recipe = Recipe.of_model(model.recipe)
+    data = load_dataset(gallery, model.backbone)
     views = load_views(gallery, model.backbone, data) if recipe.self_supervised else None
     study = Study(data, recipe.folds, recipe.seed, views=views, watch=watch)
     outcome = study.outcome(recipe)
@@ -59,111 +38,170 @@ def evaluate(gallery: Gallery, rule: Rule | None = None, watch: Watcher = unwatc
     return make_report(study, outcome, gallery.models.head_of(model), judged)
 
 
+@dataclass(frozen=True)
+class Material:
+    """What a run learns from."""
+
+    backbone: Backbone
+    data: Dataset
+    views: Dataset | None
+    live_recipe: Recipe  # NO_HEAD on a change of backbone
+    live_head: Head | None  # None on a change of backbone, or if its file is damaged
+
+    def fitter(self) -> Fitter:
+        return Fitter(self.data, self.views, self.live_head)
+
+
 class Retraining:
     """One run. It fills in `result` as it goes, and touches the live model only in its last step."""
 
-    def __init__(self, gallery: Gallery, run: Run, result: Result, watch: Watcher) -> None:
-        self.gallery, self.run, self.order, self.result, self.watch = gallery, run, run.order, result, watch
-        self.runs = Runs(gallery.folder)
+    def __init__(self, gallery: Gallery, runs: Runs, run: Run, result: Result, watch: Watcher) -> None:
+        self.gallery = gallery
+        self.models = gallery.models
+        self.runs = runs
+        self.run = run
+        self.order = run.order
+        self.result = result
+        self.watch = watch
         self.before = gallery.models.live()
-        self.by = gallery.people.get(self.order.person_id) if self.order.person_id else OPERATOR
+        self.by = run.order.given_by(gallery.people)
 
     def carry_out(self) -> None:
-        order, models = self.order, self.gallery.models
-        if order.kind == Kind.ROLLBACK:
-            model = models.get(order.model_id or 0)
-            self.gallery.features.complete(model.backbone, self._progress("features"))
-            models.activate(model.id, self.by)
-            self.result.went_live, self.result.model_id = True, model.id
+        if self.order.kind == Kind.ROLLBACK:
+            self._roll_back()
             return
-        backbone, data = self._labels()
-        self.switching = backbone.fingerprint != self.before.backbone.fingerprint
-        live = NO_HEAD if self.switching else Recipe.of_model(self.before.recipe)
-        wants_views = len(data) and (order.recipe.self_supervised or live.self_supervised)
-        views = load_views(self.gallery, backbone, data, self._progress("features")) if wants_views else None
-        fitter = Fitter(data, views, None if self.switching else self._live_head())
+        material = self._material()
         try:
-            study = Study(data, order.recipe.folds, order.recipe.seed, views=views, live=live, watch=self.watch)
+            study = self._study(material)
         except TooLittleData as error:
-            if order.kind == Kind.SWEEP:
+            if self.order.kind == Kind.SWEEP:
                 raise
             self.result.reason = StoredError.of(error)
-            if order.force:  # a head that nothing could measure gets no thresholds, so it never says `match`
-                self._go_live(backbone, fitter.fit(order.recipe), order.recipe, Calibration())
-            elif self.switching or fitter.live is None:
-                self._go_live(backbone, Head(), NO_HEAD, Calibration.uncalibrated(backbone.prior))
+            self._go_on_unmeasured(material)
             return
-        self.result.held_out_cats = [np.unique(data.cats[fold.held_out]).tolist() for fold in study.folds]
-        if order.kind == Kind.SWEEP:
+        if self.order.kind == Kind.SWEEP:
             self.result.standings = standings(study, [WHITENING, *self._grid()])
+        elif self.order.kind == Kind.CALIBRATE:
+            self._calibrate(study, material.backbone, material.live_recipe, self.models.head_of(self.before))
         else:
-            self._fit_and_calibrate(study, fitter, backbone, live)
+            self._train(study, material)
 
-    def _fit_and_calibrate(self, study: Study, fitter: Fitter, backbone: Backbone, live: Recipe) -> None:
-        order = self.order
-        if order.kind == Kind.CALIBRATE:
-            winner, head = live, self.gallery.models.head_of(self.before)
-        else:
-            self.result.standings = standings(study, [NO_HEAD, WHITENING, live, order.recipe])
-            winner = order.recipe if order.force else choose(study, order.recipe, live)
-            self.watch("fitting", 0, None)
-            head = fitter.fit(winner, study.outcome(winner).steps)
-        outcome = study.outcome(winner)
-        trials, cats = held_out_trials(study, outcome), len(np.unique(study.data.cats))
-        calibration = calibrate(trials, backbone.prior, has_head=head.weight is not None, cats=cats)
-        self.result.winner = winner.name
+    def _roll_back(self) -> None:
+        model = self.models.get(self.order.model_id or 0)
+        self._complete_features(model.backbone)
+        self.models.activate(model.id, self.by)
+        self.result.model_id = model.id
+        self.result.went_live = True
+
+    def _material(self) -> Material:
+        backbone, data = self._earlier_labels(self.order.repeat) if self.order.repeat else self._current_labels()
+        self._keep_labels(data)
+        live_recipe = NO_HEAD
+        live_head = None
+        if backbone.fingerprint == self.before.backbone.fingerprint:
+            live_recipe = Recipe.of_model(self.before.recipe)
+            live_head = self._live_head()
+        views = None
+        if len(data) and (self.order.recipe.self_supervised or live_recipe.self_supervised):
+            views = load_views(self.gallery, backbone, data, self._show_features)
+        return Material(backbone, data, views, live_recipe, live_head)
+
+    def _earlier_labels(self, run_id: int) -> tuple[Backbone, Dataset]:
+        earlier = self.runs.get(run_id).result
+        if not earlier.labels or not earlier.model_id:
+            raise NabiError("That run did not get far enough to be repeated.")
+        backbone = self.models.get(earlier.model_id).backbone
+        labels = self.runs.labels_path(earlier.labels).read_bytes()
+        return backbone, Dataset.from_labels(labels, self.gallery, backbone)
+
+    def _current_labels(self) -> tuple[Backbone, Dataset]:
+        self.watch(Stage.FEATURES, 0, None)
+        backbone = self.before.backbone
+        if self.order.backbone:
+            backbone = find_backbone(self.order.backbone)
+            self.gallery.vision.load(backbone)  # fail now, and not at the first upload, if it cannot be had
+        self._complete_features(backbone)
+        return backbone, load_dataset(self.gallery, backbone)
+
+    def _keep_labels(self, data: Dataset) -> None:
+        """Store the labels, so that this run can be repeated."""
+        labels = data.labels()
+        self.result.labels = sha256(labels)
+        write_whole(self.runs.labels_path(self.result.labels), labels)
+
+    def _study(self, material: Material) -> Study:
+        recipe = self.order.recipe
+        study = Study(
+            material.data, recipe.folds, recipe.seed, views=material.views, live=material.live_recipe, watch=self.watch
+        )
+        self.result.held_out_cats = [np.unique(material.data.cats[fold.held_out]).tolist() for fold in study.folds]
+        return study
+
+    def _go_on_unmeasured(self, material: Material) -> None:
+        """With too few cats to compare anything, the live model stays unless it is overridden or cannot serve."""
+        backbone = material.backbone
+        if self.order.force:
+            # A head that nothing could measure gets no thresholds, so it never says `match`.
+            self._go_live(backbone, material.fitter().fit(self.order.recipe), self.order.recipe, Calibration())
+        elif material.live_head is None:
+            self._go_live(backbone, Head(), NO_HEAD, Calibration.uncalibrated(backbone.prior))
+
+    def _train(self, study: Study, material: Material) -> None:
+        candidate = self.order.recipe
+        self.result.standings = standings(study, [NO_HEAD, WHITENING, material.live_recipe, candidate])
+        winner = candidate if self.order.force else choose(study, candidate, material.live_recipe)
+        self.watch(Stage.FITTING, 0, None)
+        head = material.fitter().fit(winner, study.outcome(winner).steps)
+        self._calibrate(study, material.backbone, winner, head)
+
+    def _calibrate(self, study: Study, backbone: Backbone, recipe: Recipe, head: Head) -> None:
+        """Set the thresholds, write the report, and go live."""
+        outcome = study.outcome(recipe)
+        trials = held_out_trials(study, outcome)
+        calibration = calibrate(trials, backbone.prior, has_head=head.is_fitted, cats=study.data.cat_count)
+        self.result.winner = recipe.name
         self.result.report = make_report(study, outcome, head, Judged(trials, calibration, self.gallery.settings.rule))
-        self._go_live(backbone, head, winner, calibration)
+        self._go_live(backbone, head, recipe, calibration)
 
     def _go_live(self, backbone: Backbone, head: Head, recipe: Recipe, calibration: Calibration) -> None:
         if self.order.repeat:
             return
-        self.gallery.features.complete(backbone, self._progress("features"))  # what was uploaded meanwhile
-        self.watch("reporting", 1, None)  # the last moment to cancel
-        models = self.gallery.models
+        self._complete_features(backbone)  # of what was uploaded during the run
+        self.watch(Stage.REPORTING, 1, None)  # the last moment to cancel
         with self.gallery.record.transaction():
-            if models.live().id != self.before.id:
-                self.result.reason = StoredError.of(
-                    NabiError("Another model was put live during this run, and it stays.")
-                )
+            if self.models.live().id != self.before.id:
+                overtaken = NabiError("Another model was put live during this run, and it stays.")
+                self.result.reason = StoredError.of(overtaken)
                 return
-            sha = None if head.weight is None else sha256(head.to_bytes())
-            if not self.switching and sha == self.before.head and self._live_head():
-                models.recalibrate(model_id := self.before.id, calibration)
+            if self._is_already_live(backbone, head):
+                model_id = self.before.id
+                self.models.recalibrate(model_id, calibration)
             else:
-                model_id = models.add(backbone, head, recipe.model_dump(mode="json"), calibration, self.run.id)
-                models.activate(model_id, self.by)
-        self.result.model_id, self.result.went_live = model_id, model_id != self.before.id
+                model_id = self.models.add(backbone, head, recipe.model_dump(mode="json"), calibration, self.run.id)
+                self.models.activate(model_id, self.by)
+        self.result.model_id = model_id
+        self.result.went_live = model_id != self.before.id
 
-    def _labels(self) -> tuple[Backbone, Dataset]:
-        if self.order.repeat:
-            earlier = self.runs.get(self.order.repeat).result
-            if not earlier.labels or not earlier.model_id:
-                raise NabiError("That run did not get far enough to be repeated.")
-            backbone = self.gallery.models.get(earlier.model_id).backbone
-            data = Dataset.from_labels(self.runs.labels_path(earlier.labels).read_bytes(), self.gallery, backbone)
-        else:
-            self.watch("features", 0, None)
-            backbone = find_backbone(self.order.backbone) if self.order.backbone else self.before.backbone
-            if self.order.backbone:
-                self.gallery.vision.load(backbone)  # fail now, and not at the first upload, if it cannot be had
-            self.gallery.features.complete(backbone, self._progress("features"))
-            data = load_dataset(self.gallery, backbone)
-        labels = data.labels()
-        self.result.labels = sha256(labels)
-        write_whole(self.runs.labels_path(self.result.labels), labels)
-        return backbone, data
+    def _is_already_live(self, backbone: Backbone, head: Head) -> bool:
+        same_backbone = backbone.fingerprint == self.before.backbone.fingerprint
+        head_sha = sha256(head.to_bytes()) if head.is_fitted else None
+        return same_backbone and head_sha == self.before.head and self._live_head() is not None
 
     def _live_head(self) -> Head | None:
         """None if its file is damaged: retraining is how an admin mends that."""
         try:
-            return self.gallery.models.head_of(self.before)
+            return self.models.head_of(self.before)
         except NabiError:
             return None
 
     def _grid(self) -> list[Recipe]:
+        """The ordered recipe with every combination of the sweep's values."""
         grid = self.order.grid
-        return [self.order.recipe.but(**dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
+        combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        return [self.order.recipe.but(**options) for options in combinations]
 
-    def _progress(self, stage: str) -> Progress:
-        return lambda done, total: self.watch(stage, done / total, None)
+    def _complete_features(self, backbone: Backbone) -> None:
+        self.gallery.features.complete(backbone, self._show_features)
+
+    def _show_features(self, done: int, total: int) -> None:
+        self.watch(Stage.FEATURES, done / total, None)

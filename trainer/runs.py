@@ -15,11 +15,16 @@ from pydantic import TypeAdapter
 from tinydb import Storage, TinyDB
 from tinydb.table import Document, Table
 
+from gallery.catalogue.people import People
 from gallery.store.files import write_whole
 from gallery.store.record import now
+from gallery.store.roles import OPERATOR, Person
 from reid_core.errors import NabiError
+from trainer.progress import Stage
 from trainer.recipe import Recipe
 from trainer.results import Curves, Result
+
+START_TIME_SLACK_SECONDS = 2  # a process's start time is derived from the boot time, which shifts with the clock
 
 
 class Kind(StrEnum):
@@ -48,14 +53,17 @@ class Order:
     repeat: int | None = None  # use that run's labels, and change nothing
     model_id: int | None = None  # for a rollback
     grid: dict[str, list[float]] = field(default_factory=dict)  # for a sweep
-    person_id: int | None = None
+    person_id: int | None = None  # None for the command, and for the server's own runs
+
+    def given_by(self, people: People) -> Person:
+        return people.get(self.person_id) if self.person_id else OPERATOR
 
 
 @dataclass(frozen=True)
 class RunProgress:
     """How a run is getting on."""
 
-    stage: str = "starting"
+    stage: str = Stage.STARTING  # or the name of the recipe being tried
     share: float = 0
     seconds: float = 0
     peak_megabytes: int = 0
@@ -75,7 +83,8 @@ class Run:
     result: Result = field(default_factory=Result)
 
 
-RUN, PULSE = TypeAdapter(Run), TypeAdapter(RunProgress)
+RUN = TypeAdapter(Run)
+RUN_PROGRESS = TypeAdapter(RunProgress)
 
 
 class RenamingStorage(Storage):
@@ -96,6 +105,8 @@ class Runs:
         self.folder = data_folder / "runs"
         self.folder.mkdir(exist_ok=True)
         self._lock = FileLock(self.folder / ".lock")
+        self._progress_file = self.folder / ".pulse"
+        self._cancel_file = self.folder / ".cancel"
 
     @contextmanager
     def _table(self) -> Iterator[Table]:
@@ -105,11 +116,13 @@ class Runs:
     def all(self, most: int | None = None) -> list[Run]:
         """Newest first."""
         with self._table() as table:
-            return [self._current(RUN.validate_python(document)) for document in table.all()[::-1][:most]]
+            newest_first = table.all()[::-1]
+            return [self._current(RUN.validate_python(document)) for document in newest_first[:most]]
 
     def get(self, run_id: int) -> Run:
         with self._table() as table:
-            if (document := table.get(doc_id=run_id)) is None:
+            document = table.get(doc_id=run_id)
+            if document is None:
                 raise NabiError("There is no run {run}.", run=run_id)
             return self._current(RUN.validate_python(document))
 
@@ -123,8 +136,8 @@ class Runs:
             latest = self.latest()
             if latest and latest.status == Status.RUNNING:
                 raise NabiError("Run {run} is still going; wait for it, or cancel it.", run=latest.id)
-            for name in (".pulse", ".cancel"):
-                (self.folder / name).unlink(missing_ok=True)
+            self._progress_file.unlink(missing_ok=True)
+            self._cancel_file.unlink(missing_ok=True)
             yield latest.id + 1 if latest else 1
 
     def begun(self, run_id: int, order: Order, mark: int, pid: int | None = None) -> Run:
@@ -136,26 +149,34 @@ class Runs:
             table.upsert(Document(RUN.dump_python(run, mode="json"), doc_id=run.id))
         return run
 
-    def beat(self, pulse: RunProgress) -> None:
+    def beat(self, progress: RunProgress) -> None:
         """Progress has a small file of its own, because each write to the registry rewrites all of it."""
-        write_whole(self.folder / ".pulse", PULSE.dump_json(pulse), sync=False)
+        write_whole(self._progress_file, RUN_PROGRESS.dump_json(progress), sync=False)
 
     def cancel(self) -> None:
-        (self.folder / ".cancel").touch()
+        self._cancel_file.touch()
 
     def cancelled(self) -> bool:
-        return (self.folder / ".cancel").exists()
+        return self._cancel_file.exists()
 
     def labels_path(self, sha: str) -> Path:
         return self.folder / f"{sha}.json.gz"
 
     def _current(self, run: Run) -> Run:
+        """A run that is stored as running, with its latest progress; or as interrupted, if its process has died."""
         if run.status != Status.RUNNING:
             return run
-        with suppress(psutil.Error):
-            process = psutil.Process(run.process[0])
-            if abs(process.create_time() - run.process[1]) < 2 and process.status() != psutil.STATUS_ZOMBIE:
-                with suppress(FileNotFoundError):
-                    return replace(run, pulse=PULSE.validate_json((self.folder / ".pulse").read_bytes()))
-                return run
-        return replace(run, status=Status.INTERRUPTED)
+        if not _is_alive(*run.process):
+            return replace(run, status=Status.INTERRUPTED)
+        with suppress(FileNotFoundError):  # there is none until the run's first beat
+            return replace(run, pulse=RUN_PROGRESS.validate_json(self._progress_file.read_bytes()))
+        return run
+
+
+def _is_alive(pid: int, started: float) -> bool:
+    try:
+        process = psutil.Process(pid)
+        is_the_same = abs(process.create_time() - started) < START_TIME_SLACK_SECONDS
+        return is_the_same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

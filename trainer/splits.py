@@ -1,5 +1,6 @@
 """Folds by cat, so that no head is scored on a cat, or a visit, that it was fitted on."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,8 @@ from trainer.dataset import Dataset
 
 FEWEST_CATS = 6
 FEWEST_REVISITED = 4
-MOST_QUERIES = 1500
-PHOTOS_A_VISIT = 3
+MOST_QUERIES = 1500  # photos, over all folds; each is compared with the whole gallery
+PHOTOS_A_VISIT = 3  # that are asked about
 
 
 class TooLittleData(NabiError):
@@ -29,7 +30,8 @@ class Fold:
 
 
 def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
-    cats, revisited = np.unique(data.cats), data.revisited()
+    cats = np.unique(data.cats)
+    revisited = data.revisited()
     if len(cats) < FEWEST_CATS or len(revisited) < FEWEST_REVISITED:
         raise TooLittleData(
             "Measuring a model takes {cats} named cats, {revisited} of them seen on two visits; "
@@ -39,7 +41,8 @@ def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
             have=len(cats),
             have_revisited=len(revisited),
         )
-    chance, count = np.random.default_rng(seed), min(count, len(revisited))
+    chance = np.random.default_rng(seed)
+    count = min(count, len(revisited))
     # Dealing the revisited cats first gives every fold some to ask about.
     deck = np.concatenate([chance.permutation(revisited), chance.permutation(np.setdiff1d(cats, revisited))])
     asked = _sample_visits(data, chance)
@@ -52,9 +55,13 @@ def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
 
 def _sample_visits(data: Dataset, chance: np.random.Generator) -> list[list[int]]:
     """One visit of every cat, then a second of each, and so on until there are enough photos."""
-    by_cat: dict[int, dict[int, list[int]]] = {}
+    by_cat: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row in chance.permutation(len(data)).tolist():
-        by_cat.setdefault(data.cats[row], {}).setdefault(data.visits[row], []).append(row)
-    turns = [(turn, rows[:PHOTOS_A_VISIT]) for visits in by_cat.values() for turn, rows in enumerate(visits.values())]
-    ordered = [rows for _, rows in sorted(turns, key=lambda pair: pair[0])]
-    return ordered[: np.searchsorted(np.cumsum([len(rows) for rows in ordered]), MOST_QUERIES, "right")]
+        by_cat[data.cats[row]][data.visits[row]].append(row)
+    by_turn: dict[int, list[list[int]]] = defaultdict(list)
+    for visits in by_cat.values():
+        for turn, rows in enumerate(visits.values()):
+            by_turn[turn].append(rows[:PHOTOS_A_VISIT])
+    in_turn = [rows for turn in sorted(by_turn) for rows in by_turn[turn]]
+    photos_so_far = np.cumsum([len(rows) for rows in in_turn])
+    return [rows for rows, photos in zip(in_turn, photos_so_far, strict=True) if photos <= MOST_QUERIES]

@@ -1,9 +1,7 @@
 """Which cat is this, or is it new?"""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,27 +15,15 @@ from gallery.recognition.models import Models
 from gallery.store.record import Record
 from gallery.store.settings import read_settings
 from reid_core.box import WHOLE, Box
+from reid_core.decision import Advice, Decision, advice_on_photos, decide
 from reid_core.errors import NabiError
-from reid_core.matching import rank_cats, weigh, within_colony
-from reid_core.verdict import STRANGER_RATES, Mode, Verdict, near_tie
+from reid_core.findings import LEFT_OUT, NO_COLONY, Roster, Search, frames_that_count
+from reid_core.quality import Flaw
+from reid_core.verdict import Verdict
 from reid_core.vision import Vision
 
-SHOWN = 5
-STRAY = 0.15  # a photo this far below the `unknown` threshold hardly shows the cat that the rest of its visit shows
-
-
-class Advice(StrEnum):
-    """Why an answer is not a match, or what would settle it."""
-
-    NO_CAT = "no_cat"
-    SMALL = "small"
-    DARK = "dark"
-    BLURRED = "blurred"
-    TIE = "tie"
-    GONE = "gone"
-    MIXED = "mixed"
-    ANOTHER_PHOTO = "another_photo"
-    COLONY = "colony"
+SHOWN = 5  # candidates
+SCORE_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -66,7 +52,12 @@ class Query:
     fingerprint: str
     found: list[Box]
     box: Box
-    flaw: str | None
+    flaw: Flaw | None
+
+    @property
+    def cat_found(self) -> bool:
+        """The finder saw a cat, or a person drew a box."""
+        return bool(self.found) or self.box != WHOLE
 
 
 class ModelChanged(NabiError):
@@ -86,15 +77,21 @@ class Identification:
         intake: Intake,
         index: Index,
     ) -> None:
-        self.record, self.vision = record, vision
-        self.cats, self.colonies = cats, colonies
-        self.features, self.models, self.intake, self.index = features, models, intake, index
+        self.record = record
+        self.vision = vision
+        self.cats = cats
+        self.colonies = colonies
+        self.features = features
+        self.models = models
+        self.intake = intake
+        self.index = index
 
     def query(self, data: bytes) -> Query:
         """Look at a file, and store nothing."""
         photo = self.intake.read(data)
-        look = self.intake.describe(photo)
-        return Query(look.features, look.backbone.fingerprint, photo.found, look.box, look.quality.flaw)
+        described = self.intake.describe(photo)
+        fingerprint = described.backbone.fingerprint
+        return Query(described.features, fingerprint, photo.found, described.box, described.quality.flaw)
 
     def of_files(self, files: Iterable[bytes], colony: str = "") -> Answer:
         with self.vision.foreground():
@@ -108,83 +105,87 @@ class Identification:
         What the uploader is shown is noted: if they then name another cat, that is a correction.
         """
         try:
-            answer = self.answer(list(self._stored(sightings)), colony, [s.id for s in sightings])
+            answer = self.answer(self._stored(sightings), colony, leave_out=[sighting.id for sighting in sightings])
         except ModelChanged:
             return self.of_sightings(sightings, colony, shown_to_uploader=shown_to_uploader)
-        for sighting in sightings:
-            if shown_to_uploader and sighting.cat_id is None and answer.candidates:
-                shown = (sighting.id, answer.candidates[0].cat.id, answer.verdict, answer.model_id)
-                if (
-                    tuple(self.record.one("SELECT * FROM suggestions WHERE sighting_id = ?", sighting.id) or ())
-                    != shown
-                ):
-                    self.record.run("INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?)", *shown)
+        if shown_to_uploader and answer.candidates:
+            for sighting in sightings:
+                if sighting.cat_id is None:
+                    self._note_suggestion(sighting.id, answer)
         return answer
 
     def answer(self, queries: Sequence[Query], colony: str = "", leave_out: Sequence[int] = ()) -> Answer:
         """One ranked list for the photos of one visit. A frame with no cat in it counts only if all are like that."""
-        with_cat = [query for query in queries if query.found or query.box != WHOLE]
-        used = with_cat or queries
+        counted = [queries[place] for place in frames_that_count([query.cat_found for query in queries])]
+        cat_found = any(query.cat_found for query in counted)
+        photo_advice = advice_on_photos([query.flaw for query in counted], cat_found=cat_found)
+        cats_in_first_photo = len(queries[0].found)
         with self.index.current() as index:
-            if any(query.fingerprint != index.model.backbone.fingerprint for query in queries):
+            model = index.model
+            if any(query.fingerprint != model.backbone.fingerprint for query in queries):
                 raise ModelChanged
-            answer = self._search(index, index.head(np.stack([query.features for query in used])), colony, leave_out)
-        advice = [] if with_cat else [Advice.NO_CAT]
-        if all(query.flaw for query in used):
-            advice.append(Advice(used[0].flaw or ""))
-        verdict = Verdict.UNSURE if answer.verdict == Verdict.MATCH and not with_cat else answer.verdict
-        return replace(answer, verdict=verdict, advice=advice + answer.advice, cats_found=len(queries[0].found))
+            search = self._search(index, counted, leave_out)
+            if not len(search.everywhere.cats):
+                return Answer(Verdict.UNKNOWN, [], None, photo_advice, None, model.id, cats_in_first_photo)
 
-    def _stored(self, sightings: Sequence[Sighting]) -> Iterator[Query]:
-        backbone = self.models.live().backbone
-        for s in sightings:
-            yield Query(self.features.ensure(s.photo, s.box, backbone), backbone.fingerprint, s.found, s.box, s.flaw)
-
-    def _search(self, index: Index, vectors: np.ndarray, colony: str, leave_out: Sequence[int]) -> Answer:
-        model, rule = index.model, read_settings(self.record).rule
-        cosines = index.similarities(vectors)
-        cats = np.where(np.isin(index.ids, leave_out), 0, index.cats)
-        everywhere = rank_cats(cosines, cats)
-        if not len(everywhere.cats):
-            return Answer(Verdict.UNKNOWN, [], None, [], None, model.id)
-        ranking = within_colony(everywhere, self.cats.ids_in(self.colonies.find(colony)))
-        known = self.cats.by_id([*ranking.cats[:SHOWN].tolist(), int(everywhere.cats[0])])
-        nearness = cosines.max(0)
-
-        def candidate(cat_id: int, score: float) -> Candidate:
-            closest = index.ids[np.where(cats == cat_id, nearness, -2).argmax()]
-            return Candidate(known[cat_id], round(float(score), 4), int(closest))
-
-        candidates = [candidate(*pair) for pair in zip(ranking.cats[:SHOWN], ranking.scores, strict=False)]
-        first, in_colony = candidates[0].cat, ranking is not everywhere
-        evidence = weigh(first.id, everywhere, vectors, cosines, cats, index.vectors)
-        verdict = model.calibration.judge(evidence, Mode.of(len(vectors), in_colony), rule, len(everywhere.cats))
-        elsewhere, advice = None, []
-        if everywhere.cats[0] != first.id:
-            outsider = weigh(everywhere.cats[0], everywhere, vectors, cosines, cats, index.vectors)
-            anywhere = partial(
-                model.calibration.judge, outsider, Mode.of(len(vectors), False), cats=len(everywhere.cats)
+            colony_id = self.colonies.find(colony) or NO_COLONY
+            rule = read_settings(self.record).rule
+            findings = search.findings(colony_id, cat_found=cat_found)
+            decision = decide(findings, model.calibration, rule, several_colonies=self._has_several_colonies())
+            return Answer(
+                verdict=decision.verdict,
+                candidates=self._candidates(index, search, search.ranking(colony_id).cats[:SHOWN].tolist()),
+                elsewhere=self._elsewhere(index, search, decision),
+                advice=photo_advice + decision.advice,
+                one_in=model.calibration.one_in(rule),
+                model_id=model.id,
+                cats_found=cats_in_first_photo,
             )
-            probable = anywhere(replace(rule, stranger_rate=max(STRANGER_RATES))) == Verdict.MATCH
-            if anywhere(rule) != Verdict.UNKNOWN:
-                elsewhere = candidate(everywhere.cats[0], everywhere.scores[0])
-            if probable:  # "new" would get a wanderer enrolled twice
-                verdict = Verdict.UNSURE
-        weakest = cosines[:, cats == first.id].max(1).min()
-        if (
-            verdict != Verdict.UNKNOWN
-            and weakest < model.calibration.unknown_threshold(Mode.PHOTO) - STRAY
-            and len(vectors) > 1
-        ):
-            verdict, advice = Verdict.UNSURE, [Advice.MIXED]
-        elif verdict == Verdict.MATCH and first.details.gone:
-            verdict, advice = Verdict.UNSURE, [Advice.GONE]
-        elif verdict == Verdict.UNSURE:
-            has_colonies = not in_colony and self.record.value("SELECT count(*) FROM colonies") > 1
-            reasons = {
-                Advice.TIE: near_tie(evidence) and not elsewhere,
-                Advice.ANOTHER_PHOTO: True,
-                Advice.COLONY: has_colonies,
-            }
-            advice = [reason for reason, holds in reasons.items() if holds]
-        return Answer(verdict, candidates, elsewhere, advice, model.calibration.one_in(rule), model.id)
+
+    def _stored(self, sightings: Sequence[Sighting]) -> list[Query]:
+        backbone = self.models.live().backbone
+        queries = []
+        for sighting in sightings:
+            features = self.features.ensure(sighting.photo, sighting.box, backbone)
+            flaw = Flaw(sighting.flaw) if sighting.flaw else None
+            queries.append(Query(features, backbone.fingerprint, sighting.found, sighting.box, flaw))
+        return queries
+
+    def _search(self, index: Index, queries: Sequence[Query], leave_out: Sequence[int]) -> Search:
+        embeddings = index.head(np.stack([query.features for query in queries]))
+        cats = np.where(np.isin(index.ids, leave_out), LEFT_OUT, index.cats)
+        return Search(embeddings, index.similarities(embeddings), cats, index.vectors, self._roster())
+
+    def _roster(self) -> Roster:
+        cats = self.cats.whereabouts()
+        return Roster(
+            ids=np.array([cat.id for cat in cats], int),
+            colonies=np.array([cat.colony_id or NO_COLONY for cat in cats], int),
+            gone=np.array([cat.gone for cat in cats], bool),
+        )
+
+    def _candidates(self, index: Index, search: Search, cat_ids: list[int]) -> list[Candidate]:
+        cats = self.cats.by_id(cat_ids)
+        return [
+            Candidate(
+                cat=cats[cat_id],
+                score=round(search.everywhere.score_of(cat_id), SCORE_DECIMALS),
+                closest=int(index.ids[search.closest_row(cat_id)]),
+            )
+            for cat_id in cat_ids
+        ]
+
+    def _elsewhere(self, index: Index, search: Search, decision: Decision) -> Candidate | None:
+        if not decision.show_outsider:
+            return None
+        return self._candidates(index, search, [search.everywhere.first])[0]
+
+    def _has_several_colonies(self) -> bool:
+        return self.record.value("SELECT count(*) FROM colonies") > 1
+
+    def _note_suggestion(self, sighting_id: int, answer: Answer) -> None:
+        """Write only what has changed, so that looking at an answer again does not wait for the write lock."""
+        suggestion = (sighting_id, answer.candidates[0].cat.id, answer.verdict, answer.model_id)
+        noted = self.record.one("SELECT * FROM suggestions WHERE sighting_id = ?", sighting_id)
+        if noted is None or tuple(noted) != suggestion:
+            self.record.run("INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?)", *suggestion)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from reid_core.calibration import calibrate
+from reid_core.findings import Findings, Roster, Search
 from reid_core.head import Head, unit
-from reid_core.matching import Evidence, rank_cats, weigh, within_colony
+from reid_core.matching import Evidence, rank_cats, weigh
 from reid_core.metrics import estimate, score_pairs, true_accept_rate
 from reid_core.trials import Identities, Trial, ranks, run_trials
 from reid_core.verdict import Calibration, Mode, Prior, Rule
@@ -15,10 +16,19 @@ def verdict(calibration, score, gap=0.3, rule=None, cats=10):
     return calibration.judge(Evidence(score, gap, score), Mode.PHOTO, rule or Rule(), cats)
 
 
+def identities(cats, visits, colonies):
+    return Identities(cats, visits, colonies, gone=np.zeros(len(cats), bool), cat_found=np.ones(len(cats), bool))
+
+
+def trial(cat, rank, evidence):
+    findings = Findings(cat, evidence, False, evidence.score, None, 1, cat_found=True, in_colony=False, gallery_cats=2)
+    return Trial([0], cat, Mode.PHOTO, rank, evidence, findings)
+
+
 def trials(cats, stranger_scores):
-    known = [Trial([0], cat, Mode.PHOTO, 1, Evidence(0.8, 0.3, 0.8)) for cat in range(cats)]
+    known = [trial(cat, 1, Evidence(0.8, 0.3, 0.8)) for cat in range(cats)]
     scores = np.linspace(*stranger_scores, cats)
-    return known + [Trial([0], cat, Mode.PHOTO, None, Evidence(s, 0.1, s)) for cat, s in enumerate(scores)]
+    return known + [trial(cat, None, Evidence(s, 0.1, s)) for cat, s in enumerate(scores)]
 
 
 def threshold(calibration, rate=0.01):
@@ -29,8 +39,24 @@ def test_a_photo_scores_each_cat_by_its_best_cosine_and_skips_unnamed_rows():
     ranking = rank_cats(np.array([[0.2, 0.9, 0.5, 0.99, 0.98]], np.float32), np.array([7, 7, 3, 0, -1]))
     assert ranking.cats.tolist() == [7, 3]
     assert ranking.scores == pytest.approx([0.9, 0.5])
-    assert within_colony(ranking, [3]).cats.tolist() == [3]
-    assert within_colony(ranking, [99]).cats.tolist() == [7, 3]
+
+
+@pytest.mark.parametrize(
+    ("colonies", "searched"),
+    [
+        ({7: 1, 3: 2}, [3]),
+        ({7: 1, 3: 2, 5: 0}, [5, 3]),
+        ({7: 1, 3: 1, 5: 0}, [7, 5, 3]),
+        ({7: 1, 3: 1, 99: 2}, [7, 3]),
+    ],
+    ids=["its own cats", "and those of no colony", "all if it has no cat", "all if its cats have no photo"],
+)
+def test_which_cats_are_searched_for_a_colony(colonies, searched):
+    roster = Roster(np.array(list(colonies)), np.array(list(colonies.values())), np.zeros(len(colonies), bool))
+    cats = np.array([cat if cat in colonies else 0 for cat in (7, 5, 3)])
+    vectors, query = np.eye(3, dtype=np.float32), unit(np.array([[3, 2, 1]], np.float32))
+    search = Search(query, query @ vectors, cats, vectors.__getitem__, roster)
+    assert search.ranking(colony=2).cats.tolist() == searched
 
 
 def test_a_visits_score_lies_between_the_mean_and_the_best_of_its_photos():
@@ -88,7 +114,7 @@ def test_odds_are_told_only_with_three_times_as_many_cats():
 
 def test_a_query_never_meets_its_own_visit_nor_a_stranger_its_own_cat():
     # Each visit's photos are identical, and unlike every other visit's.
-    who = Identities(np.repeat([1, 2, 3], 4), np.repeat(np.arange(6), 2), np.ones(12, int))
+    who = identities(np.repeat([1, 2, 3], 4), np.repeat(np.arange(6), 2), np.ones(12, int))
     found = list(run_trials(np.eye(6, dtype=np.float32)[who.visits], who, [[0, 1], [4, 5]]))
     assert {trial.mode for trial in found} == set(Mode)
     assert {trial.evidence.score for trial in found} == {0}
@@ -96,7 +122,7 @@ def test_a_query_never_meets_its_own_visit_nor_a_stranger_its_own_cat():
 
 def test_ranks_and_average_precision_match_a_worked_example():
     angles = np.radians([0, 10, 20, 30, 40, 1])
-    who = Identities(np.array([1, 2, 1, 3, 1, 1]), np.array([0, 1, 2, 3, 4, 0]), np.zeros(6))
+    who = identities(np.array([1, 2, 1, 3, 1, 1]), np.array([0, 1, 2, 3, 4, 0]), np.zeros(6))
     vectors = np.stack([np.cos(angles), np.sin(angles)], 1)
     np.testing.assert_array_equal(ranks(vectors, who, [0, 1]), [2, np.nan])
     assert score_pairs(vectors, who, [0]).precision == pytest.approx([(1 / 2 + 2 / 4) / 2])

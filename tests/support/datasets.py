@@ -12,4 +12,15 @@ def dataset(cats, visits=3, photos=2, size=32, seed=0):
     poses = chance.normal(size=(cats * visits, size)) * np.where(np.arange(size) < 4, 5, 0.4)
     features = unit(chance.normal(size=(cats, size))[cat] + poses[visit] + chance.normal(0, 0.2, (len(visit), size)))
     ids = np.arange(len(visit)) + 1
-    return Dataset(features.astype(np.float16), ids, cat + 1, visit, nothing, nothing, chance.random(len(visit)), ids)
+    return Dataset(
+        features=features.astype(np.float16),
+        ids=ids,
+        cats=cat + 1,
+        visits=visit,
+        colonies=nothing,
+        not_cats=nothing,
+        brightness=chance.random(len(visit)),
+        crops=ids,
+        gone=np.zeros(len(visit), bool),
+        cat_found=np.ones(len(visit), bool),
+    )

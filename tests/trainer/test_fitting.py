@@ -10,9 +10,9 @@ from reid_core.errors import NabiError
 from reid_core.head import Head, unit
 from tests.support.datasets import dataset
 from trainer.batches import Batches
+from trainer.comparison import choose
 from trainer.fitting import Fitter, fit
 from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe, parse_grid
-from trainer.retraining import choose
 from trainer.splits import TooLittleData, split
 from trainer.study import Study
 
@@ -56,7 +56,7 @@ def test_a_run_can_go_on_from_the_live_head():
     np.testing.assert_allclose(continued(data.features), live(data.features), atol=1e-4)
 
 
-def test_case_26_cats_with_two_photos_are_in_the_batches_and_teach():
+def test_cats_with_two_photos_are_in_the_batches_and_teach():
     data = dataset(50, visits=2, photos=1)
     batches = Batches(data, 16, 0)
     assert {row for _ in range(7) for row in batches.next()} == set(range(100))

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.driving import wait_for
 from benchmarks.generated import store
-from gallery.store.roles import OPERATOR
+from gallery.store.roles import OPERATOR, NotAllowed, Role
 from reid_core.backbones import REGISTRY
 from reid_core.errors import NabiError
 from reid_core.head import unit
@@ -124,7 +124,7 @@ def test_new_labels_make_a_run_due_or_at_least_fresh_thresholds(gallery):
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "interrupted"])
-def test_case_24_a_background_run_shows_progress_and_ends_without_touching_the_model(gallery, ending):
+def test_a_background_run_shows_progress_and_ends_without_touching_the_model(gallery, ending):
     populate(gallery)
     run = jobs.start(gallery, ENDLESS)
     process = psutil.Process(run.process[0])
@@ -133,7 +133,10 @@ def test_case_24_a_background_run_shows_progress_and_ends_without_touching_the_m
         assert process.nice() == 19
         with pytest.raises(NabiError, match="still going"):
             jobs.start(gallery, QUICK)
-        Runs(gallery.folder).cancel() if ending == "cancelled" else process.kill()
+        if ending == "cancelled":
+            jobs.cancel(gallery, OPERATOR)
+        else:
+            process.kill()
         wait_for(lambda: Runs(gallery.folder).latest().status == ending)
     finally:
         psutil.wait_procs([process], 10)
@@ -141,7 +144,7 @@ def test_case_24_a_background_run_shows_progress_and_ends_without_touching_the_m
     assert run_now(gallery, QUICK).status == "done"
 
 
-def test_case_25_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monkeypatch):
+def test_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monkeypatch):
     monkeypatch.setitem(REGISTRY, "other", OTHER)
     populate(gallery)
     before, described, real = contents(gallery), [], gallery.vision.describe
@@ -166,6 +169,24 @@ def test_case_25_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(galler
     enrol(gallery, "Late", 500)
     run_now(gallery, Order(Kind.ROLLBACK, model_id=1))
     assert (names(ask(gallery, photo(500, shot=9)))[0], gallery.check().problems) == ("Late", [])
+
+
+@pytest.mark.parametrize("role", [Role.VOLUNTEER, Role.CURATOR])
+def test_only_an_admin_starts_repeats_cancels_or_rolls_back_a_run(gallery, person, role):
+    populate(gallery)
+    first = run_now(gallery, Order(recipe=WHITENING, person_id=person("Ada", Role.ADMIN).id))
+    someone = person("Mina", role)
+    for attempt in (
+        lambda: run_now(gallery, Order(person_id=someone.id)),
+        lambda: jobs.start(gallery, Order(person_id=someone.id)),
+        lambda: jobs.again(gallery, first.id, someone, force=True),
+        lambda: jobs.cancel(gallery, someone),
+        lambda: jobs.roll_back(gallery, 1, someone),
+    ):
+        with pytest.raises(NotAllowed):
+            attempt()
+    runs = Runs(gallery.folder)
+    assert ([run.id for run in runs.all()], runs.cancelled(), gallery.models.live().id) == ([first.id], False, 2)
 
 
 def test_a_damaged_head_is_named_and_a_retrain_mends_it(gallery, opened):

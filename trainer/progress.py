@@ -1,0 +1,23 @@
+"""How long work tells its caller what it is doing."""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+from trainer.results import Curves
+
+
+class Stage(StrEnum):
+    """While recipes are being compared, the stage is not one of these but the recipe's name."""
+
+    STARTING = "starting"
+    FEATURES = "features"
+    FITTING = "fitting"
+    CALIBRATING = "calibrating"
+    REPORTING = "reporting"
+
+
+Watcher = Callable[[str, float, Curves | None], None]  # the stage, how far it is from 0 to 1, and the curves so far
+
+
+def unwatched(stage: str, share: float, curves: Curves | None) -> None:
+    """The watcher of callers who want none."""
