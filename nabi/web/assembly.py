@@ -22,7 +22,9 @@ from nabi.web.site import Site
 from nabi.web.texts import FOLDER
 from reid_core.errors import NabiError
 
-HEAD = '<link rel="stylesheet" href="/nabi/nabi.css"><link rel="icon" href="/nabi/logo.svg">'
+# Preloading fetches the modules together. Found import by import, each level would cost a phone a round trip.
+PRELOADS = [f'<link rel="modulepreload" href="/nabi/{path.name}">' for path in sorted(FOLDER.glob("static/*.js"))]
+HEAD = '<link rel="stylesheet" href="/nabi/nabi.css"><link rel="icon" href="/nabi/logo.svg">' + "".join(PRELOADS)
 
 
 def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:

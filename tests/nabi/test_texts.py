@@ -42,8 +42,8 @@ def test_korean_has_every_refusal_and_no_others():
 
 
 def test_every_text_that_is_asked_for_exists():
-    templates = "".join(path.read_text("utf-8") for path in FOLDER.glob("templates/*"))
-    wanted = set(re.findall(r"""\bt\(["'](\w+\.\w+)["'](?! ~)""", templates))
+    templates = "".join(path.read_text("utf-8") for path in FOLDER.rglob("*.html"))
+    wanted = set(re.findall(r"""\bt\(\s*["'](\w+\.\w+)["'](?! ~)""", templates))
     wanted |= {f"action.{name}" for name in Action} | {f"notice.{name}" for name in calls("call.notice")}
     wanted |= {f"option.{name}" for name in Recipe.model_fields} | {f"detail.{name}" for name in DETAILS}
     wanted |= {f"value.{value}" for values in CHOICES.values() for value in values}

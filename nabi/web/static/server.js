@@ -1,28 +1,42 @@
 // Calls to the server's Gradio events, and uploads.
 
+const USUAL_SECONDS = 30;
+const SLOWEST_BYTES_PER_SECOND = 20000;
+const SIGNED_OUT = 401;
+const TOO_LARGE = 413;
+
 export class Offline extends Error {}
 export class Refused extends Error {}
 
-// A weak signal stalls more often than it fails, so every request has its time.
+// A weak signal stalls more often than it fails, so every request has a time limit.
 async function post(path, seconds, options) {
   const signal = AbortSignal.timeout(Math.round(1000 * seconds));
   const response = await fetch(`/gradio_api/${path}`, { method: "POST", signal, ...options }).catch(() => null);
-  if (response?.status === 401) location.reload();
-  const body = await response?.json().catch(() => null);
-  if (response?.ok && body) return body;
+  if (!response) throw new Offline();
+  if (response.status === SIGNED_OUT) location.reload();
+  const body = await response.json().catch(() => null);
+  if (response.ok && body) return body;
+  if (body?.error) throw new Refused(body.error);
+  if (response.status === TOO_LARGE) throw new Refused(response.statusText);
   // A proxy that has lost the server answers with a page of its own, not with our JSON.
-  throw body?.error || response?.status === 413 ? new Refused(body?.error ?? response.statusText) : new Offline();
+  throw new Offline();
 }
 
-export async function call(name, fields, seconds = 30) {
-  const body = JSON.stringify({ data: [fields.toString()] });
-  const reply = await post(`run/${encodeURIComponent(name)}`, seconds, { body, headers: { "content-type": "application/json" } });
-  return reply.data[0];
+// Returns the handler's reply. `fields` is a query string, or URLSearchParams.
+export async function call(name, fields, seconds = USUAL_SECONDS) {
+  const answer = await post(`run/${encodeURIComponent(name)}`, seconds, {
+    body: JSON.stringify({ data: [fields.toString()] }),
+    headers: { "content-type": "application/json" },
+  });
+  return answer.data[0];
 }
 
-// Under a random name, so that two people who send one photo do not share a file.
+// Returns the file's path on the server.
 export async function upload(file) {
+  // The name is random, so that two people who send one photo do not share a file.
+  const name = crypto.getRandomValues(new Uint32Array(4)).join("-");
   const body = new FormData();
-  body.append("files", file, crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  return (await post("upload", 30 + file.size / 20000, { body }))[0];
+  body.append("files", file, name);
+  const paths = await post("upload", USUAL_SECONDS + file.size / SLOWEST_BYTES_PER_SECOND, { body });
+  return paths[0];
 }
