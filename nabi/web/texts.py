@@ -17,6 +17,7 @@ from trainer.results import StoredError
 
 FOLDER = Path(__file__).parent
 LANGUAGES = ("en", "ko")
+DEFAULT_LANGUAGE = "en"
 
 
 @cache
@@ -36,17 +37,26 @@ class Texts:
 
     @classmethod
     def for_browser(cls, accept_language: str) -> "Texts":
-        wishes = (wish.strip()[:2].lower() for wish in accept_language.split(","))
-        return cls(next((wish for wish in wishes if wish in LANGUAGES), LANGUAGES[0]))
+        """The first language in the header that Nabi has, or else English."""
+        for wish in accept_language.split(","):
+            language = wish.strip()[:2].lower()
+            if language in LANGUAGES:
+                return cls(language)
+        return cls(DEFAULT_LANGUAGE)
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The text at "section.name". With n=1, "name_one" is taken where the language has it."""
         section, name = key.split(".")
         texts = catalogue(self.language)[section]
-        return (texts.get(f"{name}_one", texts[name]) if values.get("n") == 1 else texts[name]).format(**values)
+        singular = f"{name}_one"
+        if values.get("n") == 1 and singular in texts:
+            name = singular
+        return texts[name].format(**values)
 
     def error(self, error: NabiError | StoredError) -> str:
-        return catalogue(self.language).get("errors", {}).get(error.sentence, error.sentence).format(**error.values)
+        """Refusals are written in English, so the English catalogue has no translations of them."""
+        translations = catalogue(self.language).get("errors", {})
+        return translations.get(error.sentence, error.sentence).format(**error.values)
 
     def render(self, template: str, /, **context: Any) -> str:
         return _templates(self).get_template(f"{template}.html").render(context)
@@ -62,5 +72,9 @@ def _templates(texts: Texts) -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(t=texts, to=address, Role=Role, Permission=Permission, CHOICES=CHOICES)
-    templates.filters["crc"] = lambda box: zlib.crc32(str(box).encode())
+    templates.filters["crc"] = _checksum
     return templates
+
+
+def _checksum(value: object) -> int:
+    return zlib.crc32(str(value).encode())

@@ -39,7 +39,7 @@ def test_correcting_retraining_and_rolling_back_while_a_volunteer_identifies(sig
     volunteer_is_served()
 
 
-def test_case_24_a_run_can_be_watched_and_cancelled_from_a_new_tab(sign_in, gallery):
+def test_a_run_can_be_watched_and_cancelled_from_a_new_tab(sign_in, gallery):
     populate(gallery)
     page = sign_in(Role.ADMIN)
     press(page, "Admin")

@@ -41,7 +41,7 @@ def test_the_first_walk_with_real_cats(photos, tmp_path, open_link):
         shows_its_pictures(page)
 
 
-def test_cases_1_and_13_a_heic_is_shown_and_a_name_stays_text(sign_in, gallery):
+def test_a_heic_is_shown_and_a_name_stays_text(sign_in, gallery):
     page, name = sign_in(), '<b>치즈</b>/🐈 ${1} {{x}} <img src=x onerror="throw 1">'
     identify(page, saved(draw(1), "HEIF"))
     shows_its_pictures(page)
