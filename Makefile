@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test
+STATIC := nabi/web/static
+FORMAT_JS := $(BIN)/js-beautify --indent-size=2 --end-with-newline --brace-style=collapse,preserve-inline
+FORMAT_CSS := $(BIN)/css-beautify --indent-size=2 --end-with-newline --space-around-combinator
+
+.PHONY: install run format test
 
 install: .venv/installed
 
@@ -13,10 +17,17 @@ install: .venv/installed
 run: install
 	$(BIN)/nabi serve
 
+format: install
+	$(BIN)/ruff format .
+	$(FORMAT_JS) --replace $(STATIC)/*.js
+	$(FORMAT_CSS) --replace $(STATIC)/*.css
+
 test: install
 	command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	for file in $(STATIC)/*.js; do $(FORMAT_JS) $$file | diff -u $$file - || exit 1; done
+	for file in $(STATIC)/*.css; do $(FORMAT_CSS) $$file | diff -u $$file - || exit 1; done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
