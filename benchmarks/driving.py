@@ -22,11 +22,11 @@ from gallery.store.roles import OPERATOR, Role
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-c", "from nabi.cli import main; main()"]
 Environment = Mapping[str, str]
-NOTHING: Environment = {}
+NO_VARIABLES: Environment = {}
 
 
 def nabi(
-    *words: object, command: Sequence[str] = COMMAND, env: Environment = NOTHING
+    *words: object, command: Sequence[str] = COMMAND, env: Environment = NO_VARIABLES
 ) -> subprocess.CompletedProcess[str]:
     line = [*command, *map(str, words)]
     return subprocess.run(line, capture_output=True, text=True, cwd=ROOT, env={**os.environ, **env}, timeout=3600)
@@ -56,7 +56,7 @@ class Server:
 
 
 @contextmanager
-def server_process(data: Path, command: Sequence[str] = COMMAND, env: Environment = NOTHING) -> Iterator[Server]:
+def server_process(data: Path, command: Sequence[str] = COMMAND, env: Environment = NO_VARIABLES) -> Iterator[Server]:
     port = free_port()
     line = [*command, "serve", "--data", str(data), "--port", str(port)]
     with subprocess.Popen(line, cwd=ROOT, env={**os.environ, **env}, stdout=subprocess.PIPE, text=True) as process:
@@ -72,7 +72,8 @@ def server_process(data: Path, command: Sequence[str] = COMMAND, env: Environmen
 @contextmanager
 def chromium() -> Iterator[Browser]:
     """The one on PATH, else Playwright's own."""
-    on_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
+    on_path = next((path for path in found if path), None)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=on_path)
 
@@ -92,7 +93,8 @@ class Client(httpx.Client):
         return response.raise_for_status().json()["data"][0]
 
     def upload(self, handler: str, files: Mapping[str, bytes], /, **fields: object) -> dict[str, Any]:
-        sent = [
-            self.post("/gradio_api/upload", files={"files": (os.urandom(8).hex(), data)}) for data in files.values()
-        ]
-        return self.call(handler, file=[response.json()[0] for response in sent], file_name=list(files), **fields)
+        paths = []
+        for data in files.values():
+            response = self.post("/gradio_api/upload", files={"files": (os.urandom(8).hex(), data)})
+            paths.append(response.json()[0])
+        return self.call(handler, file=paths, file_name=list(files), **fields)

@@ -9,110 +9,102 @@ PHOTOS holds street/, pets/, two_cats/, phone/ and no_cat/. The training boxes a
 import argparse
 import json
 import random
-from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import Image
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.finder_examples import FOLDS, PHOTO_SETS, Example, Kind, detr_boxes, mosaic_examples, photo_examples
 from reid_core.backbones import FINDER
 from reid_core.box import WHOLE, Box
-from reid_core.decoding import decode
-from reid_core.engines import load_engine
 from reid_core.finder import PROBE_FILE, Finder, blobs
 
-SETS = ("street", "pets", "two_cats", "phone", "no_cat")
-FOLDS = 3
-SIDE = FINDER.size // 14
-
-
-@dataclass(frozen=True)
-class Example:
-    kind: str
-    fold: int
-    image: Image.Image
-    boxes: list[Box] | None  # None where DETR was not asked, or was unsure
-    tokens_in: Callable[[Box], np.ndarray]
-
-
-def detr_boxes(root: Path, files: dict[str, list[Path]]) -> dict[str, list[list[float]]]:
-    from transformers import pipeline
-
-    detect: Any = pipeline("object-detection", "facebook/detr-resnet-50")
-    detect.image_processor.size = {"shortest_edge": 560, "longest_edge": 560}
-    labels = {}
-    for path in files["street"][::2] + files["pets"][::3] + files["two_cats"] + files["phone"]:
-        image = decode(path.read_bytes()).image
-        cats = [list(found["box"].values()) for found in detect(image, threshold=0.9) if found["label"] == "cat"]
-        labels[path.relative_to(root).as_posix()] = (np.reshape(cats, (-1, 4)) / (image.size * 2)).tolist()
-    return labels
+PATCH_PIXELS = 14
+SIDE = FINDER.size // PATCH_PIXELS  # in patches
+PATCH_STEP = 3  # every third patch is fitted on
+BOX_MARGIN = 0.02  # a patch this near to a box is not sure to be background
+ROUNDS = 3
+SURE_CAT_LOGIT = 1.5
+BACKGROUND_LOGIT = 0.5
+PATCH_PROBE_C = 0.003  # scikit-learn's inverse strength of regularisation
+BLOB_PROBE_C = 0.02
+EASING_LOGIT = 1.2  # the rounds leave the patch probe too strict for a cat seen from above
+LENIENCY_LOGIT = 3
+CAT_OVERLAP = 0.3  # a blob that overlaps a cat's box by more is that cat
 
 
 def inside(boxes: list[Box], margin: float = 0) -> np.ndarray:
+    """(patches,): whether each patch's centre lies in a box."""
     centres = (np.arange(SIDE) + 0.5) / SIDE
     mask = np.zeros((SIDE, SIDE), bool)
-    for left, top, right, bottom in map(astuple, boxes):
-        rows, columns = (
-            (centres > low - margin) & (centres < high + margin) for low, high in ((top, bottom), (left, right))
-        )
+    for box in boxes:
+        rows = (centres > box.top - margin) & (centres < box.bottom + margin)
+        columns = (centres > box.left - margin) & (centres < box.right + margin)
         mask |= rows[:, None] & columns
     return mask.ravel()
 
 
-def mosaic(parts: list[Example], columns: int) -> tuple[Image.Image, list[Box]]:
-    """Photos in a grid: small cats, several cats, and cats beside dogs."""
-    rows, cell = len(parts) // columns, 256
-    sheet, boxes = Image.new("RGB", (columns * cell, rows * cell)), []
-    for number, part in enumerate(parts):
-        y, x = divmod(number, columns)
-        sheet.paste(part.image.resize((cell, cell)), (x * cell, y * cell))
-        boxes += [
-            Box((x + b.left) / columns, (y + b.top) / rows, (x + b.right) / columns, (y + b.bottom) / rows)
-            for b in part.boxes or []
-        ]
-    return sheet, boxes
+def probe(samples: np.ndarray, labels: np.ndarray, c: float, *, balanced: bool = False) -> np.ndarray:
+    """(D + 1,): the weights, and then the bias."""
+    regression = LogisticRegression(C=c, class_weight="balanced" if balanced else None, max_iter=200)
+    regression.fit(samples, labels)
+    return np.append(regression.coef_[0], regression.intercept_).astype(np.float32)
 
 
-def close_up(example: Example) -> Example:
-    """A lone cat, with a tenth of the photo's width left on each side."""
-    box = (example.boxes or [])[0]
-    width = box.right - box.left + 0.2
-    image = example.image.crop(Box(box.left - 0.1, 0, box.right + 0.1, 1).pixels(*example.image.size))
-    return replace(example, image=image, boxes=[Box(0.1 / width, box.top, 1 - 0.1 / width, box.bottom)])
+def fit_patch_probe(labelled: list[Example]) -> np.ndarray:
+    boxes = [example.boxes or [] for example in labelled]
+    tokens = np.concatenate([example.tokens_in(WHOLE) for example in labelled])[::PATCH_STEP]
+    within = np.concatenate([inside(own) for own in boxes])[::PATCH_STEP]
+    outside = ~np.concatenate([inside(own, BOX_MARGIN) for own in boxes])[::PATCH_STEP]
+    # A box's corners are background, so each round keeps as cat only the patches that the last one was sure of.
+    cat = within
+    background = outside
+    for _ in range(ROUNDS):
+        used = cat | background
+        patch_probe = probe(tokens[used], cat[used], PATCH_PROBE_C)
+        logits = tokens @ patch_probe[:-1] + patch_probe[-1]
+        cat = within & (logits > SURE_CAT_LOGIT)
+        background = outside | (logits < BACKGROUND_LOGIT)
+    patch_probe[-1] += EASING_LOGIT
+    return patch_probe
 
 
-def probe(samples: np.ndarray, labels: np.ndarray, strength: float, weight: str | None = None) -> np.ndarray:
-    fitted = LogisticRegression(C=strength, class_weight=weight, max_iter=200).fit(samples, labels)
-    return np.append(fitted.coef_[0], fitted.intercept_).astype(np.float32)
+def fit_blob_probe(labelled: list[Example], patch_probe: np.ndarray) -> np.ndarray:
+    # A more lenient patch probe adds the dogs and toys that only just fail to pass as cats.
+    lenient = np.append(patch_probe[:-1], patch_probe[-1] + LENIENCY_LOGIT)
+    samples = []
+    are_cats = []
+    for example in labelled:
+        tokens = example.tokens_in(WHOLE)
+        for blob in blobs(tokens, patch_probe) + blobs(tokens, lenient):
+            overlap = max((blob.box.overlap(box) for box in example.boxes or []), default=0)
+            if 0 < overlap <= CAT_OVERLAP:
+                continue  # a piece of a cat is an example of neither
+            samples.append(blob.token)
+            are_cats.append(overlap > CAT_OVERLAP)
+    return probe(np.array(samples), np.array(are_cats), BLOB_PROBE_C, balanced=True)
 
 
 def fit(examples: list[Example]) -> Finder:
-    labelled = [(e.tokens_in(WHOLE), e.boxes) for e in examples if e.boxes is not None]
-    tokens = np.concatenate([t for t, _ in labelled])[::3]
-    within = np.concatenate([inside(boxes) for _, boxes in labelled])[::3]
-    outside = ~np.concatenate([inside(boxes, 0.02) for _, boxes in labelled])[::3]
-    # A box's corners are background. Each round keeps as cat only what the last was sure of.
-    cat, background = within, outside
-    for _ in range(3):
-        patch_probe = probe(tokens[cat | background], cat[cat | background], 0.003)
-        logits = tokens @ patch_probe[:-1] + patch_probe[-1]
-        cat, background = within & (logits > 1.5), outside | (logits < 0.5)
-    patch_probe[-1] += 1.2  # those rounds leave it too strict for a cat seen from above
-    # The blob probe also sees the dogs and toys that only just fail to pass as cats.
-    lenient = np.append(patch_probe[:-1], patch_probe[-1] + 3)
-    samples = [
-        (blob.token, overlap > 0.3)
-        for tokens, boxes in labelled
-        for blob in blobs(tokens, patch_probe) + blobs(tokens, lenient)
-        if not 0 < (overlap := max((blob.box.overlap(box) for box in boxes), default=0)) <= 0.3
-    ]
-    means, are_cats = zip(*samples, strict=True)
-    return Finder(patch_probe, probe(np.array(means), np.array(are_cats), 0.02, "balanced"))
+    labelled = [example for example in examples if example.boxes is not None and example.kind != Kind.TWO_APART]
+    patch_probe = fit_patch_probe(labelled)
+    return Finder(patch_probe, fit_blob_probe(labelled, patch_probe))
+
+
+def print_held_out_figures(examples: list[Example]) -> None:
+    finders = [fit([example for example in examples if example.fold != fold]) for fold in range(FOLDS)]
+    for kind in (*PHOTO_SETS, Kind.TWO_APART):
+        counts = np.zeros(4, int)  # of photos with 0, 1, 2 and more boxes
+        overlaps = []
+        for example in examples:
+            if example.kind != kind:
+                continue
+            found = finders[example.fold].find(example.tokens_in)
+            counts[min(len(found), 3)] += 1
+            if found and example.boxes:
+                overlaps.append(max(found[0].overlap(box) for box in example.boxes))
+        print(f"{kind}: with 0, 1, 2, more boxes {counts}; overlap with DETR {np.median(overlaps or 0):.2f}")
 
 
 def main() -> None:
@@ -120,44 +112,17 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("--boxes", type=Path, required=True, help="DETR's boxes are kept here between runs")
     args = parser.parse_args()
-    files = {kind: sorted(p for p in (args.photos / kind).rglob("*.*") if p.suffix != ".csv") for kind in SETS}
+    files = {}
+    for kind in PHOTO_SETS:
+        files[kind] = sorted(path for path in (args.photos / kind).rglob("*.*") if path.suffix != ".csv")
     if not args.boxes.exists():
         args.boxes.write_text(json.dumps(detr_boxes(args.photos, files)))
-    labels, engine, chance = json.loads(args.boxes.read_text()), load_engine(FINDER), random.Random(0)
-
-    def example(kind: str, fold: int, image: Image.Image, boxes: list[Box] | None) -> Example:
-        tokens_in = cache(lambda part: engine(FINDER.preprocess(image, part))[0])
-        return Example(kind, fold, image.resize((256, 256)), boxes, tokens_in)
-
-    examples = []
-    for kind, paths in files.items():
-        subjects = [path.stem.split("-")[0] if kind in ("no_cat", "phone") else path.parent.name for path in paths]
-        for path, subject in zip(paths, subjects, strict=True):
-            found = [Box(*edges) for edges in labels.get(path.relative_to(args.photos).as_posix(), [])]
-            fold = sorted(set(subjects)).index(subject) % FOLDS
-            examples.append(
-                example(kind, fold, decode(path.read_bytes()).image, [] if kind == "no_cat" else found or None)
-            )
-    pairs = []
+    photos = photo_examples(args.photos, files, json.loads(args.boxes.read_text()))
+    chance = random.Random(0)
+    examples = list(photos)
     for fold in range(FOLDS):
-        cats = [e for e in examples if e.fold == fold and e.boxes and e.kind in ("street", "pets")]
-        others = [e for e in examples if e.fold == fold and e.kind == "no_cat"]
-        for _ in range(50):
-            parts = chance.sample(cats, 1) + chance.sample(cats + others * 10, 3)
-            examples.append(example("mosaic", fold, *mosaic(chance.sample(parts, 4), 2)))
-        for _ in range(30):
-            examples.append(example("mosaic", fold, *mosaic(chance.sample(cats + others * 3, 2), 2)))
-        apart = [
-            close_up(e) for e in cats if e.boxes and len(e.boxes) == 1 and e.boxes[0].left > 0.1 < 1 - e.boxes[0].right
-        ]
-        pairs += [example("two apart", fold, *mosaic(chance.sample(apart, 2), 2)) for _ in range(20)]
-
-    finders = [fit([e for e in examples if e.fold != fold]) for fold in range(FOLDS)]
-    for kind in (*SETS, "two apart"):
-        seen = [(finders[e.fold].find(e.tokens_in), e.boxes) for e in examples + pairs if e.kind == kind]
-        counts = np.bincount([min(len(found), 3) for found, _ in seen], minlength=4)
-        overlaps = [max(found[0].overlap(box) for box in boxes) for found, boxes in seen if found and boxes]
-        print(f"{kind}: with 0, 1, 2, more boxes {counts}; overlap with DETR {np.median(overlaps or 0):.2f}")
+        examples += mosaic_examples(photos, fold, chance)
+    print_held_out_figures(examples)
     save_file(vars(fit(examples)), PROBE_FILE)
 
 

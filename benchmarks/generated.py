@@ -15,19 +15,33 @@ from reid_core.head import unit
 COLONIES = 10
 PHOTOS_A_VISIT = 3
 WHOLE_TEXT = str(WHOLE)
+PICTURE_SIDE = 384
+ROWS_A_BATCH = 10_000
+# Features are mixed from two sets of random directions: coats and poses.
+DIRECTIONS = 256
+COAT_RANK = 64
+VISIT_POSE_RANK = 24
 
 
 def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list[str]) -> list[int]:
     """Add a sighting for each row of features, pending where its name is empty. Returns their ids."""
-    record, backbone, chance = gallery.record, gallery.models.live().backbone, np.random.default_rng(len(features))
+    record = gallery.record
+    backbone = gallery.models.live().backbone
+    chance = np.random.default_rng(len(features))
     picture = gallery.folder / "generated.jpg"
-    picture.write_bytes(encode(Image.effect_noise((384, 384), 8).convert("RGB"), 70))
+    picture.write_bytes(encode(Image.effect_noise((PICTURE_SIDE, PICTURE_SIDE), 8).convert("RGB"), 70))
     ids = []
     with changing(record, Action.IMPORT, OPERATOR, str(len(features))) as change:
         for vector, name, visit in zip(features.astype(STORED), names, visits, strict=True):
             sha = sha256(vector.tobytes())
             record.insert(
-                "photos", sha=sha, upload_sha=sha, width=384, height=384, boxes=WHOLE_TEXT, likeness=bytes.fromhex(sha)
+                "photos",
+                sha=sha,
+                upload_sha=sha,
+                width=PICTURE_SIDE,
+                height=PICTURE_SIDE,
+                boxes=WHOLE_TEXT,
+                likeness=bytes.fromhex(sha),
             )
             gallery.features.put(sha, WHOLE, backbone, vector)
             path = gallery.photos.path(sha)
@@ -35,9 +49,8 @@ def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list
             path.symlink_to(picture)
             cat_id = gallery.cats.find(name)
             if name and not cat_id:
-                cat_id = gallery.cats.add(
-                    change, name, gallery.colonies.ensure(change, f"Colony {chance.integers(COLONIES)}")
-                )
+                colony_id = gallery.colonies.ensure(change, f"Colony {chance.integers(COLONIES)}")
+                cat_id = gallery.cats.add(change, name, colony_id)
             columns = {"photo": sha, "box": WHOLE_TEXT, "visit": visit, "brightness": chance.random()}
             ids.append(change.insert("sightings", cat_id=cat_id, **columns))
     return ids
@@ -50,12 +63,17 @@ def fill(gallery: Gallery, sightings: int, cats: int, size: int = 2304, pending:
     def noise(rows: int, rank: int, basis: np.ndarray) -> np.ndarray:
         return chance.standard_normal((rows, rank), np.float32) @ basis[:rank] / np.sqrt(rank)
 
-    coats, poses = (unit(chance.standard_normal((256, size), np.float32)) for _ in range(2))
+    coats = unit(chance.standard_normal((DIRECTIONS, size), np.float32))
+    poses = unit(chance.standard_normal((DIRECTIONS, size), np.float32))
+    shared = 2 * poses[-1]  # what all cats have in common; no noise uses this last direction
     cat = np.sort(np.arange(sightings) % cats)
     visit = np.arange(sightings) // PHOTOS_A_VISIT
-    identities, occasions = noise(cats, 64, coats), noise(visit[-1] + 1, 24, poses) + noise(visit[-1] + 1, 64, coats)
+    visits = visit[-1] + 1
+    identities = noise(cats, COAT_RANK, coats)
+    occasions = noise(visits, VISIT_POSE_RANK, poses) + noise(visits, COAT_RANK, coats)
     unnamed = np.isin(visit, chance.choice(visit, pending // PHOTOS_A_VISIT))
-    for rows in np.array_split(np.arange(sightings), 1 + sightings // 10_000):
-        features = unit(2 * poses[-1] + identities[cat[rows]] + occasions[visit[rows]] + noise(len(rows), 255, poses))
+    for rows in np.array_split(np.arange(sightings), 1 + sightings // ROWS_A_BATCH):
+        shots = noise(len(rows), DIRECTIONS - 1, poses)
+        features = unit(shared + identities[cat[rows]] + occasions[visit[rows]] + shots)
         names = ["" if unnamed[row] else f"Cat {cat[row]}" for row in rows]
         store(gallery, features, names, [str(number) for number in visit[rows]])

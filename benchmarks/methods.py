@@ -33,9 +33,10 @@ def imported(table: Path, folder: Path) -> Gallery:
 def column(gallery: Gallery) -> dict[str, str]:
     study = Study(load_dataset(gallery))
     cells = {}
-    for s in standings(study, RECIPES):
-        within = " / ".join(f"{100 * share.value:.1f}" for share in (s.rank1, s.rank5) if share)
-        cells[s.name] = f"{within} | {s.gain.value:+.3f} ({s.gain.low:+.3f}, {s.gain.high:+.3f})"
+    for standing in standings(study, RECIPES):
+        gain = standing.gain
+        within = " / ".join(f"{100 * share.value:.1f}" for share in (standing.rank1, standing.rank5) if share)
+        cells[standing.name] = f"{within} | {gain.value:+.3f} ({gain.low:+.3f}, {gain.high:+.3f})"
     return cells
 
 

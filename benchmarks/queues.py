@@ -1,11 +1,12 @@
 """Plant 10 duplicate cats and 10 wrong labels, and count them in their queues: `python -m benchmarks.queues CSV...`.
 
-The head is fitted after the planting, on the faulty labels, as it would be in a gallery that has rotted.
+The head is fitted after the planting, on the faulty labels, as it would be in a neglected gallery.
 """
 
 import random
 import shutil
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,29 +22,53 @@ PLANTED = 10
 SEEDS = 5
 
 
-def plant_and_count(gallery: Gallery, chance: random.Random) -> tuple[int, int]:
+@dataclass(frozen=True)
+class Found:
+    """How many of the planted faults are in their queue."""
+
+    duplicates: int
+    wrong_labels: int
+
+
+def plant_twins(gallery: Gallery, chance: random.Random) -> dict[int, int]:
+    """Give half of some cats' visits to a new cat. Returns each twin's original, by id."""
     visits = {cat.id: visits_of(gallery.sightings.of_cat(cat.id)) for cat in gallery.cats.search().cats}
-    twins, origin = set(), {}
-    for cat_id in chance.sample([cat_id for cat_id, own in visits.items() if len(own) > 1], PLANTED):
+    seen_twice = [cat_id for cat_id, own in visits.items() if len(own) > 1]
+    originals = {}
+    for cat_id in chance.sample(seen_twice, PLANTED):
         half = chance.sample(visits[cat_id], len(visits[cat_id]) // 2)
-        gallery.labelling.name_new([s.id for visit in half for s in visit], name := f"Twin of {cat_id}", OPERATOR)
-        twins.add(frozenset([cat_id, gallery.cats.find(name)]))
-        origin[gallery.cats.find(name)] = cat_id
-    wrong = chance.sample(gallery.sightings.all(), PLANTED)
-    for sighting in wrong:
-        others = [cat_id for cat_id in visits if cat_id != origin.get(sighting.cat_id, sighting.cat_id)]
+        name = f"Twin of {cat_id}"
+        gallery.labelling.name_new([sighting.id for visit in half for sighting in visit], name, OPERATOR)
+        originals[gallery.cats.find(name) or 0] = cat_id
+    return originals
+
+
+def plant_and_count(gallery: Gallery, chance: random.Random) -> Found:
+    real_cats = [cat.id for cat in gallery.cats.search().cats]
+    originals = plant_twins(gallery, chance)
+    mislabelled = set()
+    for sighting in chance.sample(gallery.sightings.all(), PLANTED):
+        true_cat = originals.get(sighting.cat_id or 0, sighting.cat_id)
+        others = [cat_id for cat_id in real_cats if cat_id != true_cat]
         gallery.labelling.name([sighting.id], chance.choice(others), OPERATOR)
+        mislabelled.add(sighting.id)
     run_now(gallery, Order(recipe=WHITENING))
-    pairs = {frozenset([pair.cat.id, pair.other.id]) for pair in gallery.review.duplicates()}
-    return len(twins & pairs), len({s.id for s in wrong} & {found.sighting.id for found in gallery.review.suspects()})
+    twins = {frozenset(pair) for pair in originals.items()}
+    queued_pairs = {frozenset([pair.cat.id, pair.other.id]) for pair in gallery.review.duplicates()}
+    suspected = {suspect.sighting.id for suspect in gallery.review.suspects()}
+    return Found(len(twins & queued_pairs), len(mislabelled & suspected))
 
 
 def main() -> None:
     for table in map(Path, sys.argv[1:]):
+        results = []
         with TemporaryDirectory() as scratch:
-            original = imported(table, Path(scratch, "clean"))
-            copies = (Gallery(shutil.copytree(original.folder, Path(scratch, str(seed)))) for seed in range(SEEDS))
-            duplicates, labels = zip(*(plant_and_count(g, random.Random(n)) for n, g in enumerate(copies)), strict=True)
+            clean = imported(table, Path(scratch, "clean"))
+            for seed in range(SEEDS):
+                copy = Gallery(shutil.copytree(clean.folder, Path(scratch, str(seed))))
+                results.append(plant_and_count(copy, random.Random(seed)))
+        duplicates = tuple(found.duplicates for found in results)
+        labels = tuple(found.wrong_labels for found in results)
         print(f"{table.parent.name}: duplicates {duplicates}, wrong labels {labels}, of {PLANTED} in the first 20")
 
 

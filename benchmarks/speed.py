@@ -2,33 +2,50 @@
 
 import argparse
 import json
+import time
+from enum import StrEnum, auto
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import speed_inside, speed_outside
 from benchmarks.driving import nabi
 from benchmarks.generated import fill
-from benchmarks.timing import milliseconds, tell
+from benchmarks.timing import print_row
 from gallery.gallery import Gallery
 
-PARTS = ("peers", "import", "retrain", "doors", "busy", "crowd")
+SIGHTINGS_A_CAT = 26  # so 13,000 make 500 cats
+FEWEST_CATS = 25
+MOST_PENDING = 300
+NEVER = 10**9  # labels before a retrain starts by itself
+
+
+class Part(StrEnum):
+    PEERS = auto()
+    IMPORT = auto()
+    RETRAIN = auto()
+    DOORS = auto()
+    BUSY = auto()
+    CROWD = auto()
 
 
 def trained_gallery(folder: Path, sightings: int) -> Gallery:
-    """26 sightings a cat, so 13,000 make 500 cats. The retrain is timed as the whole command."""
+    """Made on first use, and then its retrain is timed, as the whole command."""
     gallery = Gallery(folder / str(sightings))
-    if not gallery.cats.count():
-        fill(gallery, sightings, max(25, sightings // 26), pending=min(300, sightings // 10))
-        gallery.change_settings(retrain_after=10**9)
-        runs = []
-        taken = milliseconds(lambda: runs.append(json.loads(nabi("train", "--json", "--data", gallery.folder).stdout)))
-        tell(f"Retrain, {sightings:,} sightings", f"{taken / 1000:.0f} s, {runs[0]['pulse']['peak_megabytes']} MB")
+    if gallery.cats.count():
+        return gallery
+    cats = max(FEWEST_CATS, sightings // SIGHTINGS_A_CAT)
+    fill(gallery, sightings, cats, pending=min(MOST_PENDING, sightings // 10))
+    gallery.change_settings(retrain_after=NEVER)
+    start = time.perf_counter()
+    run = json.loads(nabi("train", "--json", "--data", gallery.folder).stdout)
+    seconds = time.perf_counter() - start
+    print_row(f"Retrain, {sightings:,} sightings", f"{seconds:.0f} s, {run['pulse']['peak_megabytes']} MB")
     return gallery
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", type=Part, choices=list(Part), default=list(Part))
     parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 100_000])
     parser.add_argument("--crowd-seconds", type=float, default=300)
     parser.add_argument("--galleries", type=Path, help="keep the generated galleries here between runs")
@@ -36,22 +53,22 @@ def main() -> None:
     with TemporaryDirectory() as name:
         scratch = Path(name)
         kept = args.galleries or scratch
-        if "peers" in args.only:
+        if Part.PEERS in args.only:
             speed_inside.against_peers(trained_gallery(kept, 10_000), scratch / "fast")
-        if "import" in args.only:
+        if Part.IMPORT in args.only:
             speed_inside.importing(scratch / "import")
-        if "retrain" in args.only:
+        if Part.RETRAIN in args.only:
             speed_inside.epoch(trained_gallery(kept, 13_000))
-        if "doors" in args.only:
+        if Part.DOORS in args.only:
             columns = [speed_outside.every_door(trained_gallery(kept, size), scratch) for size in args.sizes]
-            tell("Sightings", " | ".join(f"{size:,}" for size in args.sizes))
+            print_row("Sightings", " | ".join(f"{size:,}" for size in args.sizes))
             for row in columns[0]:
-                tell(row, " | ".join(f"{column[row]:,.0f}" for column in columns))
-        if "busy" in args.only:
+                print_row(row, " | ".join(f"{column[row]:,.0f}" for column in columns))
+        if Part.BUSY in args.only:
             for job, ratio in speed_outside.while_busy(trained_gallery(kept, 10_000), scratch).items():
-                tell(f"Identify during {job}", f"{ratio:.1f} × as long")
-        if "crowd" in args.only:
-            tell("20 volunteers", speed_outside.crowd(trained_gallery(kept, 10_000), args.crowd_seconds))
+                print_row(f"Identify during {job}", f"{ratio:.1f} × as long")
+        if Part.CROWD in args.only:
+            print_row("20 volunteers", speed_outside.crowd(trained_gallery(kept, 10_000), args.crowd_seconds))
 
 
 if __name__ == "__main__":

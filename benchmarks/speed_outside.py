@@ -21,6 +21,8 @@ from trainer.runs import Order, Runs, Status
 
 ROUNDS = 5
 VOLUNTEERS = 20
+PAUSE_SECONDS = 5
+MEMORY_READINGS = 5
 # From the click, or the end of the last upload, to the frame after the screen has changed.
 WATCH = """() => {
   const root = document.querySelector('#nabi');
@@ -64,7 +66,8 @@ def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
         cats = [cat.id for cat in gallery.cats.search(size=2 * ROUNDS).cats]
         for turn in range(ROUNDS):
             _painted(page, go("identify"))
-            (path := gallery.folder / "photo.jpg").write_bytes(new_photo())
+            path = gallery.folder / "photo.jpg"
+            path.write_bytes(new_photo())
             timed("upload finished to cards", partial(page.set_input_files, "input[multiple]", path))
             timed("confirm", page.locator(".candidate > button[name=cat]").first.click)
             page.click("summary")
@@ -82,15 +85,17 @@ def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
 
 
 def camera(gallery: Gallery, server: Server) -> Callable[[bytes], object]:
-    person = gallery.people.invited_by(gallery.people.invite("Camera", None, OPERATOR))
-    token = gallery.people.issue_api_token(person.id or 0 if person else 0, OPERATOR)
+    gallery.people.invite("Camera", None, OPERATOR)
+    member = next(member for member in gallery.people.all() if member.name == "Camera")
+    token = gallery.people.issue_api_token(member.id, OPERATOR)
     client = Client(server.url, headers={"authorization": f"Bearer {token}"})
     return lambda photo: client.post("/api/identify", files={"photo": photo}, data={"keep": "no"}).raise_for_status()
 
 
 def every_door(gallery: Gallery, scratch: Path) -> dict[str, float]:
     """Milliseconds, but for the memory."""
-    photo, start = new_photo(), time.perf_counter()
+    photo = new_photo()
+    start = time.perf_counter()
     with server_process(gallery.folder) as server:
         ask = camera(gallery, server)
         ask(photo)
@@ -98,7 +103,8 @@ def every_door(gallery: Gallery, scratch: Path) -> dict[str, float]:
         taken["HTTP call: identify"] = milliseconds(partial(ask, photo), ROUNDS)
         taken |= through_the_page(gallery, server)
         taken["Server memory, MB"] = megabytes(server)
-    (path := gallery.folder / "photo.jpg").write_bytes(photo)
+    path = gallery.folder / "photo.jpg"
+    path.write_bytes(photo)
     for words in (("identify", path), ("import", _folder_of(scratch, 1))):
         taken[f"Command: {words[0]}"] = milliseconds(partial(_succeed, *words, "--data", gallery.folder))
     return taken | {"Command: --help": milliseconds(partial(_succeed, "--help"))}
@@ -118,42 +124,48 @@ def _folder_of(scratch: Path, photos: int) -> Path:
 
 def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
     """How many times slower an identification is than on an idle server."""
-    photo, folder, runs = new_photo(), _folder_of(scratch, 60), Runs(gallery.folder)
+    photo = new_photo()
+    folder = _folder_of(scratch, 60)
+    runs = Runs(gallery.folder)
     with server_process(gallery.folder) as server:
         admin = Client(server.url).join(gallery, "Timer", Role.ADMIN)
+        ask = camera(gallery, server)
 
-        def now() -> float:
+        def identify_milliseconds() -> float:
             times = []
             for _ in range(ROUNDS):
                 time.sleep(0.7)
                 times.append(milliseconds(partial(ask, photo)))
             return statistics.median(times)
 
-        ask = camera(gallery, server)
-        idle, run = now(), jobs.start(gallery, Order())
+        idle = identify_milliseconds()
+        run = jobs.start(gallery, Order())
         wait_for(lambda: runs.get(run.id).pulse.stage != "starting")
-        slower = {"a retrain": now() / idle}
+        slower = {"a retrain": identify_milliseconds() / idle}
         runs.cancel()
         wait_for(lambda: runs.get(run.id).status != Status.RUNNING)
         with subprocess.Popen([*COMMAND, "import", folder, "--data", gallery.folder], stderr=subprocess.DEVNULL) as job:
             time.sleep(4)
-            slower["an import by the command"] = now() / idle
+            slower["an import by the command"] = identify_milliseconds() / idle
             job.terminate()
         admin.upload("drop", {f"{number}.jpg": new_photo(1280) for number in range(40)})
-        slower["an import on the page"] = now() / idle
+        slower["an import on the page"] = identify_milliseconds() / idle
     return slower
 
 
 def crowd(gallery: Gallery, seconds: float) -> str:
     """Each volunteer sends a photo, confirms it, looks at the cats, and pauses for five seconds."""
     with server_process(gallery.folder) as server:
-        end, pages, labels = time.monotonic() + seconds, [], {}
+        end = time.monotonic() + seconds
+        page_milliseconds = []
+        labels = {}
 
         def volunteer(number: int) -> None:
             client = Client(server.url).join(gallery, f"Volunteer {number}", Role.VOLUNTEER)
             cat = gallery.cats.search(size=VOLUNTEERS).cats[number].id
             while time.monotonic() < end:
-                sighting = int(client.upload("upload", {"cat.jpg": new_photo(2000)})["go"].split("visit=")[1])
+                answer_address = client.upload("upload", {"cat.jpg": new_photo(2000)})["go"]
+                sighting = int(answer_address.split("visit=")[1])
                 for reply in (
                     client.call("page_answer", visit=sighting),
                     client.call("name", sighting=sighting, cat=cat),
@@ -161,18 +173,20 @@ def crowd(gallery: Gallery, seconds: float) -> str:
                     if reply["error"]:
                         raise RuntimeError(reply["error"])
                 labels[sighting] = cat
-                pages.append(milliseconds(partial(client.call, "page_cats")))
-                time.sleep(5)
+                page_milliseconds.append(milliseconds(partial(client.call, "page_cats")))
+                time.sleep(PAUSE_SECONDS)
 
         with ThreadPoolExecutor(VOLUNTEERS) as pool:
-            volunteers, memory = pool.map(volunteer, range(VOLUNTEERS)), []
-            for _ in range(5):
-                time.sleep(seconds / 5)
+            volunteers = pool.map(volunteer, range(VOLUNTEERS))
+            memory = []
+            for _ in range(MEMORY_READINGS):
+                time.sleep(seconds / MEMORY_READINGS)
                 memory.append(f"{megabytes(server):.0f}")
-            list(volunteers)
+            list(volunteers)  # raises a volunteer's error, if there was one
     lost = sum(s.cat_id != labels[s.id] for s in gallery.sightings.get(list(labels)))
-    quick = statistics.quantiles(pages, n=20)
+    median = statistics.median(page_milliseconds)
+    slow = statistics.quantiles(page_milliseconds, n=20)[-1]
     return (
         f"{len(labels)} photos confirmed, no error, {lost} labels lost; memory {', '.join(memory)} MB; "
-        f"the Cats page in {quick[9]:.0f} ms (95%: {quick[18]:.0f})"
+        f"the Cats page in {median:.0f} ms (95%: {slow:.0f})"
     )

@@ -12,7 +12,10 @@ from skimage import data
 
 from gallery.store.photos import encode
 
-_shots = count(time.time_ns() // 10**9 % 40_000)
+SHADES = 36  # for each of red, green and blue in a photo's mark
+SHADE_STEP = 7  # far enough apart to survive JPEG
+# Starts from the clock, so that a gallery kept from an earlier run has not seen these photos.
+_shots = count(int(time.time()) % 40_000)
 
 
 def milliseconds(work: Callable[[], object], times: int = 1) -> float:
@@ -34,10 +37,13 @@ def _scene(width: int) -> Image.Image:
 
 def new_photo(width: int = 4032) -> bytes:
     """scikit-image's CC0 cat with a sensor's grain: 12 megapixels and about 3 MB, and never the same twice."""
-    image, shot = _scene(width).copy(), next(_shots)
-    image.paste((shot % 36 * 7, shot // 36 % 36 * 7, shot // 1296 % 36 * 7), (0, 0, 64, 64))
+    image = _scene(width).copy()
+    shot = next(_shots)
+    # Mark a corner with a colour whose red, green and blue are the digits of the shot's number.
+    colour = tuple(shot // SHADES**digit % SHADES * SHADE_STEP for digit in range(3))
+    image.paste(colour, (0, 0, 64, 64))
     return encode(image)
 
 
-def tell(what: str, figure: str) -> None:
+def print_row(what: str, figure: str) -> None:
     print(f"| {what} | {figure} |", flush=True)
