@@ -118,11 +118,6 @@ class Cats:
     def count(self) -> int:
         return self.record.value("SELECT count(*) FROM cats")
 
-    def ids_in(self, colony_id: int | None) -> list[int]:
-        """The cats to search for a colony: its own and, if it has any, those whose colony is not known."""
-        own = self.record.column("SELECT id FROM cats WHERE colony_id = ?", colony_id)
-        return own and own + self.record.column("SELECT id FROM cats WHERE colony_id IS NULL")
-
     def whereabouts(self) -> list[Whereabouts]:
         rows = self.record.all(f"SELECT id, colony_id, {IS_GONE} FROM cats c")
         return [Whereabouts(cat_id, colony_id, bool(gone)) for cat_id, colony_id, gone in rows]

@@ -8,6 +8,7 @@ from gallery.catalogue.details import Flag, stored_detail
 from gallery.store.record import LISTED, Record, listed
 from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.quality import Flaw
 
 PAGE = 24
 MOST_UNANSWERED = 200
@@ -36,7 +37,7 @@ class Sighting:
     person_id: int | None
     person: str | None
     brightness: float | None
-    flaw: str | None
+    flaw: Flaw | None
     flag: Flag | None
     note: str | None
     asked: bool
@@ -55,6 +56,7 @@ def _sighting(row: sqlite3.Row) -> Sighting:
     columns["box"] = Box.parse(row["box"])
     columns["found"] = read_boxes(columns.pop("boxes"))
     columns["flag"] = stored_detail("flag", row["flag"])
+    columns["flaw"] = Flaw(row["flaw"]) if row["flaw"] else None
     return Sighting(**columns)
 
 

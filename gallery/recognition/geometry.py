@@ -6,9 +6,10 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.linalg import svds
 
-from gallery.recognition.index import BELOW_ANY_COSINE, Embedded
+from gallery.recognition.index import Embedded
 from reid_core.groups import group_means
 from reid_core.head import unit
+from reid_core.matching import BELOW_ANY_COSINE
 
 BLOCK = 1024
 MOST_POSES = 3

@@ -147,8 +147,7 @@ class Identification:
         queries = []
         for sighting in sightings:
             features = self.features.ensure(sighting.photo, sighting.box, backbone)
-            flaw = Flaw(sighting.flaw) if sighting.flaw else None
-            queries.append(Query(features, backbone.fingerprint, sighting.found, sighting.box, flaw))
+            queries.append(Query(features, backbone.fingerprint, sighting.found, sighting.box, sighting.flaw))
         return queries
 
     def _search(self, index: Index, queries: Sequence[Query], leave_out: Sequence[int]) -> Search:

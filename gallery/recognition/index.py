@@ -13,12 +13,12 @@ from gallery.recognition.models import Model, Models
 from gallery.store.history import changed_sightings, mark
 from gallery.store.record import LISTED, Record, listed
 from reid_core.head import Head
+from reid_core.matching import BELOW_ANY_COSINE
 
 # What `Index.cats` holds in place of a cat's id.
 PENDING = 0
 GONE = -1  # the row is struck out
 SPARE_ROWS = 1000  # this many struck-out rows are never worth a rebuild
-BELOW_ANY_COSINE = -2
 
 
 @dataclass(frozen=True)

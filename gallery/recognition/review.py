@@ -17,9 +17,10 @@ from gallery.recognition.geometry import (
     split_into,
     without_pose,
 )
-from gallery.recognition.index import BELOW_ANY_COSINE, PENDING, Embedded, Index
+from gallery.recognition.index import PENDING, Embedded, Index
 from gallery.store.record import Record
 from reid_core.head import unit
+from reid_core.matching import BELOW_ANY_COSINE
 from reid_core.verdict import Mode
 
 QUEUE = 20  # items shown of each queue

@@ -15,7 +15,7 @@ from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import REGISTRY
 from reid_core.metrics import Estimate
-from trainer import retraining
+from trainer import jobs, retraining
 from trainer.execution import run_now
 from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.results import Report, Standing
@@ -58,7 +58,7 @@ def train(
     gallery = open_gallery(data, create=True)
     order = Order(Kind.TRAIN, Recipe.of(**options), force, backbone)
     if repeat:
-        order = replace(Runs(gallery.folder).get(repeat).order, repeat=repeat)
+        order = replace(Runs(gallery.folder).get(repeat).order, repeat=repeat, person_id=None)
     elif backbone:
         warn(f"The licence of {backbone}: {find_backbone(backbone).licence}.")
     result = _run(gallery, order, json=json).result
@@ -108,7 +108,7 @@ def runs(
     gallery = open_gallery(data)
     registry = Runs(gallery.folder)
     if cancel:
-        registry.cancel()
+        jobs.cancel(gallery, OPERATOR)
     if roll_back:
         _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False)
     if json:

@@ -68,7 +68,7 @@ def run_again(call: Call, run: int, force: bool = False) -> Reply:
 
 @action(Permission.TRAIN)
 def cancel_run(call: Call) -> Reply:
-    Runs(call.gallery.folder).cancel()
+    jobs.cancel(call.gallery, call.person)
     return Reply()
 
 
