@@ -22,7 +22,12 @@ DEFAULT_LANGUAGE = "en"
 
 @cache
 def catalogue(language: str) -> dict[str, dict[str, str]]:
-    return tomllib.loads((FOLDER / "locales" / f"{language}.toml").read_text("utf-8"))
+    """A language's texts by section. Its folder has a file for each subject, and a section may span several."""
+    sections: dict[str, dict[str, str]] = {}
+    for path in sorted((FOLDER / "locales" / language).glob("*.toml")):
+        for section, texts in tomllib.loads(path.read_text("utf-8")).items():
+            sections.setdefault(section, {}).update(texts)
+    return sections
 
 
 def address(page: str, /, **values: object) -> str:
