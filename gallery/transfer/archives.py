@@ -1,11 +1,11 @@
 """The files in a ZIP. Nothing is unpacked to disk: members are read one at a time."""
 
+import os
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
 
 from gallery.transfer.reading import Opener
 from gallery.transfer.tables import as_text
@@ -21,14 +21,17 @@ ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator[dict[str, Opener]]:
-    try:
-        archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        raise NabiError("The ZIP is damaged or cut off.") from None
-    with archive:
+def open_archive(opener: Opener) -> Iterator[dict[str, Opener]]:
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(opener())
+            file.seek(0, os.SEEK_END)
+            packed_size = file.tell()
+            archive = stack.enter_context(zipfile.ZipFile(file))
+        except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+            raise NabiError("The ZIP is damaged or cut off.") from None
         members = archive.infolist()
-        _refuse_too_large(members, path.stat().st_size)
+        _refuse_too_large(members, packed_size)
         files: dict[str, Opener] = {}
         for member, name in zip(members, _names(members), strict=True):
             if ABSOLUTE.match(name) or ".." in name.split("/"):

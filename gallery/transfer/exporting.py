@@ -11,7 +11,7 @@ from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.store.files import replacing
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from gallery.transfer.sources import CAT_COLUMNS, NO_HOME, NO_WORDS, SIGHTING_COLUMNS
+from gallery.transfer.columns import CAT_COLUMNS, NO_HOME, NO_WORDS, SIGHTING_COLUMNS
 from gallery.transfer.tables import write_table
 
 COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)

@@ -12,9 +12,10 @@ from gallery.recognition.intake import Intake, PreparedSighting
 from gallery.store.history import Action, Change
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
+from gallery.transfer.columns import NO_HOME
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.rows import MOMENTS, Row
-from gallery.transfer.sources import NO_HOME, Item, Source
+from gallery.transfer.sources import Item, Source
 from reid_core.errors import NabiError
 
 

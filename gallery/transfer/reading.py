@@ -10,6 +10,7 @@ from unicodedata import normalize
 from reid_core.decoding import MAX_BYTES
 from reid_core.errors import NabiError
 
+# Gives a seekable file, or raises a NabiError that says why this one file cannot be had.
 Opener = Callable[[], IO[bytes]]
 
 

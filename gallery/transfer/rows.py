@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gallery.catalogue.dates import AmbiguousDate, parse_moment
 from gallery.catalogue.details import NOT_KNOWN, Details, YesNo, parse_detail
 from gallery.store.names import name_key, tidy_name, tidy_text
-from gallery.transfer.sources import NO_WORDS
+from gallery.transfer.columns import NO_WORDS
 from reid_core.box import Box
 from reid_core.decoding import plausible
 from reid_core.errors import NabiError

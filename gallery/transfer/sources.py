@@ -1,25 +1,20 @@
 """Where an import's rows come from: a folder, a ZIP or a CSV."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from unicodedata import normalize
 
-from gallery.catalogue.details import DETAILS
 from gallery.store.names import name_key
 from gallery.transfer.archives import open_archive
+from gallery.transfer.columns import CAT_COLUMNS, REQUIRED_COLUMNS, SIGHTING_COLUMNS
 from gallery.transfer.reading import Opener, opener_of, read_beside, read_bytes, read_path
 from gallery.transfer.tables import read_table
 from reid_core.errors import NabiError
 
-SIGHTING_COLUMNS = ("colony", "visit", "taken_at", "box", "uploaded_at", "flag", "note", "asked", "reply")
-CAT_COLUMNS = ("home_colony", "other_names", "cover", *DETAILS)
-NO_HOME = "-"  # in home_colony, where an empty cell means the colony of the sighting
-NO_WORDS = "-"  # in reply: a curator closed it without an answer
 LITTER = re.compile(r"\..*|__macosx|thumbs\.db|ehthumbs\.db|desktop\.ini|icon|\$recycle\.bin|@eadir|.*\.(aae|lnk)")
 
 
@@ -30,12 +25,17 @@ class Item:
     label: str
     cells: Mapping[str, str]
     read: Callable[[], bytes] | None  # None for a cat that has no photo
+    file_name: str = ""  # the photo's own name, which may hold its date
+    table: str = ""  # the CSV that the row is from
 
 
 @dataclass(frozen=True)
 class Source:
     items: list[Item]
     unknown_columns: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # litter and sidecars, which are no error
+    skipped: list[tuple[str, NabiError]] = field(default_factory=list)
+    remarks: list[tuple[str, NabiError]] = field(default_factory=list)
 
 
 def is_table(name: str) -> bool:
@@ -52,18 +52,18 @@ def open_source(path: Path) -> Iterator[Source]:
         # A folder's labels are its subfolders; a CSV that lies in it is imported by its own name.
         yield _from_files({name: opener_of(file) for name, file in files.items() if not is_table(name)}, depth=0)
     elif path.suffix.lower() == ".zip":
-        with open_uploads({path.name: path}) as source:
+        with open_uploads({path.name: opener_of(path)}) as source:
             yield source
     else:
-        yield _from_table(read_path(path), partial(read_beside, path))
+        yield _from_table(path.name, read_path(path), partial(read_beside, path))
 
 
 @contextmanager
-def open_uploads(files: Mapping[str, Path]) -> Iterator[Source]:
+def open_uploads(files: Mapping[str, Opener]) -> Iterator[Source]:
     """One ZIP, or files that came together, by name. A CSV among them can name only the others."""
-    archives = [path for name, path in files.items() if name.lower().endswith(".zip")]
+    archives = [opener for name, opener in files.items() if name.lower().endswith(".zip")]
     if not archives:
-        yield _from_bundle({name: opener_of(path) for name, path in files.items()})
+        yield _from_bundle(files)
         return
     if len(files) > 1:
         raise NabiError("Import a ZIP by itself, with no other files.")
@@ -71,11 +71,14 @@ def open_uploads(files: Mapping[str, Path]) -> Iterator[Source]:
         yield _from_bundle(members)
 
 
-def unlabelled(files: Mapping[str, Path], colony: str) -> Source:
-    """Photos to leave pending. Like any upload, one with no capture time counts as seen today."""
-    cells = {"colony": colony, "uploaded_at": datetime.now().isoformat()}
-    openers = _without_litter({name: opener_of(path) for name, path in files.items()})
-    return Source([Item(name, cells, partial(read_bytes, opener)) for name, opener in openers.items()])
+def unlabelled(files: Sequence[tuple[str, Opener]], colony: str) -> Source:
+    """Photos to leave pending. Two of them may share a name."""
+    items = [
+        Item(name, {"colony": colony}, partial(read_bytes, opener), file_name=PurePosixPath(name).name)
+        for file in files
+        for name, opener in _without_litter(dict([file])).items()
+    ]
+    return Source(items)
 
 
 def _without_litter(files: Mapping[str, Opener]) -> dict[str, Opener]:
@@ -96,7 +99,7 @@ def _from_bundle(files: Mapping[str, Opener]) -> Source:
         # Zipping or choosing a folder puts that folder around the cats' own.
         wrapped = len({path[0] for path in parts}) == 1 and any(len(path) > 2 for path in parts)
         return _from_files(files, depth=1 if wrapped else 0)
-    return _from_table(read_bytes(files[tables[0]]), _reader_within(files, PurePosixPath(tables[0]).parent))
+    return _from_table(tables[0], read_bytes(files[tables[0]]), _reader_within(files, PurePosixPath(tables[0]).parent))
 
 
 def _reader_within(files: Mapping[str, Opener], folder: PurePosixPath) -> Callable[[str], bytes]:
@@ -122,16 +125,18 @@ def _from_files(files: Mapping[str, Opener], depth: int) -> Source:
     items = []
     for name, opener in _without_litter(files).items():
         folders = name.split("/")[depth:-1]
-        items.append(Item(name, {"cat": folders[0] if folders else ""}, partial(read_bytes, opener)))
+        cells = {"cat": folders[0] if folders else ""}
+        items.append(Item(name, cells, partial(read_bytes, opener), PurePosixPath(name).name))
     return Source(items)
 
 
-def _from_table(data: bytes, read: Callable[[str], bytes]) -> Source:
-    table = read_table(data, ("file", "cat"), (*SIGHTING_COLUMNS, *CAT_COLUMNS))
+def _from_table(name: str, data: bytes, read: Callable[[str], bytes]) -> Source:
+    table = read_table(data, REQUIRED_COLUMNS, (*SIGHTING_COLUMNS, *CAT_COLUMNS))
     items = []
     for line in table.lines:
         if file := line.cells["file"]:
-            items.append(Item(f"{file} (line {line.number})", line.cells, partial(read, file)))
+            file_name = PureWindowsPath(file).name
+            items.append(Item(f"{file} (line {line.number})", line.cells, partial(read, file), file_name, name))
         else:
-            items.append(Item(f"line {line.number}", line.cells, None))
+            items.append(Item(f"line {line.number}", line.cells, None, table=name))
     return Source(items, table.unknown_columns)

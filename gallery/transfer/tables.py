@@ -21,6 +21,12 @@ LONGEST_HEADER = 9999  # characters
 NEEDS_GUARD = re.compile(r"'*([=+\-@\t\r＝＋－＠]|0\d+$|\d{12,}$)")
 
 
+class Verbatim(str):
+    """Text that means just what it says: a cat that is really named NA, and not a placeholder."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Header:
     line: int
@@ -112,4 +118,4 @@ def _guard(value: object) -> str:
 
 
 def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and NEEDS_GUARD.match(cell) else cell
+    return Verbatim(cell[1:]) if cell.startswith("'") and NEEDS_GUARD.match(cell) else cell

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
 from gallery.store.roles import Permission
+from gallery.transfer.reading import opener_of
 from gallery.transfer.sources import Source, open_uploads, unlabelled
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.uploads import BackgroundImport, delete
@@ -20,7 +21,7 @@ def _start_import(
 ) -> Reply:
     site = call.site
     paths = call.uploads.paths(file)
-    files = dict(zip(file_name, paths, strict=False))
+    files = dict(zip(file_name, map(opener_of, paths), strict=False))
     with _starting:
         if site.is_importing:
             delete(paths)
@@ -37,7 +38,7 @@ def _start_import(
 def drop(call: Call, file: list[str], file_name: list[str], colony: str = "") -> Reply:
     """Many photos with no names, for the review queue. Their files are numbered, since two may share a name."""
     numbered = [f"{name} ({number})" for number, name in enumerate(file_name, 1)]
-    return _start_import(call, file, numbered, lambda files: nullcontext(unlabelled(files, colony)))
+    return _start_import(call, file, numbered, lambda files: nullcontext(unlabelled(list(files.items()), colony)))
 
 
 @page(Permission.MANAGE_DATA)

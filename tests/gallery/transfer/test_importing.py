@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gallery.store.roles import OPERATOR
+from gallery.transfer.reading import opener_of
 from gallery.transfer.sources import open_source, open_uploads
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
@@ -140,7 +141,7 @@ def test_a_damaged_zip_gives_rows_or_a_refusal(tmp_path, faults):
 def test_an_uploaded_csv_reads_only_what_came_with_it(gallery, tmp_path):
     write_folder(tmp_path, {"sent": 1, "private": 2})
     (tmp_path / "t.csv").write_text(f"file,cat\nsent/0.jpg,A\n{tmp_path}/private/1.jpg,B\nprivate/1.jpg,C\n")
-    with open_uploads({"t.csv": tmp_path / "t.csv", "0.jpg": tmp_path / "sent/0.jpg"}) as source:
+    with open_uploads({"t.csv": opener_of(tmp_path / "t.csv"), "0.jpg": opener_of(tmp_path / "sent/0.jpg")}) as source:
         report = gallery.import_from(source)
     assert (counts(gallery), len(report.skipped)) == ({"A": 1}, 2)
 

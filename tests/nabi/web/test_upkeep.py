@@ -10,6 +10,7 @@ from gallery.maintenance.backup.mirror import Mirror
 from gallery.maintenance.backup.restoring import restore
 from gallery.maintenance.backup.snapshots import BackupFolder
 from gallery.store.roles import OPERATOR
+from gallery.transfer.reading import opener_of
 from gallery.transfer.sources import unlabelled
 from nabi.hosting import Host
 from nabi.web.server import open_site
@@ -143,7 +144,7 @@ def test_a_running_import_keeps_its_old_uploads_until_it_has_read_them(gallery, 
     @contextmanager
     def slow_source():
         may_go_on.wait()
-        yield unlabelled({"photo.jpg": path}, "")
+        yield unlabelled([("photo.jpg", opener_of(path))], "")
 
     site.importing = BackgroundImport(gallery, slow_source(), [path], OPERATOR)
     site.importing.start()
