@@ -1,6 +1,7 @@
 """Driving Nabi from outside, on loopback: the command, a server process, the page's calls and a browser."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -89,12 +90,15 @@ class Client(httpx.Client):
         return self
 
     def call(self, handler: str, /, **fields: object) -> dict[str, Any]:
-        response = self.post(f"/gradio_api/run/{handler}", json={"data": [urlencode(fields, doseq=True)]})
+        """Each call is a new action, unless it is given the `_id` of an earlier one."""
+        query = urlencode({"_id": secrets.token_hex(16), **fields}, doseq=True)
+        response = self.post(f"/gradio_api/run/{handler}", json={"data": [query]})
         return response.raise_for_status().json()["data"][0]
 
+    def store(self, data: bytes) -> str:
+        """Returns the token for an action's `file` field."""
+        return self.post("/upload", content=data).raise_for_status().json()["token"]
+
     def upload(self, handler: str, files: Mapping[str, bytes], /, **fields: object) -> dict[str, Any]:
-        paths = []
-        for data in files.values():
-            response = self.post("/gradio_api/upload", files={"files": (os.urandom(8).hex(), data)})
-            paths.append(response.json()[0])
-        return self.call(handler, file=paths, file_name=list(files), **fields)
+        tokens = [self.store(data) for data in files.values()]
+        return self.call(handler, file=tokens, file_name=list(files), **fields)

@@ -31,7 +31,7 @@ WATCH = """() => {
   performance.clearResourceTimings();
   window.painted = new Promise((done) => new MutationObserver((_, observer) => {
     observer.disconnect();
-    const upload = performance.getEntriesByType('resource').findLast((entry) => entry.name.endsWith('api/upload'));
+    const upload = performance.getEntriesByType('resource').findLast((entry) => entry.name.endsWith('/upload'));
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - (upload?.responseEnd ?? start))));
   }).observe(root, { childList: true }));
 }"""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gallery.store.roles import Permission
+from gallery.store.roles import Permission, Person
 from reid_core.decoding import MAX_BYTES
 
 MEGABYTE = 2**20
@@ -23,6 +23,7 @@ class Rule:
 
 # Each handler then checks its own permission.
 HANDLER_CALL = Rule(r"POST /gradio_api/run/\w+", Permission.IDENTIFY, 8 * MEGABYTE)
+UPLOAD = Rule(r"POST /upload", Permission.IDENTIFY, MAX_BYTES)
 RULES = (
     Rule(r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", ANYONE),
     Rule(r"(GET|POST) /join/[^/]*", ANYONE, MEGABYTE),
@@ -30,7 +31,7 @@ RULES = (
     Rule(r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Permission.IDENTIFY),
     Rule(r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
     HANDLER_CALL,
-    Rule(r"POST /gradio_api/upload", Permission.IDENTIFY, MAX_BYTES),
+    UPLOAD,
     Rule(r"POST /api/identify", Permission.IDENTIFY, 2 * MAX_BYTES),
     Rule(r"GET /export\.zip", Permission.MANAGE_DATA),
 )
@@ -41,3 +42,8 @@ def rule_for(line: str) -> Rule | None:
     if "/../" in line:
         return None
     return next((rule for rule in RULES if rule.matches(line)), None)
+
+
+def largest_upload_bytes(person: Person) -> int:
+    """Whoever may import may upload a whole archive."""
+    return LARGEST_ARCHIVE if person.may(Permission.MANAGE_DATA) else UPLOAD.largest_body_bytes

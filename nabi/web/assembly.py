@@ -9,12 +9,12 @@ from typing import Any, cast
 import gradio as gr
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from starlette.formparsers import MultiPartParser
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
 from nabi.web import pages, routes  # noqa: F401  (importing the pages registers their handlers)
-from nabi.web.access import LARGEST_ARCHIVE
 from nabi.web.forms import wrong_field
 from nabi.web.guard import Guard, origin_of, refusal, texts_of
 from nabi.web.handlers import HANDLERS, Call, Handler
@@ -48,6 +48,8 @@ def build_blocks(site: Site) -> gr.Blocks:
 
 def build_app(site: Site) -> FastAPI:
     os.environ["GRADIO_TEMP_DIR"] = str(site.uploads.folder)
+    # With 0, a camera's photo is never spooled to disk with its GPS tags. The guard limits its size.
+    MultiPartParser.spool_max_size = 0
     app = FastAPI(openapi_url=None)
     app.state.site = site
     app.include_router(routes.router)
@@ -63,7 +65,6 @@ def build_app(site: Site) -> FastAPI:
         head=HEAD,
         root_path=site.host.url,
         footer_links=[],
-        max_file_size=LARGEST_ARCHIVE,
         show_error=False,
         ssr_mode=False,
         run_history=False,

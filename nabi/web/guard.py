@@ -11,8 +11,8 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gallery.catalogue.people import TokenKind
-from gallery.store.roles import NotAllowed, Permission, Person
-from nabi.web.access import ANYONE, HANDLER_CALL, LARGEST_ARCHIVE, MEGABYTE, Rule, rule_for
+from gallery.store.roles import NotAllowed, Person
+from nabi.web.access import ANYONE, HANDLER_CALL, MEGABYTE, UPLOAD, largest_upload_bytes, rule_for
 from nabi.web.cookies import cookie_header
 from nabi.web.site import Site
 from nabi.web.texts import Texts
@@ -92,7 +92,9 @@ class Guard:
                 return refusal(request, NotAllowed(), HTTPStatus.FORBIDDEN)
         if request.method == "GET":
             return None
-        return self._refusal_of_write(request, _largest_body_bytes(request, rule, person))
+        if rule is UPLOAD and person:
+            return self._refusal_of_write(request, largest_upload_bytes(person))
+        return self._refusal_of_write(request, rule.largest_body_bytes)
 
     def _ask_to_sign_in(self, request: Request) -> Response:
         if _line(request) == HOME_PAGE:
@@ -141,13 +143,6 @@ def _line(request: Request) -> str:
 
 def _unknown_call(request: Request, status: HTTPStatus) -> Response:
     return refusal(request, NabiError("That is not a call that Nabi knows."), status)
-
-
-def _largest_body_bytes(request: Request, rule: Rule, person: Person | None) -> int:
-    """Whoever may import may upload a whole archive."""
-    if _line(request).endswith("/upload") and person and person.may(Permission.MANAGE_DATA):
-        return LARGEST_ARCHIVE
-    return rule.largest_body_bytes
 
 
 def _is_one_text(body: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""What lies outside Gradio: sign-in, pictures, downloads, the health check and the call for cameras."""
+"""What lies outside Gradio: sign-in, uploads, pictures, downloads, the health check and the call for cameras."""
 
 import secrets
 from http import HTTPStatus
@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Request, UploadFile
 from starlette.background import BackgroundTask
+from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from gallery.catalogue.cats import Show
@@ -85,6 +86,16 @@ def sign_out(request: Request) -> Response:
     token = request.cookies[site_of(request).cookie_name]
     gallery_of(request).people.sign_out(token)
     return _redirect("/")
+
+
+@router.post("/upload")
+async def upload(request: Request) -> Response:
+    """The body is one file. An action then names it by the token."""
+    try:
+        token = await site_of(request).uploads.store(request.stream())
+    except ClientDisconnect:
+        return Response(status_code=HTTPStatus.BAD_REQUEST)
+    return JSONResponse({"token": token})
 
 
 @router.get("/picture/{sighting_id}/{view}")

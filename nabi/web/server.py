@@ -36,7 +36,6 @@ def open_site(data: Path, host: Host) -> Site:
     if host.backup:
         backup_is_new = prepare(host.backup, data, allow_lost=host.allow_lost)
     site = Site(Gallery(data), host)
-    site.uploads.sweep(older_than_seconds=0)
     if host.backup:
         site.mirror = Mirror(site.gallery.record, host.backup)
         site.mirror.begin(may_claim=backup_is_new)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror
 from nabi.hosting import Host
-from nabi.web.uploads import BackgroundImport, Uploads
+from nabi.web.background_import import BackgroundImport
+from nabi.web.uploads import Uploads
 
 COOKIE_ID_DIGITS = 8
 

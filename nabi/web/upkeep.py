@@ -11,7 +11,7 @@ from trainer import jobs
 
 TICK_SECONDS = 5
 BACKUP_SECONDS = 20  # with the time that a snapshot takes, well within the promised minute
-ABANDONED_SECONDS = 3600
+ABANDONED_SECONDS = 2 * 24 * 3600  # a large folder on a slow line takes many hours to send
 
 
 class Upkeep:

@@ -1,79 +1,99 @@
-"""Raw uploads still hold their GPS tags, so each is deleted as soon as it has been read."""
+"""Files on their way in. They still hold their GPS tags, so each is encrypted with a key that only its sender keeps."""
 
-import threading
+import hashlib
+import re
+import secrets
+import shutil
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import AsyncIterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
+from typing import IO
 
-from gallery.gallery import Gallery
-from gallery.store.error_messages import explain
-from gallery.store.roles import Person
-from gallery.transfer.importing import ImportReport
-from gallery.transfer.sources import Source
+from starlette.concurrency import run_in_threadpool
+
+from gallery.transfer.reading import Opener
+from nabi.web.encryption import KEY_BYTES, cipher_at, open_decrypted
+from nabi.web.forms import Form
 from reid_core.errors import NabiError
+
+TOKEN = re.compile(f"[0-9a-f]{{{2 * KEY_BYTES}}}")
+# In place of a token, the browser says why a file has none: "too-large:60", or "refused:" and the server's sentence.
+TOO_LARGE = "too-large:"
+REFUSED = "refused:"
+
+
+@dataclass(frozen=True)
+class SentFile:
+    name: str
+    open: Opener  # raises a NabiError if this file is not there to be read
+    modified_at: datetime | None
 
 
 @dataclass(frozen=True)
 class Uploads:
     folder: Path
 
-    def paths(self, given: Iterable[str]) -> list[Path]:
-        """A browser says where Gradio put its files. Refuse a path outside this folder, or it could name any file."""
-        paths = [Path(text).resolve() for text in given]
-        if not paths or not all(path.is_relative_to(self.folder) and path.is_file() for path in paths):
-            raise NabiError("The upload did not arrive; send it again.")
-        return paths
-
-    @contextmanager
-    def taken(self, given: Iterable[str]) -> Iterator[list[Path]]:
-        """The files, which are deleted when the block ends."""
-        paths = self.paths(given)
+    async def store(self, chunks: AsyncIterable[bytes]) -> str:
+        """Returns the token, which is the file's key. The file is named by the key's hash."""
+        key = secrets.token_bytes(KEY_BYTES)
+        path = self._path(key)
+        cipher = cipher_at(key, 0)
+        self.folder.mkdir(exist_ok=True)
         try:
-            yield paths
-        finally:
-            delete(paths)
+            with path.open("xb") as file:
+                async for chunk in chunks:
+                    await run_in_threadpool(file.write, cipher.update(chunk))
+        except BaseException:  # also when the server stops, and cancels the request
+            path.unlink(missing_ok=True)
+            raise
+        return key.hex()
+
+    def received(self, form: Form) -> list[SentFile]:
+        """One for each `file` field, in order."""
+        names = chain(form.get("file_name", []), repeat(""))
+        times = chain(form.get("file_time", []), repeat(""))
+        return [
+            SentFile(name, partial(self._open, token), _moment(milliseconds))
+            for token, name, milliseconds in zip(form.get("file", []), names, times, strict=False)
+        ]
+
+    def discard(self, form: Form) -> None:
+        for token in form.get("file", []):
+            if TOKEN.fullmatch(token):
+                self._path(bytes.fromhex(token)).unlink(missing_ok=True)
 
     def sweep(self, older_than_seconds: float) -> None:
         """Delete uploads that no call ever came for."""
-        for path in sorted(self.folder.rglob("*"), reverse=True):  # files come before their folder
-            with suppress(OSError):  # a file may have gone meanwhile, and a folder may still hold a fresh one
-                if time.time() - path.stat().st_mtime < older_than_seconds:
-                    continue
-                if path.is_dir():
-                    path.rmdir()
-                else:
+        for path in self.folder.glob("*"):
+            with suppress(FileNotFoundError):  # it was discarded meanwhile
+                if path.is_dir():  # earlier versions left uploads unencrypted, each in a folder
+                    shutil.rmtree(path)
+                elif time.time() - path.stat().st_mtime >= older_than_seconds:
                     path.unlink()
 
+    def _path(self, key: bytes) -> Path:
+        return self.folder / hashlib.sha256(key).hexdigest()
 
-def delete(paths: Iterable[Path]) -> None:
-    for path in paths:
-        path.unlink(missing_ok=True)
+    def _open(self, token: str) -> IO[bytes]:
+        if token.startswith(TOO_LARGE):
+            raise NabiError("The file is larger than {limit} MB.", limit=token.removeprefix(TOO_LARGE))
+        if token.startswith(REFUSED):
+            raise NabiError("The upload was refused. {reason}", reason=token.removeprefix(REFUSED))
+        if TOKEN.fullmatch(token):
+            key = bytes.fromhex(token)
+            with suppress(FileNotFoundError):
+                return open_decrypted(self._path(key), key)
+        raise NabiError("The upload did not arrive; send it again.")
 
 
-class BackgroundImport(threading.Thread):
-    """An import that goes on after its tab is closed."""
-
-    def __init__(self, gallery: Gallery, source: AbstractContextManager[Source], files: list[Path], by: Person) -> None:
-        super().__init__(daemon=True)
-        self.gallery = gallery
-        self.source = source
-        self.files = files
-        self.by = by
-        self.done = 0
-        self.total = len(files)
-        self.report: ImportReport | None = None
-        self.error: NabiError | None = None
-
-    def run(self) -> None:
-        try:
-            with self.source as rows:
-                self.report = self.gallery.import_from(rows, self.by, self._progress)
-        except Exception as error:
-            self.error = explain(error)
-        finally:
-            delete(self.files)
-
-    def _progress(self, done: int, total: int) -> None:
-        self.done, self.total = done, total
+def _moment(milliseconds: str) -> datetime | None:
+    """Browsers give 0 for a file whose time they do not know."""
+    with suppress(ValueError, OverflowError, OSError):
+        if int(milliseconds) > 0:
+            return datetime.fromtimestamp(int(milliseconds) / 1000, UTC)
+    return None

@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
 from gallery.store.roles import Permission
-from gallery.transfer.reading import opener_of
 from gallery.transfer.sources import Source, open_uploads, unlabelled
+from nabi.web.background_import import BackgroundImport
 from nabi.web.handlers import Call, Reply, action, page
-from nabi.web.uploads import BackgroundImport, delete
 from reid_core.errors import NabiError
 
 _starting = threading.Lock()
@@ -20,16 +20,18 @@ def _start_import(
     call: Call, file: list[str], file_name: list[str], opener: Callable[..., AbstractContextManager[Source]]
 ) -> Reply:
     site = call.site
-    paths = call.uploads.paths(file)
-    files = dict(zip(file_name, map(opener_of, paths), strict=False))
+    files = {name: sent.open for name, sent in zip(file_name, call.uploads.received(call.form), strict=False)}
+    discard = partial(call.uploads.discard, call.form)
+    if not files:
+        raise NabiError("The upload did not arrive; send it again.")
     with _starting:
         if site.is_importing:
-            delete(paths)
+            discard()
             raise NabiError("An import is still going; wait for it to end.")
-        if len(files) < len(paths):
-            delete(paths)
+        if len(files) < len(file):
+            discard()
             raise NabiError("Two of the files have the same name; send them in a ZIP or as a folder.")
-        site.importing = BackgroundImport(site.gallery, opener(files), paths, call.person)
+        site.importing = BackgroundImport(site.gallery, opener(files), discard, call.person)
         site.importing.start()
     return Reply()
 

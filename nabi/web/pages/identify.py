@@ -8,7 +8,7 @@ from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
 from gallery.recognition.intake import MOST_AT_ONCE, refuse_too_many
 from gallery.store.roles import Permission
-from gallery.transfer.sources import read_path
+from gallery.transfer.reading import read_bytes
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 from reid_core.box import Box
@@ -60,9 +60,12 @@ def upload(
     call: Call, file: list[str], file_name: list[str], join: list[int], colony: str = "", together: bool = True
 ) -> Reply:
     gallery = call.gallery
-    with call.uploads.taken(file) as paths:
-        refuse_too_many(len(paths) + len(join))
-        sent = gallery.intake.upload(map(read_path, paths), call.person, colony, together=together, join=join)
+    try:
+        refuse_too_many(len(file) + len(join))
+        photos = (read_bytes(photo.open) for photo in call.uploads.received(call.form))
+        sent = gallery.intake.upload(photos, call.person, colony, together=together, join=join)
+    finally:
+        call.uploads.discard(call.form)
     gallery.people.remember_colony(call.person, gallery.colonies.find(colony))
     names = dict(enumerate(file_name))
     errors = [f"{names.get(position, '')}: {call.texts.error(error)}" for position, error in sent.skipped]

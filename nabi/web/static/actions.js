@@ -50,6 +50,7 @@ function withFiles(fields, files, uploaded) {
   for (const [index, file] of files.entries()) {
     allFields.append("file", uploaded[index]);
     allFields.append("file_name", file.webkitRelativePath || file.name);
+    allFields.append("file_time", file.lastModified);
   }
   return allFields;
 }

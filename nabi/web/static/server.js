@@ -11,7 +11,7 @@ export class Refused extends Error {}
 // A weak signal stalls more often than it fails, so every request has a time limit.
 async function post(path, seconds, options) {
   const signal = AbortSignal.timeout(Math.round(1000 * seconds));
-  const response = await fetch(`/gradio_api/${path}`, { method: "POST", signal, ...options }).catch(() => null);
+  const response = await fetch(path, { method: "POST", signal, ...options }).catch(() => null);
   if (!response) throw new Offline();
   if (response.status === SIGNED_OUT) location.reload();
   const body = await response.json().catch(() => null);
@@ -24,19 +24,15 @@ async function post(path, seconds, options) {
 
 // Returns the handler's reply. `fields` is a query string, or URLSearchParams.
 export async function call(name, fields, seconds = USUAL_SECONDS) {
-  const answer = await post(`run/${encodeURIComponent(name)}`, seconds, {
+  const answer = await post(`/gradio_api/run/${encodeURIComponent(name)}`, seconds, {
     body: JSON.stringify({ data: [fields.toString()] }),
     headers: { "content-type": "application/json" },
   });
   return answer.data[0];
 }
 
-// Returns the file's path on the server.
+// Returns the file's token.
 export async function upload(file) {
-  // The name is random, so that two people who send one photo do not share a file.
-  const name = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const body = new FormData();
-  body.append("files", file, name);
-  const paths = await post("upload", USUAL_SECONDS + file.size / SLOWEST_BYTES_PER_SECOND, { body });
-  return paths[0];
+  const answer = await post("/upload", USUAL_SECONDS + file.size / SLOWEST_BYTES_PER_SECOND, { body: file });
+  return answer.token;
 }

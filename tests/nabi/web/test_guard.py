@@ -85,7 +85,7 @@ def test_a_handler_reads_no_file_but_an_upload(gallery, volunteer, tmp_path):
 
 
 def test_an_oversized_upload_is_refused_by_its_stated_length(volunteer):
-    response = volunteer.post("/gradio_api/upload", files={"files": bytes(61 * 2**20)})
+    response = volunteer.post("/upload", content=bytes(61 * 2**20))
     assert (response.status_code, response.json()) == (413, {"error": "The file is larger than 60 MB."})
 
 

@@ -91,7 +91,7 @@ ROUTE_ROLES = {
     "GET /picture/1/thumbnail": "volunteer",
     "GET /cats.csv": "volunteer",
     "POST /gradio_api/run/page_cats": "volunteer",
-    "POST /gradio_api/upload": "volunteer",
+    "POST /upload": "volunteer",
     "POST /api/identify": "volunteer",
     "POST /sign-out": "volunteer",
     "GET /export.zip": "admin",

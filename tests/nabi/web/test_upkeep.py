@@ -1,7 +1,6 @@
 import os
 import threading
 import time
-from contextlib import contextmanager
 
 import pytest
 
@@ -9,14 +8,10 @@ from benchmarks.driving import wait_for
 from gallery.maintenance.backup.mirror import Mirror
 from gallery.maintenance.backup.restoring import restore
 from gallery.maintenance.backup.snapshots import BackupFolder
-from gallery.store.roles import OPERATOR
-from gallery.transfer.reading import opener_of
-from gallery.transfer.sources import unlabelled
 from nabi.hosting import Host
 from nabi.web.server import open_site
 from nabi.web.site import Site
 from nabi.web.upkeep import Upkeep
-from nabi.web.uploads import BackgroundImport
 from reid_core.errors import NabiError
 from tests.support.drawn import TINY, DrawnVision, photo
 from tests.support.galleries import enrol
@@ -44,12 +39,10 @@ def age(path, minutes):
 
 
 def upload(site, name, minutes_old):
-    """A file in a folder of its own, as Gradio leaves it."""
-    path = site.uploads.folder / name / "photo.jpg"
-    path.parent.mkdir(parents=True)
+    path = site.uploads.folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(photo(1))
     age(path, minutes_old)
-    age(path.parent, minutes_old)
     return path
 
 
@@ -90,7 +83,7 @@ def test_a_failing_job_is_logged_once_and_does_not_stop_the_loop(gallery, site, 
 
     monkeypatch.setattr(gallery, "load_networks", fail_three_times)
     monkeypatch.setattr("nabi.web.upkeep.TICK_SECONDS", 0.01)
-    abandoned = upload(site, "abandoned", minutes_old=61)
+    abandoned = upload(site, "abandoned", minutes_old=49 * 60)
     upkeep = Upkeep(site)
     upkeep.start()
     try:
@@ -120,43 +113,31 @@ def test_stopping_makes_a_last_backup(gallery, mirrored, opened, tmp_path):
     assert opened("copy").cats.find("Tom")
 
 
-def test_uploads_older_than_an_hour_are_swept_and_fresher_ones_stay(site):
-    old = upload(site, "old", minutes_old=61)
-    fresh = upload(site, "fresh", minutes_old=50)
+def test_uploads_older_than_two_days_are_swept_and_fresher_ones_stay(site):
+    old = upload(site, "old", minutes_old=49 * 60)
+    fresh = upload(site, "fresh", minutes_old=47 * 60)
     Upkeep(site).tick()
     assert (old.exists(), fresh.exists()) == (False, True)
 
 
-def test_an_old_folder_is_swept_only_when_it_is_empty(site):
-    emptied = upload(site, "emptied", minutes_old=0)
-    emptied.unlink()
-    fresh = upload(site, "reused", minutes_old=0)
-    for path in (emptied, fresh):
-        age(path.parent, 61)
+def test_the_unencrypted_uploads_of_an_earlier_version_are_swept_however_fresh(site):
+    upload(site, "folder/photo.jpg", minutes_old=0)
     Upkeep(site).tick()
-    assert set(site.uploads.folder.rglob("*")) == {fresh.parent, fresh}
+    assert list(site.uploads.folder.iterdir()) == []
 
 
-def test_a_running_import_keeps_its_old_uploads_until_it_has_read_them(gallery, site):
-    path = upload(site, "slow", minutes_old=61)
-    may_go_on = threading.Event()
-
-    @contextmanager
-    def slow_source():
-        may_go_on.wait()
-        yield unlabelled([("photo.jpg", opener_of(path))], "")
-
-    site.importing = BackgroundImport(gallery, slow_source(), [path], OPERATOR)
+def test_no_upload_is_swept_while_an_import_runs(site):
+    path = upload(site, "slow", minutes_old=49 * 60)
+    may_end = threading.Event()
+    site.importing = threading.Thread(target=may_end.wait)
     site.importing.start()
     Upkeep(site).tick()
+    may_end.set()
     assert path.exists()
-    may_go_on.set()
-    site.importing.join()
-    assert (site.importing.report.added, path.exists()) == (1, False)
 
 
-def test_a_server_starts_with_no_upload_left_however_fresh(site, monkeypatch):
-    upload(site, "left", minutes_old=0)
+def test_an_upload_outlasts_a_restart(site, monkeypatch):
+    path = upload(site, "waiting", minutes_old=90)
     monkeypatch.setattr("gallery.gallery.Vision", DrawnVision)
-    open_site(site.gallery.folder, Host())
-    assert list(site.uploads.folder.iterdir()) == []
+    Upkeep(open_site(site.gallery.folder, Host())).tick()
+    assert path.exists()
