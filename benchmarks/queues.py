@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.methods import imported
-from gallery.catalogue.visits import visits_of
+from gallery.catalogue.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from trainer.execution import run_now
@@ -32,7 +32,7 @@ class Found:
 
 def plant_twins(gallery: Gallery, chance: random.Random) -> dict[int, int]:
     """Give half of some cats' visits to a new cat. Returns each twin's original, by id."""
-    visits = {cat.id: visits_of(gallery.sightings.of_cat(cat.id)) for cat in gallery.cats.search().cats}
+    visits = {cat.id: occasions_of(gallery.sightings.of_cat(cat.id)) for cat in gallery.cats.search().cats}
     seen_twice = [cat_id for cat_id, own in visits.items() if len(own) > 1]
     originals = {}
     for cat_id in chance.sample(seen_twice, PLANTED):

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from gallery.catalogue.visits import visits_of
+from gallery.catalogue.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
 from reid_core.backbones import Backbone
@@ -146,6 +146,6 @@ def _visit_numbers(labels: list[Label]) -> np.ndarray:
     """`labels` come cat by cat."""
     visits: list[list[Label]] = []
     for _, of_one_cat in groupby(labels, lambda label: label.cat):
-        visits += visits_of(list(of_one_cat))
+        visits += occasions_of(list(of_one_cat))
     numbers = {label.id: number for number, visit in enumerate(visits) for label in visit}
     return np.array([numbers[label.id] for label in labels])

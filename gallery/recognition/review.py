@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gallery.catalogue.cats import Cat, Cats
+from gallery.catalogue.occasions import occasions_of
 from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.visits import visits_of
 from gallery.recognition.features import Features
 from gallery.recognition.geometry import (
     TINY,
@@ -170,7 +170,7 @@ class Review:
     def _clusters(self, cat_id: int, own: Embedded, count: int) -> list[list[Visit]]:
         """The group with the most sightings comes first."""
         row_of = {sighting_id: row for row, sighting_id in enumerate(own.ids.tolist())}
-        visits = visits_of([s for s in self.sightings.of_cat(cat_id) if s.id in row_of])[:VISITS_CLUSTERED]
+        visits = occasions_of([s for s in self.sightings.of_cat(cat_id) if s.id in row_of])[:VISITS_CLUSTERED]
         if len(visits) < 2:
             return [visits] if visits else []
         centres = unit(np.stack([own.vectors[[row_of[s.id] for s in visit]].mean(0) for visit in visits]))

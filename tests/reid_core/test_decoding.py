@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
-from gallery.catalogue.visits import NEAR_COPY_BITS
+from gallery.catalogue.occasions import NEAR_COPY_BITS
 from reid_core.decoding import MAX_BYTES, TURNS, decode, likeness
 from reid_core.errors import NabiError
 from tests.support.drawn import draw, photo, saved, turned

@@ -1,7 +1,7 @@
 """Cats: the grid, the list to print, a cat's page, and the colonies."""
 
 from gallery.catalogue.cats import Show
-from gallery.catalogue.visits import visits_of
+from gallery.catalogue.occasions import occasions_of
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 from nabi.web.paging import has_next_page, one_page
@@ -30,7 +30,7 @@ def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Sh
 def cat(call: Call, id: int, page: int = 0) -> Reply:
     gallery = call.gallery
     the_cat = gallery.cats.get(id)
-    visits = visits_of(gallery.sightings.of_cat(the_cat.id))
+    visits = occasions_of(gallery.sightings.of_cat(the_cat.id))
     return call.screen(
         "cat",
         cat=the_cat,

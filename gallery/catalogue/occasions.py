@@ -27,7 +27,7 @@ class Timed(Protocol):
 T = TypeVar("T", bound=Timed)
 
 
-def visits_of(sightings: Sequence[T]) -> list[list[T]]:
+def occasions_of(sightings: Sequence[T]) -> list[list[T]]:
     """Group sightings of one cat that were given as one visit, taken within 30 minutes, or are near copies."""
     groups = DisjointSet(range(len(sightings)))
     for one, other in chain(_given_together(sightings), _close_in_time(sightings), _near_copies(sightings)):

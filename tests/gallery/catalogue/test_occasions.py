@@ -1,4 +1,4 @@
-from gallery.catalogue.visits import visits_of
+from gallery.catalogue.occasions import occasions_of
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import draw, saved
 from tests.support.galleries import enrol, send
@@ -11,5 +11,5 @@ def test_visits_join_by_label_time_or_near_copy(gallery):
     enrol(gallery, "A", 1, (3, 4), visit="given")
     cat = enrol(gallery, "A", 1, (5,))
     gallery.labelling.name(send(gallery, saved(draw(1, shot=5).resize((360, 240)))), cat, OPERATOR)
-    visits = sorted(sorted(s.id for s in visit) for visit in visits_of(gallery.sightings.of_cat(cat)))
+    visits = sorted(sorted(s.id for s in visit) for visit in occasions_of(gallery.sightings.of_cat(cat)))
     assert visits == [[1, 2], [3], [4, 5], [6, 7]]
