@@ -1,25 +1,52 @@
-"""Dates as people and spreadsheets write them."""
+"""Dates as people, spreadsheets and file names write them."""
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import PureWindowsPath
 
 from dateutil import parser
 
+from gallery.catalogue.clock_times import parse_clock_time
+from gallery.store.names import name_key
+from reid_core.decoding import plausible
 from reid_core.errors import NabiError
 
+# Every pattern here is for text in lower case, with plain digits and single spaces.
 EXCEL_EPOCH = datetime(1899, 12, 30)
 EXCEL_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # days since that epoch, from 1982 to 2091
-DAY_AND_MONTH = re.compile(r"(?P<first>\d{1,2})\s*[-/.]\s*(?P<second>\d{1,2})\s*[-/.]\s*(?P<year>\d{4}|\d{2})(?!\d)")
 MONTHS = 12
-# Korean and EXIF spellings, rewritten so that dateutil reads them: the date, a weekday, morning and afternoon.
-SPELLINGS = [
-    (r"^(\d{4})\s*[년.:]\s*(\d{1,2})\s*[월.:]\s*(\d{1,2})\s*[일.]?", r"\1-\2-\3 "),
-    (r"\(?[월화수목금토일]요일\)?|\([월화수목금토일]\)", ""),
-    (r"오전\s*([\d:]+)", r"\1 AM"),
-    (r"오후\s*([\d:]+)", r"\1 PM"),
+YEAR = r"(?P<year>(?:19|20)\d\d)"
+GAP = r"(?: ?[-/._] ?| )"
+YEAR_FIRST = [
+    re.compile(r"(?<!\d)'?(?P<year>\d{4}|\d\d) ?[년年] ?(?P<month>\d\d?) ?[월月] ?(?P<day>\d\d?)(?!\d) ?[일日]?"),
+    re.compile(rf"(?<!\d){YEAR}(?:{GAP}|:)(?P<month>\d\d?)(?:{GAP}|:)(?P<day>\d\d?)(?![\d:])"),
+    re.compile(rf"(?<!\d){YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=(?:\d{{4}}|\d{{6}}|\d{{9}})?(?!\d))"),
 ]
+YEAR_LAST = re.compile(rf"(?<![\d:])(?P<first>\d\d?){GAP}(?P<second>\d\d?){GAP}(?P<year>\d{{4}}|\d\d?)(?![\d:])")
+SHORT_RUN = re.compile(r"\d{6}(\d{4}|\d{6})?(?!\d)")  # 240305, perhaps with a time
+MONTH_NAME = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+WEEKDAY = re.compile(
+    r"\(?[월화수목금토일]요일\)?|\([월화수목금토일]\)|(?<!\S)[월화수목금토일](?!\S)"
+    r"|\(?\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\)?"
+)
+
+# Parts of a file name whose digits can look like a date by chance.
+IDENTIFIERS = re.compile(
+    r"[0-9a-f]{8}([-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}"  # a UUID
+    r"|(?<![0-9a-z])(?=\d*[a-f])[0-9a-f]{8,}(?![0-9a-z])"  # a hash
+    r"|\d+_\d{10,}_\d+_[no]\b|received_\d+"  # Facebook's and Instagram's ids
+)
+EPOCH_NAME = re.compile(r"\D*(?P<milliseconds>1[3-9]\d{11})([-_ (~]\D*\d{0,3}\)?)?")  # from 2011 to 2033
+UTC_NAME = re.compile(r"(?<![a-z])pxl_\d|\d_ios|\d ?\(?utc|\d{6}z")  # Pixel phones, OneDrive, and names that say so
+# A time in a name has its seconds or a word for the hour, since four digits alone are more often a counter.
+TIME_IN_NAME = re.compile(
+    r"(?:[-_ .t]{0,3}| at )(?P<time>(?:오전|오후)? ?"
+    r"(?:\d{6}(?=(?:\d{2,3})?(?!\d))|\d\d?[-_.:]\d\d[-_.:]\d\d(?!\d)|\d\d?시(?: ?\d\d?분)?(?: ?\d\d?초)?"
+    r"|\d\d?[.:]\d\d(?= ?[ap]m))"
+    r"(?: ?[ap]m(?![a-z]))?)"
+)
 
 
 class AmbiguousDate(NabiError):
@@ -31,7 +58,7 @@ def day_comes_first(column: Iterable[str]) -> bool | None:
     """What a column's own dates prove about 01/02/2024; None if they prove nothing, or both."""
     proofs = set()
     for text in column:
-        found = DAY_AND_MONTH.match(text)
+        found = YEAR_LAST.search(name_key(text))
         if found and len(found["year"]) == 4:
             first, second = int(found["first"]), int(found["second"])
             if max(first, second) > MONTHS:
@@ -41,28 +68,70 @@ def day_comes_first(column: Iterable[str]) -> bool | None:
 
 def parse_moment(text: str, day_first: bool | None = None) -> datetime:
     """The clock time as written; a zone is dropped, as it is for photos."""
-    if EXCEL_DAYS.fullmatch(text):
-        seconds = timedelta(days=float(text.replace(",", "."))).total_seconds()
+    plain = name_key(text)
+    if EXCEL_DAYS.fullmatch(plain):
+        seconds = timedelta(days=float(plain.replace(",", "."))).total_seconds()
         return EXCEL_EPOCH + timedelta(seconds=round(seconds))
-    found = DAY_AND_MONTH.match(text)
-    if found and _is_ambiguous(found, day_first):
-        raise AmbiguousDate(text)
-    spelled = text
-    for pattern, replacement in SPELLINGS:
-        spelled = re.sub(pattern, replacement, spelled)
-    with suppress(ValueError, ArithmeticError):
-        # The parser fills in what the text lacks. Two unlike defaults agree only if it gives year, month and day.
-        one, other = (
-            parser.parse(spelled, default=default, dayfirst=bool(found and day_first), ignoretz=True)
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
-        )
-        if one == other:
-            return one.replace(microsecond=0)
-    raise NabiError("“{text}” is not a whole date; write it as YYYY-MM-DD.", text=text)
+    try:
+        if MONTH_NAME.search(plain):
+            return _with_month_name(plain)
+        day, found = _find_day(plain, day_first)
+    except AmbiguousDate:
+        raise AmbiguousDate(text) from None
+    except (ValueError, ArithmeticError):
+        raise NabiError("“{text}” is not a whole date; write it as YYYY-MM-DD.", text=text) from None
+    rest = WEEKDAY.sub("", f"{plain[: found.start()]} {plain[found.end() :]}").strip(" .,_")
+    clock = parse_clock_time(rest) if rest else time()
+    if clock is None:
+        raise NabiError("The time in “{text}” cannot be read; write it as YYYY-MM-DD HH:MM.", text=text)
+    return datetime.combine(day, clock)
 
 
-def _is_ambiguous(found: re.Match[str], day_first: bool | None) -> bool:
-    if len(found["year"]) == 2:  # 24-05-13 may begin or end with its year
-        return True
+def date_in_name(file_name: str) -> datetime | None:
+    """The time that a camera or an app put in a name. It has a zone only where the name is known to be in UTC."""
+    name = IDENTIFIERS.sub("#", name_key(PureWindowsPath(file_name).name))  # this class splits at both slashes
+    moment = _moment_in_name(re.sub(r"\.[a-z]\w{1,3}$", "", name))
+    return moment if moment and plausible(moment) else None
+
+
+def _moment_in_name(stem: str) -> datetime | None:
+    if epoch := EPOCH_NAME.fullmatch(stem):
+        return datetime.fromtimestamp(int(epoch["milliseconds"]) // 1000, UTC)
+    with suppress(ValueError, AmbiguousDate):
+        day, found = _find_day(stem, None)
+        written = TIME_IN_NAME.match(stem, found.end())
+        clock = parse_clock_time(re.sub("[-_]", ":", written["time"].strip())) if written else None
+        if clock is not None:
+            return datetime.combine(day, clock, UTC if UTC_NAME.search(stem) else None)
+        if not stem[found.end() :][:1].isdigit():  # more digits that are no time make the whole run a counter
+            return datetime.combine(day, time())
+    return None
+
+
+def _find_day(plain: str, day_first: bool | None) -> tuple[date, re.Match[str]]:
+    """The first day that is written in digits, and where. Raises ValueError if there is none."""
+    matches = [found for pattern in (*YEAR_FIRST, YEAR_LAST) if (found := pattern.search(plain))]
+    if not matches:
+        raise AmbiguousDate(plain) if SHORT_RUN.match(plain) else ValueError(plain)
+    found = min(matches, key=lambda match: (match.re is YEAR_LAST and len(match["year"]) < 4, match.start()))
+    year = int(found["year"])
+    if found.re is not YEAR_LAST:
+        return date(year if len(found["year"]) == 4 else 2000 + year, int(found["month"]), int(found["day"])), found
     first, second = int(found["first"]), int(found["second"])
-    return day_first is None and first != second and max(first, second) <= MONTHS
+    either_order = first != second and max(first, second) <= MONTHS
+    if len(found["year"]) < 4 or (either_order and day_first is None):  # 24-05-13 may begin or end with its year
+        raise AmbiguousDate(plain)
+    if first > MONTHS or (either_order and day_first):
+        return date(year, second, first), found
+    return date(year, first, second), found
+
+
+def _with_month_name(plain: str) -> datetime:
+    # The parser fills in what the text lacks. Two unlike defaults agree only if it gives year, month and day.
+    one, other = (
+        parser.parse(plain.upper(), default=default, ignoretz=True)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+    )
+    if one != other:
+        raise ValueError(plain)
+    return one.replace(microsecond=0)
