@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
 from gallery.catalogue.occasions import NEAR_COPY_BITS
-from reid_core.decoding import MAX_BYTES, TURNS, decode, likeness
+from reid_core.capture import TURNS
+from reid_core.decoding import MAX_BYTES, decode, likeness
 from reid_core.errors import NabiError
 from tests.support.drawn import draw, photo, saved, turned
 
@@ -76,9 +77,55 @@ def test_a_useless_colour_profile_does_not_lose_the_photo(profile):
     assert difference(decode(saved(draw(1), icc_profile=profile)).image, draw(1)) < 4
 
 
-@pytest.mark.parametrize(("kind", "size"), [("JPEG", (4032, 3024)), ("JPEG", (2049, 30)), ("PNG", (5000, 100))])
-def test_large_photos_are_reduced(kind, size):
-    assert 1024 <= decode(saved(Image.new("RGB", size), kind)).image.width <= 2048
+@pytest.mark.parametrize(
+    ("kind", "size", "kept"),
+    [
+        ("JPEG", (4608, 3456), (2048, 1536)),
+        ("JPEG", (4032, 3024), (2016, 1512)),
+        ("JPEG", (300, 3264), (188, 2048)),
+        ("JPEG", (2049, 30), (2048, 30)),
+        ("JPEG", (9248, 400), (2048, 89)),
+        ("JPEG", (1500, 30), (1500, 30)),
+        ("PNG", (5000, 100), (2048, 41)),
+        ("HEIF", (2600, 100), (2048, 79)),
+    ],
+)
+def test_a_large_photo_is_kept_at_2048_pixels_or_a_free_halving_close_to_it(kind, size, kept):
+    picture = decode(saved(Image.new("RGB", size), kind))
+    assert picture.full().size == kept
+    assert 1024 <= max(picture.image.size) <= 2048
+
+
+def test_the_kept_copy_is_upright_and_clean_like_the_working_image():
+    picture = decode(turned(draw(1).resize((2400, 1600)), 6))
+    assert difference(picture.full().resize(picture.image.size), picture.image) < 2
+    assert (picture.full().size, picture.full().info) == ((2048, 1365), {})
+
+
+JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"optimize": True, "subsampling": 0}]
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+@pytest.mark.parametrize("size", [(480, 320), (2403, 301)])
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_whole_jpeg_with_no_end_marker_is_accepted(options, size, lost):
+    whole = saved(draw(1).resize(size), **options)
+    assert decode(whole[:-lost]).full() == decode(whole).full()
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+@pytest.mark.parametrize("share", [0.3, 0.5, 0.9, 0.98])
+def test_part_of_a_jpeg_is_refused(options, share):
+    whole = saved(draw(1), quality=95, **options)
+    with pytest.raises(NabiError, match="cut off"):
+        decode(whole[: int(share * len(whole))])
+
+
+@pytest.mark.parametrize(("options", "marker"), [(JPEG_KINDS[1], b"\xff\xc4"), (JPEG_KINDS[2], b"\xff\xd3")])
+def test_a_jpeg_cut_between_two_of_its_parts_is_refused(options, marker):
+    whole = saved(draw(1), **options)
+    with pytest.raises(NabiError, match="cut off"):
+        decode(whole[: whole.rindex(marker)])
 
 
 @pytest.mark.parametrize(
