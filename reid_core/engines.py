@@ -10,9 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from reid_core.backbones import Backbone, Pooling
+from reid_core.derived import Unusable, load_or_make
 from reid_core.errors import NabiError
 
 Engine = Callable[[np.ndarray], np.ndarray]
@@ -36,27 +36,27 @@ def _has_gpu() -> bool:
 
 
 def _run_in_int8(backbone: Backbone) -> Engine:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nabi")
+    graph = cache / f"{backbone.fingerprint}.onnx"
+    return load_or_make(
+        load=lambda: _load_graph(graph),
+        make=lambda: _quantise_in_child(backbone, graph),
+        lock=graph.with_suffix(".lock"),
+    )
+
+
+def _load_graph(graph: Path) -> Engine:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     # Idle threads would spin, and take the cores from the other network and from the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.intra_op_num_threads = int(os.environ.get("NABI_THREADS", 0))
-    session = onnxruntime.InferenceSession(_graph(backbone), options, providers=["CPUExecutionProvider"])
+    try:
+        session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no other base class
+        raise Unusable from error
     return lambda pixels: session.run(None, {"pixels": pixels})[0]
-
-
-def _graph(backbone: Backbone) -> Path:
-    """The backbone's int8 ONNX file, which is made on first use."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nabi")
-    path = cache / f"{backbone.fingerprint}.onnx"
-    if path.exists():
-        return path
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():  # another process may have made it while this one waited for the lock
-            _quantise_in_child(backbone, path)
-    return path
 
 
 def _quantise_in_child(backbone: Backbone, out: Path) -> None:

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 from gallery.recognition.features import Features
 from gallery.recognition.models import Models
-from gallery.store.files import sha256
-from gallery.store.photos import PhotoStore
+from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import Record
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 
 MOST_NAMED_A_RULE = 20
-SHA_DIGITS_SHOWN = 12
 # Each problem, and the query that finds what has it.
 RULES = {
     "The cat {} is not found by its own name.": (
@@ -61,17 +59,7 @@ def _feature_problems(record: Record, features: Features, backbone: Backbone) ->
 
 
 def _photo_problems(store: PhotoStore, shas: list[str]) -> list[str]:
-    problems = []
-    for sha in shas:
-        try:
-            content = store.read(sha)
-        except NabiError as error:
-            problems.append(str(error))
-            continue
-        if sha256(content) != sha:
-            name = sha[:SHA_DIGITS_SHOWN]
-            problems.append(f"The photo {name} is damaged; delete its file and import it again, or restore a backup.")
-    return problems
+    return [str(PhotoLost(sha)) for sha in shas if not store.is_intact(sha)]
 
 
 def _head_problems(models: Models) -> list[str]:

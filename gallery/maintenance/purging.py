@@ -15,10 +15,11 @@ def purgeable(record: Record) -> int:
 def purge(record: Record, photos: PhotoStore, by: Person) -> int:
     by.require(Permission.MANAGE_DATA)
     with record.transaction():
-        count = record.run(f"DELETE {UNUSED}").rowcount
+        unused = record.column(f"DELETE {UNUSED} RETURNING sha")
+        count = len(unused)
         log(record, Action.PURGE, str(count), by)
     # Files go second, so that a kill leaves spare files and never a row without one.
     with record.transaction():
         record.run("DELETE FROM features WHERE photo NOT IN (SELECT sha FROM photos)")
-        photos.keep_only(set(record.column("SELECT sha FROM photos")))
+        photos.delete(set(unused) - set(record.column("SELECT sha FROM photos")))
     return count

@@ -1,11 +1,12 @@
 """Stored features: one vector for each photo, box and backbone fingerprint, computed once."""
 
+import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
-from gallery.store.photos import PhotoStore
+from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
@@ -71,13 +72,26 @@ class Features:
         )
 
     def missing(self, backbone: Backbone) -> list[tuple[str, str]]:
-        """The photo and box of each sighting that lacks this backbone's features."""
+        """The photo and box of each sighting that lacks this backbone's features. Named ones come first."""
         sql = f"SELECT s.photo, s.box FROM sightings s LEFT JOIN {OF_SIGHTING} WHERE f.id IS NULL"
+        sql += " ORDER BY s.cat_id IS NULL"
         return [tuple(row) for row in self.record.all(sql, backbone.fingerprint)]
+
+    def can_compute_any(self, sighting_ids: Collection[int], *, named: bool = False) -> bool:
+        """Whether any of these sightings, or of the named ones among them, has a photo that is not known to be lost."""
+        if not sighting_ids:
+            return False
+        sql = f"SELECT photo FROM sightings WHERE id IN {LISTED} AND (cat_id NOT NULL OR NOT ?)"
+        return not all(map(self.photos.is_known_lost, self.record.column(sql, listed(sighting_ids), named)))
 
     def complete(self, backbone: Backbone, progress: Progress = quietly) -> None:
         """Compute what is missing. Each vector is kept at once, so a second call goes on where the first stopped."""
-        todo = [(photo, box) for photo, box in self.missing(backbone) if self.photos.path(photo).exists()]
+        todo = self.missing(backbone)
         for done, (photo, box) in enumerate(todo):
+            if self.photos.is_known_lost(photo):
+                continue
             progress(done, len(todo))
-            self.ensure(photo, Box.parse(box), backbone)
+            try:
+                self.ensure(photo, Box.parse(box), backbone)
+            except PhotoLost as error:
+                logging.getLogger(__name__).warning("%s", error)

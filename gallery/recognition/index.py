@@ -64,6 +64,11 @@ class Index:
             self._follow()
             yield self
 
+    @property
+    def incomplete(self) -> bool:
+        """Whether a named sighting still waits for its features, so that a known cat could be taken for a stranger."""
+        return self.features.can_compute_any(self.waiting, named=True)
+
     def similarities(self, queries: np.ndarray) -> np.ndarray:
         """(Q, E) embeddings to their (Q, N) cosines with every row, whose sightings are `ids` and cats `cats`."""
         cosines = np.full((len(queries), len(self.ids)), -1, np.float32)

@@ -1,34 +1,67 @@
-"""Writing files so that a kill or a full disk leaves the old file or the new one, never half of one."""
+"""Writing files so that a kill, a full disk or a power cut leaves the old file or the new one, never half of one."""
 
+import errno
 import hashlib
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 PARTIAL = ".partial"
+CANNOT_SYNC_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)  # as some mounted buckets and shares answer
+UNREADABLE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.EIO)  # faults of one file
 
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def content_or_nothing(path: Path) -> bytes:
+    """A file that is missing, or that the disk cannot read, is as good as empty."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        if error.errno not in UNREADABLE:
+            raise
+        return b""
+
+
 @contextmanager
-def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
-    """Yield a name to write to, which becomes `path` once it is whole."""
+def replacing(path: Path, *, sync: bool = True) -> Iterator[BinaryIO]:
+    """Yield an open file, which becomes `path` once it is whole. Some buckets refuse to open a file twice."""
+    new_folders = [folder for folder in path.parents if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
     try:
-        yield draft
-        if sync:
-            with draft.open("r+b") as file:
+        with draft.open("wb") as file:
+            yield file
+            if sync:
+                file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if sync:
+        for entry in (path, *new_folders):
+            sync_folder(entry.parent)
 
 
 def write_whole(path: Path, data: bytes, *, sync: bool = True) -> None:
-    with replacing(path, sync=sync) as draft:
-        draft.write_bytes(data)
+    with replacing(path, sync=sync) as file:
+        file.write(data)
+
+
+def sync_folder(folder: Path) -> None:
+    """A new name outlasts a power cut only once its folder is synced."""
+    if os.name == "nt":  # Windows cannot open a folder
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in CANNOT_SYNC_FOLDERS:
+            raise
+    finally:
+        os.close(descriptor)

@@ -1,14 +1,16 @@
 """The photo store: clean copies named by their SHA-256, and thumbnails that can always be made again."""
 
 import io
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 
 from PIL import Image
 
-from gallery.store.files import sha256, write_whole
+from gallery.store.files import PARTIAL, content_or_nothing, sha256, write_whole
 from reid_core.box import Box
 from reid_core.decoding import decode
+from reid_core.derived import Unusable, load_or_make
 from reid_core.errors import NabiError
 
 
@@ -22,10 +24,26 @@ SIDES = {View.THUMBNAIL: 384, View.LARGE: 1600, View.PHOTO: 1280}
 STORED_QUALITY = 90
 SHOWN_QUALITY = 82
 SHA_LENGTH = 64
+SHA_DIGITS_SHOWN = 12
+JPEG_START = b"\xff\xd8"
+JPEG_END = b"\xff\xd9"
+
+
+class PhotoLost(NabiError):
+    def __init__(self, sha: str) -> None:
+        super().__init__(
+            "The photo {photo} is missing or damaged; send or import it again, or restore a backup.",
+            photo=sha[:SHA_DIGITS_SHOWN],
+        )
 
 
 def photo_path(folder: Path, sha: str) -> Path:
     return folder / "photos" / sha[:2] / f"{sha}.jpg"
+
+
+def photo_files(folder: Path) -> Iterator[Path]:
+    """The files in photos/ that Nabi wrote. A person may keep a folder of that name too."""
+    return folder.glob(f"photos/??/{'?' * SHA_LENGTH}.jpg")
 
 
 def encode(image: Image.Image, quality: int = STORED_QUALITY) -> bytes:
@@ -43,37 +61,72 @@ def render(image: Image.Image, box: Box, view: View) -> bytes:
 class PhotoStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._undecodable: dict[str, int] = {}  # by checksum, when the file that failed was written
 
     def path(self, sha: str) -> Path:
         return photo_path(self.folder, sha)
 
+    def is_intact(self, sha: str) -> bool:
+        return sha256(self._content(sha)) == sha
+
+    def is_known_lost(self, sha: str) -> bool:
+        """Reads nothing: the file is missing, or has not changed since it failed to decode."""
+        written = self._written_at(sha)
+        return written is None or self._undecodable.get(sha) == written
+
     def read(self, sha: str) -> bytes:
-        try:
-            return self.path(sha).read_bytes()
-        except FileNotFoundError:
-            raise NabiError(
-                "The photo {photo} is missing from the data folder; import it again or restore a backup.",
-                photo=sha[:12],
-            ) from None
+        content = self._content(sha)
+        if sha256(content) != sha:
+            raise PhotoLost(sha)
+        return content
 
     def image(self, sha: str) -> Image.Image:
-        return decode(self.read(sha)).image
+        """A file with a few wrong bytes still shows its cat, so this does not insist on the checksum."""
+        written = self._written_at(sha)
+        try:
+            return decode(self._content(sha)).image
+        except NabiError:
+            self._undecodable[sha] = written or 0
+            raise PhotoLost(sha) from None
+
+    def keep(self, sha: str, jpeg: bytes) -> None:
+        """Store a new photo, or mend a lost one."""
+        if not self.is_intact(sha):
+            write_whole(self.path(sha), jpeg)
+            self._undecodable.pop(sha, None)
 
     def view(self, sha: str, box: Box, view: View) -> bytes:
         if view != View.THUMBNAIL:
             return render(self.image(sha), box, view)
-        if not self._thumbnail(sha, box).exists():
-            self.keep_thumbnail(sha, box, render(self.image(sha), box, view))
-        return self._thumbnail(sha, box).read_bytes()
+        return load_or_make(
+            load=lambda: _whole_jpeg(self._thumbnail(sha, box)),
+            make=lambda: self.keep_thumbnail(sha, box, render(self.image(sha), box, view)),
+        )
 
     def keep_thumbnail(self, sha: str, box: Box, jpeg: bytes) -> None:
         write_whole(self._thumbnail(sha, box), jpeg, sync=False)
 
-    def keep_only(self, shas: set[str]) -> None:
-        """Delete every other photo, with its thumbnails."""
-        for path in [*self.folder.glob("photos/*/*"), *self.folder.glob("thumbnails/*/*")]:
-            if path.name[:SHA_LENGTH] not in shas:
+    def delete(self, shas: set[str]) -> None:
+        """These photos and their thumbnails, and what a killed writer left half written. No writer may be at work."""
+        for path in [*self.folder.glob("photos/??/*"), *self.folder.glob("thumbnails/??/*")]:
+            if path.name[:SHA_LENGTH] in shas:
                 path.unlink(missing_ok=True)
+        for draft in self.folder.glob(f"photos/??/.*{PARTIAL}"):
+            draft.unlink()
+
+    def _content(self, sha: str) -> bytes:
+        return content_or_nothing(self.path(sha))
+
+    def _written_at(self, sha: str) -> int | None:
+        path = self.path(sha)
+        return path.stat().st_ctime_ns if path.exists() else None
 
     def _thumbnail(self, sha: str, box: Box) -> Path:
         return self.folder / "thumbnails" / sha[:2] / f"{sha}-{sha256(str(box).encode())[:8]}.jpg"
+
+
+def _whole_jpeg(path: Path) -> bytes:
+    content = path.read_bytes()
+    if not (content.startswith(JPEG_START) and content.endswith(JPEG_END)):
+        raise Unusable
+    return content
