@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 from unicodedata import normalize
@@ -12,6 +13,20 @@ from reid_core.errors import NabiError
 
 # Gives a seekable file, or raises a NabiError that says why this one file cannot be had.
 Opener = Callable[[], IO[bytes]]
+
+
+@dataclass(frozen=True, eq=False)  # two entries may share a path
+class Entry:
+    """A file in a folder, a ZIP or an upload."""
+
+    path: str
+    opener: Opener
+    fault: NabiError | None = None  # why it cannot be read, where that is known beforehand
+
+    def read(self) -> bytes:
+        if self.fault:
+            raise self.fault
+        return read_bytes(self.opener)
 
 
 def read_bytes(opener: Opener) -> bytes:

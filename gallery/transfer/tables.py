@@ -9,6 +9,7 @@ from itertools import islice
 
 from charset_normalizer import from_bytes
 
+from gallery.catalogue.spellings import is_placeholder
 from gallery.store.names import name_key
 from reid_core.errors import NabiError
 
@@ -19,6 +20,13 @@ HEADER_WITHIN = 30  # lines
 LONGEST_HEADER = 9999  # characters
 # What a spreadsheet would run as a formula or rewrite as a number, and text that starts with the guard itself.
 NEEDS_GUARD = re.compile(r"'*([=+\-@\t\r＝＋－＠]|0\d+$|\d{12,}$)")
+
+
+class NoHeader(NabiError):
+    """The file is a table of something else."""
+
+    def __init__(self, required: Sequence[str]) -> None:
+        super().__init__("The CSV has no header line with the columns {columns}.", columns=", ".join(required))
 
 
 class Verbatim(str):
@@ -95,7 +103,7 @@ def _find_header(text: str, required: Sequence[str]) -> Header:
     found = [_header_with(separator, text, required) for separator in SEPARATORS]
     widest = max(filter(None, found), key=lambda header: len(header.columns), default=None)
     if widest is None:
-        raise NabiError("The CSV has no header line with the columns {columns}.", columns=", ".join(required))
+        raise NoHeader(required)
     return widest
 
 
@@ -114,8 +122,17 @@ def _column(cell: str) -> str:
 
 def _guard(value: object) -> str:
     text = "" if value is None else str(value)
-    return "'" + text if NEEDS_GUARD.match(text) else text
+    # A bare placeholder goes unguarded, and so reads back as one.
+    is_literal = isinstance(value, Verbatim) or text.startswith("'")
+    return "'" + text if NEEDS_GUARD.match(text) or (is_literal and _spells_placeholder(text)) else text
 
 
 def _unguard(cell: str) -> str:
-    return Verbatim(cell[1:]) if cell.startswith("'") and NEEDS_GUARD.match(cell) else cell
+    """An apostrophe before other text is part of it, as in 'Tis."""
+    is_guarded = cell.startswith("'") and (NEEDS_GUARD.match(cell) or _spells_placeholder(cell))
+    return Verbatim(cell[1:]) if is_guarded else cell
+
+
+def _spells_placeholder(text: str) -> bool:
+    bare = text.lstrip("'")
+    return bool(bare.strip()) and is_placeholder(bare)

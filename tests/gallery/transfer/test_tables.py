@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gallery.transfer.tables import read_table, write_table
+from gallery.transfer.tables import Verbatim, read_table, write_table
 from reid_core.errors import NabiError
 
 CLEAN = "file,cat\na.jpg,치즈\nb.jpg,까망 이\n"
@@ -72,3 +72,20 @@ def test_any_bytes_give_a_table_or_a_refusal(data):
         assert all(set(row) == {"file", "cat"} for row in cells(data))
     except NabiError as refusal:
         assert str(refusal).endswith(".")
+
+
+@pytest.mark.parametrize("name", ["NA", "?", "모름", "-", "'NA"])
+def test_a_name_that_looks_like_a_placeholder_comes_back_as_literal_text(name):
+    (row,) = cells(write_table(["file", "cat"], [["a", Verbatim(name)]]))
+    assert (row["cat"], type(row["cat"])) == (name, Verbatim)
+
+
+@pytest.mark.parametrize("name", ["NA", "'Tis", "Tom"])
+def test_a_cell_without_a_guard_stays_as_it_is(name):
+    (row,) = cells(f"file,cat\na,{name}\n".encode())
+    assert (row["cat"], type(row["cat"])) == (name, str)
+
+
+@pytest.mark.parametrize("name", ["Tom", "'Tis", "'", ""])
+def test_literal_text_that_needs_no_guard_gains_no_apostrophe(name):
+    assert cells(write_table(["file", "cat"], [["a", Verbatim(name)]]))[0]["cat"] == name
