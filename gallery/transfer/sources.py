@@ -161,7 +161,7 @@ class Bundle:
             for entry, cats in self.cats_by_row.items()
             if cats - {"", name_key(reading.cat(self._folder(entry)))}
         }
-        concerned = set()
+        concerned: set[Folder] = set()
         for entry in photos:
             folder = self._folder(entry)
             cells = {"cat": "" if reading.cat_folder(folder) in mixed else reading.cat(folder)}

@@ -68,6 +68,8 @@ def read_table(data: bytes, required: Sequence[str], optional: Collection[str]) 
     if len(data) > MAX_TABLE_MEGABYTES * 2**20:
         raise NabiError("The file is larger than {limit} MB.", limit=MAX_TABLE_MEGABYTES)
     text = as_text(data)
+    if not text.strip():
+        raise NabiError("The file is empty.")
     known = [*required, *optional]
     header = _find_header(text, required)
     if twice := [name for name in known if header.columns.count(name) > 1]:

@@ -43,6 +43,7 @@ def test_one_short_name_is_enough_to_read_the_encoding(name, encoding):
     ("text", "cause"),
     [
         ("photo,name\na,b", "no header"),
+        ("", "empty"),
         ("file,cat,Cat\na,b,c", "twice"),
         ("file,cat\na.jpg,Tom, the cat", "Line 2"),
         ('file,cat\na.jpg,"Tom\nb.jpg,Bo\n', "quotes"),
