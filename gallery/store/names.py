@@ -22,8 +22,14 @@ def tidy_name(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """Two names with one key are the same name."""
+    """Two spellings with one key are the same name."""
     return " ".join(unicodedata.normalize("NFKC", text.translate(INVISIBLE)).casefold().split())
+
+
+def search_key(text: str | None) -> str:
+    """A name's key without its accents, so that "ecaille" finds "Écaille"."""
+    letters = unicodedata.normalize("NFD", name_key(text or ""))
+    return unicodedata.normalize("NFC", "".join(letter for letter in letters if not unicodedata.combining(letter)))
 
 
 def tidy_text(text: str) -> str | None:

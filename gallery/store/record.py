@@ -12,10 +12,10 @@ from typing import Any
 
 from filelock import FileLock
 
+from gallery.store.migrations import FORMAT, migrate
+from gallery.store.names import search_key
 from reid_core.errors import NabiError
 
-MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
-FORMAT = len(MIGRATIONS)
 WAIT_SECONDS = 60  # for another writer to finish
 RECORD_FILE = "record.sqlite"
 FEATURES_FILE = "features.sqlite"
@@ -71,8 +71,7 @@ class Record:
         refuse_newer(version)
         self.run("PRAGMA store.page_size = 16384")  # a vector would leave a quarter of a smaller page empty
         self.run("PRAGMA journal_mode = WAL")
-        for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
-            self.connection.executescript(f"BEGIN; {script.read_text('utf-8')} PRAGMA user_version = {number}; COMMIT;")
+        migrate(self.connection, version)
         self.run(FEATURES_SCHEMA)
 
     @property
@@ -80,6 +79,7 @@ class Record:
         if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(self.folder / RECORD_FILE, timeout=WAIT_SECONDS, isolation_level=None)
             connection.row_factory = sqlite3.Row
+            connection.create_function("search_key", 1, search_key, deterministic=True)
             connection.execute("ATTACH ? AS store", [str(self.folder / FEATURES_FILE)])
             connection.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA main.synchronous = FULL; PRAGMA store.synchronous = FULL;"

@@ -13,7 +13,7 @@ class Link:
 
 
 # Only a Change writes to these, so that all their changes can be undone.
-UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings")
+UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings", "messages")
 
 # A test compares this list with the foreign keys of the real schema.
 LINKS = (
@@ -26,8 +26,11 @@ LINKS = (
     Link("distinct_pairs", "other_id", "cats"),
 )
 
+# A row of these only remarks on other rows. If one of those is gone, an undo leaves it out and is not held up.
+DISPENSABLE = ("distinct_pairs",)
+
 # Columns whose values no two rows of a table may share.
-UNIQUE = {"colonies": ("key",), "names": ("key",), "sightings": ("photo", "box")}
+UNIQUE = {"colonies": ("key",), "sightings": ("photo", "box")}
 
 
 def pointing_at(parent: str) -> list[Link]:

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from gallery.maintenance.backup.restoring import restore
-from gallery.store.record import FORMAT
+from gallery.store.migrations import FORMAT
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, names
+from tests.support.galleries import ask, find, names
 from trainer.runs import Runs
 
 
@@ -20,7 +20,7 @@ def test_format_1_opens_whole(opened, tmp_path, folder):
     restore(tmp_path / "backup", tmp_path / "restored")
     gallery, tokens = opened(folder), json.loads((tmp_path / "tokens.json").read_text())
     assert vars(gallery.check()) == {"cats": 7, "photos": 19, "sightings": 19, "pending": 1, "problems": []}
-    cat = gallery.cats.get(gallery.cats.find("Twin"))
+    cat = gallery.cats.get(find(gallery, "Twin"))
     assert (cat.name, cat.colony, cat.details.ear_tip, cat.sightings) == ("치즈", "공원", "left", 4)
     answer = ask(gallery, photo(1, shot=9))
     assert (answer.verdict, names(answer)[0], answer.model_id) == ("match", "치즈", 2)
@@ -28,7 +28,7 @@ def test_format_1_opens_whole(opened, tmp_path, folder):
     assert gallery.settings.stranger_rate == 0.05
     assert Runs(gallery.folder).latest().result.report.cats == 7
     gallery.undo(next(entry.id for entry in gallery.history() if entry.action == "merge"))
-    assert gallery.cats.get(gallery.cats.find("Twin")).sightings == 2
+    assert gallery.cats.get(find(gallery, "Twin")).sightings == 2
 
 
 def test_a_newer_format_is_refused_and_left_alone(gallery, opened):

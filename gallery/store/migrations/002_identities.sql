@@ -1,0 +1,58 @@
+-- format_2.py runs after this, in the same transaction. It fills the new tables, and drops the columns they replace.
+
+-- A name is not an identity: two cats may share one, and a newcomer may have that of a person who was revoked.
+CREATE TABLE shared_names (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    cat_id INTEGER NOT NULL REFERENCES cats DEFERRABLE INITIALLY DEFERRED,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL
+);
+INSERT INTO sqlite_sequence SELECT 'shared_names', seq FROM sqlite_sequence WHERE name = 'names';
+INSERT INTO shared_names SELECT * FROM names;
+DROP TABLE names;
+ALTER TABLE shared_names RENAME TO names;
+CREATE INDEX names_by_cat ON names (cat_id);
+CREATE INDEX names_by_key ON names (key);
+
+CREATE TABLE all_people (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL,
+    role TEXT NOT NULL,
+    revoked INTEGER NOT NULL DEFAULT 0,
+    colony_id INTEGER -- the colony last chosen on the Identify page; it may be gone
+);
+INSERT INTO all_people SELECT * FROM people;
+DROP TABLE people;
+ALTER TABLE all_people RENAME TO people;
+CREATE UNIQUE INDEX people_by_key ON people (key) WHERE NOT revoked;
+
+-- A visit's row never changes. One with no sightings is not shown, and an undo can bring them back to it.
+CREATE TABLE visits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    label TEXT -- what an imported table called it
+);
+ALTER TABLE sightings ADD COLUMN visit_id INTEGER REFERENCES visits;
+CREATE INDEX sightings_by_visit ON sightings (visit_id);
+CREATE TABLE messages ( -- a visit's conversation with the curators, in the order of the ids
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    visit_id INTEGER NOT NULL REFERENCES visits,
+    person_id INTEGER REFERENCES people,
+    at TEXT,
+    kind TEXT NOT NULL, -- note, question, flag, withdrawal or answer
+    flag TEXT,
+    text TEXT
+);
+CREATE INDEX messages_by_visit ON messages (visit_id);
+
+CREATE TABLE receipts ( -- the first reply to each action that a browser sent
+    action_id TEXT NOT NULL,
+    person_id INTEGER NOT NULL,
+    at TEXT NOT NULL,
+    reply TEXT NOT NULL,
+    PRIMARY KEY (action_id, person_id)
+) WITHOUT ROWID;
+CREATE INDEX receipts_by_age ON receipts (at);
+
+CREATE INDEX change_cats_by_change ON change_cats (change_id);
+CREATE INDEX removals_by_photo ON change_rows (json_extract(before, '$.photo')) WHERE after IS NULL;
