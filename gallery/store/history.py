@@ -1,72 +1,28 @@
 """Every change to cats, colonies and sightings stores its rows before and after; undo.py plays them back."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
+from gallery.store.entries import Action
 from gallery.store.record import Record, now
 from gallery.store.roles import Person
 from gallery.store.schema import Link
+from gallery.store.staleness import Stale, unseen_change
+from reid_core.errors import NabiError
 
 Row = dict[str, Any]
-PAGE = 30
 COMPUTED = {"id", "seen_at"}  # columns that SQLite fills in, which the history leaves out
 # The + keeps SQLite on the index of ids, which skips all older rows.
 SIGHTINGS_SINCE = "FROM change_rows WHERE id > ? AND +table_name = 'sightings'"
 
 
-class Action(StrEnum):
-    """What a line of the history says was done."""
-
-    UPLOAD = "upload"
-    IMPORT = "import"
-    NAME = "name"
-    CORRECT = "correct"
-    NEW_CAT = "new_cat"
-    SPLIT = "split"
-    ANNOTATE = "annotate"
-    ASK = "ask"
-    REPLY = "reply"
-    VOUCH = "vouch"
-    REMOVE = "remove"
-    REBOX = "rebox"
-    EDIT = "edit"
-    COVER = "cover"
-    MERGE = "merge"
-    TELL_APART = "tell_apart"
-    DELETE = "delete"
-    ADD_COLONY = "add_colony"
-    RENAME_COLONY = "rename_colony"
-    MERGE_COLONIES = "merge_colonies"
-    UNDO = "undo"
-    INVITE = "invite"
-    ROLE = "role"
-    REVOKE = "revoke"
-    TOKEN = "token"
-    PURGE = "purge"
-    MODEL = "model"
-    SETTINGS = "settings"
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One line of the history."""
-
-    id: int
-    at: str
-    person_id: int | None
-    person: str | None
-    action: Action
-    subject: str
-    undone: bool
-    undoable: bool
-
-
 class Change:
-    """One action in the making. Its `id` stays None until it alters a row."""
+    """One action in the making, and then its result. Its `id` stays None until it alters a row.
+
+    It refuses to overwrite or delete what has changed since the person's page was drawn.
+    """
 
     def __init__(self, record: Record, action: Action, subject: str, by: Person) -> None:
         self.record = record
@@ -74,6 +30,22 @@ class Change:
         self.subject = subject
         self.by = by
         self.id: int | None = None
+        self.remarks: list[NabiError] = []  # what else it did, which the person should hear of
+
+    def unseen(self, table: str, row_id: int, *columns: str) -> Stale | None:
+        if self.by.seen is None:
+            return None
+        return unseen_change(self.record, self.by.seen, table, row_id, columns, self.id)
+
+    def relies_on(self, table: str, row_id: int, *columns: str) -> None:
+        """Ask first if this row, or these columns of it, changed since the person saw it."""
+        if stale := self.unseen(table, row_id, *columns):
+            raise stale
+
+    def concerns(self, cat_ids: Iterable[int]) -> None:
+        """Show this change in these cats' own histories."""
+        for cat_id in cat_ids:
+            self.record.run("INSERT OR IGNORE INTO change_cats VALUES (?, ?)", cat_id, self.id)
 
     def read(self, table: str, row_id: int) -> Row | None:
         """A row without its empty columns, so that a column added by a later format does not block an undo."""
@@ -89,12 +61,16 @@ class Change:
 
     def update(self, table: str, row_id: int, **values: object) -> None:
         before = self.read(table, row_id)
-        if before is not None and any(before.get(name) != value for name, value in values.items()):
+        if before is None:
+            return
+        if differing := [name for name, value in values.items() if before.get(name) != value]:
+            self.relies_on(table, row_id, *differing)
             columns = ", ".join(f"{name} = ?" for name in values)
             self.record.run(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row_id)
             self._log(table, row_id, before)
 
     def delete(self, table: str, row_id: int) -> None:
+        self.relies_on(table, row_id)
         before = self.read(table, row_id)
         self.record.run(f"DELETE FROM {table} WHERE id = ?", row_id)
         self._log(table, row_id, before)
@@ -122,8 +98,7 @@ class Change:
             before=_as_json(before),
             after=_as_json(after),
         )
-        for cat_id in _cats_concerned(table, row_id, before, after):
-            self.record.run("INSERT OR IGNORE INTO change_cats VALUES (?, ?)", cat_id, self.id)
+        self.concerns(_cats_concerned(table, row_id, before, after))
 
 
 def _as_json(row: Row | None) -> str | None:
@@ -149,32 +124,6 @@ def changing(record: Record, action: Action, by: Person, subject: str = "") -> I
         yield change
         # What an action was, and about whom, may be clear only at its end.
         record.run("UPDATE changes SET action = ?, subject = ? WHERE id = ?", change.action, change.subject, change.id)
-
-
-def entries(
-    record: Record, *, cat_id: int | None = None, person_id: int | None = None, page: int = 0, only: int | None = None
-) -> list[Entry]:
-    """The history of the gallery, a cat or a person, newest first."""
-    filters = {
-        "c.id IN (SELECT change_id FROM change_cats WHERE cat_id = ?)": cat_id,
-        "c.person_id = ?": person_id,
-        "c.id = ?": only,
-    }
-    given = {test: value for test, value in filters.items() if value is not None}
-    rows = record.all(
-        f"""SELECT c.id, at, person_id, p.name AS person, action, subject, undone,
-            NOT undone AND EXISTS (SELECT 1 FROM change_rows WHERE change_id = c.id) AS undoable
-            FROM changes c LEFT JOIN people p ON p.id = person_id
-            WHERE {" AND ".join(given) or "TRUE"} ORDER BY c.id DESC LIMIT {PAGE} OFFSET ?""",
-        *given.values(),
-        page * PAGE,
-    )
-    return [_entry(dict(row)) for row in rows]
-
-
-def _entry(columns: Row) -> Entry:
-    columns["action"] = Action(columns["action"])
-    return Entry(**columns)
 
 
 def mark(record: Record) -> int:

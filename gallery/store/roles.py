@@ -1,8 +1,10 @@
 """Who is acting, and what they may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 
+from gallery.store.consent import Consent
+from gallery.store.versions import Version
 from reid_core.errors import NabiError
 
 
@@ -43,6 +45,15 @@ class Person:
     id: int | None
     name: str
     role: Role
+    # These two belong to one action: the gallery as the person's page showed it, and their answers to its questions.
+    seen: Version | None = field(default=None, compare=False)
+    agreed: frozenset[Consent] = field(default=frozenset(), compare=False)
+
+    def having_seen(self, version: Version | None) -> "Person":
+        return replace(self, seen=version)
+
+    def agreeing(self, *answers: Consent) -> "Person":
+        return replace(self, agreed=self.agreed | set(answers))
 
     def may(self, permission: Permission) -> bool:
         order = list(Role)
@@ -62,4 +73,7 @@ class Person:
 
 
 # Whoever can run the command can read the data folder, so needs no sign-in.
-OPERATOR = Person(None, "", Role.ADMIN)
+# A program cannot be asked, so it is taken at its word, except where that would confuse two cats or delete one.
+OPERATOR = Person(None, "", Role.ADMIN).agreeing(
+    Consent.KEEP_EMPTY_CAT, Consent.WIDE_UNDO, Consent.NEW_TOKEN, Consent.OTHER_BACKBONE
+)

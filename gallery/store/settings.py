@@ -1,13 +1,22 @@
 """What an admin can choose for the whole gallery."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
-from gallery.store.history import Action, log
+from gallery.store.entries import Action
+from gallery.store.history import log
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
+from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
 from reid_core.verdict import DEFAULT_RATE, STRANGER_RATES, Rule
+
+
+@cache
+def time_zones() -> frozenset[str]:
+    return frozenset(available_timezones())
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,7 @@ class Settings:
     stranger_rate: float = DEFAULT_RATE
     fixed_threshold: float | None = None
     retrain_after: int = 20  # new labels; 0 turns retraining off, and thresholds are still refreshed
+    time_zone: str | None = None  # such as "Asia/Seoul"
 
     def __post_init__(self) -> None:
         if self.stranger_rate not in STRANGER_RATES:
@@ -23,6 +33,8 @@ class Settings:
             raise NabiError("A fixed threshold is a cosine between 0 and 1.")
         if self.retrain_after < 0:
             raise NabiError("The number of labels cannot be negative.")
+        if self.time_zone is not None and self.time_zone not in time_zones():
+            raise NabiError("“{zone}” is not a time zone; write it like Asia/Seoul.", zone=self.time_zone)
 
     @property
     def rule(self) -> Rule:
@@ -33,8 +45,14 @@ def read_settings(record: Record) -> Settings:
     return Settings(**record.setting("choices", {}))
 
 
+def write_settings(record: Record, **values: Any) -> None:
+    with record.transaction():
+        record.set_setting("choices", asdict(replace(read_settings(record), **values)))
+
+
 def change_settings(record: Record, by: Person, **values: Any) -> None:
     by.require(Permission.TRAIN)
     with record.transaction():
-        record.set_setting("choices", asdict(replace(read_settings(record), **values)))
+        refuse_if_logged_since(record, by, Action.SETTINGS)
+        write_settings(record, **values)
         log(record, Action.SETTINGS, ", ".join(f"{name}={value}" for name, value in values.items()), by)

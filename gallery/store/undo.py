@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gallery.store.history import Action, Change, Entry, Row, changing, entries
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.entries import Action, Entry, entries_by_id
+from gallery.store.history import Change, Row, changing, log
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Person
-from gallery.store.schema import UNDOABLE, UNIQUE, links_from, pointing_at
+from gallery.store.schema import DISPENSABLE, UNDOABLE, UNIQUE, links_from, pointing_at
 from reid_core.errors import NabiError
 
-MOST_BLAMED = 20
+CATS_IN_ONE_STEP = 2  # a correction or a merge concerns two; an undo that reaches more is asked about
 Place = tuple[str, int]  # a table, and a row's id in it
 
 
@@ -34,16 +36,20 @@ class Step:
 
 def undo(record: Record, change_id: int, by: Person) -> Change:
     """Undo a change. The undo is a change too, and undoing it is a redo."""
-    with changing(record, Action.UNDO, by) as change:
-        entry = next(iter(entries(record, only=change_id)), None)
+    with changing(record, Action.UNDO, by.having_seen(None)) as change:  # `_obstacles` is the stricter check
+        entry = next(iter(entries_by_id(record, [change_id])), None)
         if entry is None or not entry.undoable:
             raise NabiError("That action cannot be undone, or has been undone already.")
         by.require_owner(entry.person_id)
-        change.subject = f"#{entry.id} {entry.subject}".strip()
-        steps = _steps(record, change_id)
+        change.subject = entry.original.subject
+        steps = _without_moot(change, _steps(record, change_id))
         if blocked := set(_obstacles(change, steps)):
             raise UndoBlocked(_blame(record, change_id, blocked))
+        _ask_if_wide(change, entry, steps)
         _play_back(change, steps)
+        if change.id is None:  # all that it had left went with a cat that is gone
+            change.id = log(record, change.action, change.subject, by)
+        change.concerns(_cats_of(record, change_id))
         record.run("UPDATE changes SET undoes = ? WHERE id = ?", change_id, change.id)
         _flip_undone(record, change_id)
     return change
@@ -58,6 +64,34 @@ def _steps(record: Record, change_id: int) -> dict[Place, Step]:
             step.interrupted = True
         step.after = json.loads(row["after"] or "null")
     return {place: step for place, step in steps.items() if step.before != step.after}
+
+
+def _without_moot(change: Change, steps: dict[Place, Step]) -> dict[Place, Step]:
+    """Leave out dispensable rows that are gone already, or that would come back to a cat that is gone."""
+    kept = {}
+    for (table, row_id), step in steps.items():
+        if table in DISPENSABLE and change.read(table, row_id) is None:
+            lost = _lost_parents(change, table, step.before or {})
+            if step.after is not None or any(parent not in steps for parent in lost):
+                continue
+        kept[table, row_id] = step
+    return kept
+
+
+def _cats_of(record: Record, change_id: int) -> list[int]:
+    return record.column("SELECT cat_id FROM change_cats WHERE change_id = ?", change_id)
+
+
+def _ask_if_wide(change: Change, entry: Entry, steps: dict[Place, Step]) -> None:
+    cats = len(_cats_of(change.record, entry.id))
+    is_wide = cats > CATS_IN_ONE_STEP or entry.original.action == Action.IMPORT
+    if is_wide and Consent.WIDE_UNDO not in change.by.agreed:
+        raise Unconfirmed(
+            "This changes all that the action touched (cats: {cats}, sightings: {sightings}).",
+            Consent.WIDE_UNDO,
+            cats=cats,
+            sightings=sum(table == "sightings" for table, _ in steps),
+        )
 
 
 def _play_back(change: Change, steps: dict[Place, Step]) -> None:
@@ -124,7 +158,7 @@ def _blame(record: Record, change_id: int, places: set[Place]) -> list[Entry]:
     """The latest changes in force on these rows. Undos are named only where no other action is to blame."""
     ids = _latest_changes(record, change_id, places, undos=False)
     ids = ids or _latest_changes(record, change_id, places, undos=True)
-    return [entry for later in sorted(ids, reverse=True)[:MOST_BLAMED] for entry in entries(record, only=later)]
+    return entries_by_id(record, ids)
 
 
 def _latest_changes(record: Record, change_id: int, places: set[Place], *, undos: bool) -> set[int]:

@@ -14,7 +14,7 @@ def test_volunteers_change_and_undo_only_what_is_theirs(gallery, person):
     for attempt in (
         lambda: gallery.labelling.name(ids, cats[1], joon),
         lambda: gallery.labelling.remove(ids, joon),
-        lambda: gallery.intake.rebox(ids[0], WHOLE, joon),
+        lambda: gallery.uploading.rebox(ids[0], WHOLE, joon),
         lambda: gallery.undo(change.id, joon),
     ):
         with pytest.raises(NotAllowed):
@@ -36,7 +36,7 @@ CURATORS_WORK = {
     "add a colony": lambda gallery, by: gallery.colonies.add("Hill", by),
     "rename a colony": lambda gallery, by: gallery.colonies.rename(1, "Hill", by),
     "merge colonies": lambda gallery, by: gallery.colonies.merge(1, 2, by),
-    "answer": lambda gallery, by: gallery.labelling.reply([1], "Thanks", by),
+    "answer": lambda gallery, by: gallery.conversations.answer(1, "Thanks", by),
     "vouch": lambda gallery, by: gallery.labelling.vouch([1], by),
     "add unnamed photos": lambda gallery, by: gallery.import_from(rows(""), by),
     "read the whole history": lambda gallery, by: gallery.history(by),
