@@ -5,8 +5,9 @@ from PIL import Image
 
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
+from gallery.store.entries import Action
 from gallery.store.files import sha256
-from gallery.store.history import Action, changing
+from gallery.store.history import changing
 from gallery.store.photos import encode
 from gallery.store.roles import OPERATOR
 from reid_core.box import WHOLE
@@ -31,6 +32,7 @@ def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list
     picture = gallery.folder / "generated.jpg"
     picture.write_bytes(encode(Image.effect_noise((PICTURE_SIDE, PICTURE_SIDE), 8).convert("RGB"), 70))
     ids = []
+    visit_ids: dict[tuple[str, str], int] = {}
     with changing(record, Action.IMPORT, OPERATOR, str(len(features))) as change:
         for vector, name, visit in zip(features.astype(STORED), names, visits, strict=True):
             sha = sha256(vector.tobytes())
@@ -47,11 +49,18 @@ def store(gallery: Gallery, features: np.ndarray, names: list[str], visits: list
             path = gallery.photos.path(sha)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(picture)
-            cat_id = gallery.cats.find(name)
+            cat_id = next((cat.id for cat in gallery.cats.named(name)), None)
             if name and not cat_id:
                 colony_id = gallery.colonies.ensure(change, f"Colony {chance.integers(COLONIES)}")
                 cat_id = gallery.cats.add(change, name, colony_id)
-            columns = {"photo": sha, "box": WHOLE_TEXT, "visit": visit, "brightness": chance.random()}
+            if (visit, name) not in visit_ids:
+                visit_ids[visit, name] = gallery.visits.begin()
+            columns = {
+                "photo": sha,
+                "box": WHOLE_TEXT,
+                "visit_id": visit_ids[visit, name],
+                "brightness": chance.random(),
+            }
             ids.append(change.insert("sightings", cat_id=cat_id, **columns))
     return ids
 

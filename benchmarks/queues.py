@@ -39,7 +39,7 @@ def plant_twins(gallery: Gallery, chance: random.Random) -> dict[int, int]:
         half = chance.sample(visits[cat_id], len(visits[cat_id]) // 2)
         name = f"Twin of {cat_id}"
         gallery.labelling.name_new([sighting.id for visit in half for sighting in visit], name, OPERATOR)
-        originals[gallery.cats.find(name) or 0] = cat_id
+        originals[gallery.cats.named(name)[0].id] = cat_id
     return originals
 
 

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gallery.catalogue.cats import Cats
+from gallery.catalogue.circumstances import Circumstances
 from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.conversations import Conversations
 from gallery.catalogue.curation import Curation
 from gallery.catalogue.labelling import Labelling
 from gallery.catalogue.people import People
 from gallery.catalogue.sightings import Sightings
+from gallery.catalogue.visits import Visits
 from gallery.maintenance import checking, purging
 from gallery.maintenance.backup.restoring import Restored, restore
 from gallery.maintenance.backup.saving import Saver
@@ -20,12 +23,17 @@ from gallery.recognition.index import Index
 from gallery.recognition.intake import Intake
 from gallery.recognition.models import Models
 from gallery.recognition.review import Review
+from gallery.recognition.uploading import Uploading
 from gallery.store import undo
-from gallery.store.history import Change, Entry, entries
+from gallery.store.clock import Clock
+from gallery.store.entries import Entry, entries
+from gallery.store.history import Change
 from gallery.store.photos import PhotoStore
+from gallery.store.receipts import Receipts
 from gallery.store.record import Record
 from gallery.store.roles import OPERATOR, Permission, Person
 from gallery.store.settings import Settings, change_settings, read_settings
+from gallery.store.versions import Version
 from gallery.transfer import exporting
 from gallery.transfer.batch_identify import Question, Reply, reply_to
 from gallery.transfer.importing import Importer, ImportReport
@@ -44,24 +52,33 @@ class Gallery:
         self.vision = vision = vision or Vision()
         self.record = record = Record(self.folder)
         self.photos = photos = PhotoStore(self.folder)
+        self.clock = clock = Clock(record)
+        self.receipts = Receipts(record)
 
         self.people = People(record)
         self.colonies = colonies = Colonies(record)
-        self.cats = cats = Cats(record)
+        self.cats = cats = Cats(record, clock)
         self.sightings = sightings = Sightings(record)
-        self.labelling = Labelling(record, cats, sightings)
+        self.visits = visits = Visits(record, sightings)
+        self.conversations = conversations = Conversations(record, visits)
+        self.labelling = Labelling(record, clock, cats, sightings, visits, conversations)
+        self.circumstances = Circumstances(record, clock, colonies, sightings, visits)
         self.curation = Curation(record, cats, colonies, sightings)
 
         self.features = features = Features(record, photos, vision)
         self.models = models = Models(record, first_backbone)
         self.index = index = Index(record, features, models)
-        self.intake = intake = Intake(record, photos, vision, colonies, sightings, features, models)
+        self.intake = intake = Intake(record, photos, vision, sightings, features, models)
+        self.uploading = Uploading(record, clock, vision, sightings, visits, intake)
         self.identify = Identification(record, vision, cats, colonies, features, models, intake, index)
-        self.review = Review(record, cats, sightings, features, index)
+        self.review = Review(record, cats, sightings, visits, features, index)
 
     @property
     def settings(self) -> Settings:
         return read_settings(self.record)
+
+    def version(self) -> Version:
+        return Version.of(self.record)
 
     def change_settings(self, by: Person = OPERATOR, **values: object) -> None:
         change_settings(self.record, by, **values)
@@ -70,7 +87,9 @@ class Gallery:
         self.intake.load_networks()
 
     def import_from(self, source: Source, by: Person = OPERATOR, progress: Progress = quietly) -> ImportReport:
-        return Importer(self.record, self.cats, self.colonies, self.intake, source, by).run(progress)
+        return Importer(self.record, self.clock, self.cats, self.colonies, self.visits, self.intake, source, by).run(
+            progress
+        )
 
     def identify_files(self, questions: Sequence[Question]) -> Iterator[Reply]:
         self.load_networks()
@@ -78,7 +97,7 @@ class Gallery:
 
     def export(self, out: Path, by: Person = OPERATOR) -> int:
         by.require(Permission.MANAGE_DATA)
-        return exporting.export_zip(self.record, self.photos, self.cats, self.sightings, out)
+        return exporting.export_zip(self.record, self.photos, self.cats, self.sightings, self.visits, out)
 
     def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> Snapshot:
         by.require(Permission.MANAGE_DATA)

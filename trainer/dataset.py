@@ -89,7 +89,7 @@ class Label:
     id: int
     cat: int
     colony: int
-    visit: str | None
+    visit_id: int
     taken_at: str | None
     likeness: bytes
     not_cat: int

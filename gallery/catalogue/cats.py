@@ -4,24 +4,35 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 
 from gallery.catalogue.details import GONE, Details, Status, YesNo
+from gallery.store.clock import Clock
+from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history import Change
-from gallery.store.names import name_key, tidy_name
+from gallery.store.names import name_key, search_key, tidy_name
 from gallery.store.record import LISTED, Record, listed, now, sql_list
+from gallery.store.roles import Person
+from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
+from reid_core.findings import NO_COLONY
 
 RECENT_DAYS = 30
 # Pieces of SQL about the cat that a query calls c.
 LAST_SEEN = "(SELECT max(seen_at) FROM sightings WHERE cat_id = c.id)"
-FIRST_SEEN = "(SELECT min(seen_at) FROM sightings WHERE cat_id = c.id)"
+FIRST_SEEN = "(SELECT min(coalesce(seen_at, '')) FROM sightings WHERE cat_id = c.id)"
 IS_GONE = f"coalesce(c.status, '') IN {sql_list(GONE)}"
 IS_NEUTERED = f"c.neutered IS '{YesNo.YES}'"
+DESCRIPTION = "coalesce(coat, '') || ' ' || coalesce(microchip, '') || ' ' || coalesce(notes, '')"
+NAMESAKES = """FROM names own JOIN names same USING (key)
+    JOIN cats twin ON twin.id = same.cat_id AND twin.name = same.name
+    WHERE own.cat_id = c.id AND own.name = c.name AND twin.id != c.id"""
 SELECT = f"""
 SELECT c.*, o.name AS colony, {LAST_SEEN} AS last_seen,
     (SELECT count(*) FROM sightings WHERE cat_id = c.id) AS sightings,
     (SELECT json_group_array(name) FROM names WHERE cat_id = c.id AND name != c.name) AS other_names,
+    (SELECT json_group_array(twin.colony_id) {NAMESAKES}) AS namesakes_colonies,
     coalesce((SELECT id FROM sightings WHERE id = c.cover_id AND cat_id = c.id),
              (SELECT min(id) FROM sightings WHERE cat_id = c.id)) AS cover
 FROM cats c LEFT JOIN colonies o ON o.id = c.colony_id"""
@@ -31,6 +42,7 @@ class Show(StrEnum):
     """The questions that caretakers ask."""
 
     ALL = "all"
+    IN_THE_STREET = "in_the_street"
     NOT_NEUTERED = "not_neutered"
     NOT_SEEN = "not_seen"
     NEW = "new"
@@ -41,8 +53,10 @@ class Show(StrEnum):
 CONDITIONS = {
     Show.ALL: "TRUE",
     Show.NOT_NEUTERED: f"NOT {IS_NEUTERED} AND NOT {IS_GONE}",
-    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < date('now', 'localtime', '-{RECENT_DAYS} days') AND NOT {IS_GONE}",
-    Show.NEW: f"coalesce({FIRST_SEEN}, added_at) >= date('now', '-{RECENT_DAYS} days')",
+    Show.IN_THE_STREET: f"NOT {IS_GONE}",
+    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < recently AND NOT {IS_GONE}",
+    # An undated photo may be years old, so one such is enough for a cat not to count as new.
+    Show.NEW: f"added_at >= recently AND {FIRST_SEEN} >= recently",
     Show.MISSING: f"status = '{Status.MISSING}'",
     Show.GONE: IS_GONE,
 }
@@ -52,6 +66,7 @@ CONDITIONS = {
 class Cat:
     id: int
     name: str
+    label: str  # the name, and what tells this cat from its namesakes
     other_names: list[str]
     colony_id: int | None
     colony: str | None
@@ -76,14 +91,16 @@ class Listing:
     total: int
 
 
-class NameTaken(NabiError):
-    def __init__(self, name: str) -> None:
-        super().__init__("A cat is already called “{name}”; choose that cat, or another name.", name=name)
+class NameTaken(Unconfirmed):
+    def __init__(self, name: str, holders: list[Cat]) -> None:
+        super().__init__("A cat is already called “{name}”.", Consent.NAMESAKE, name=name)
+        self.holders = holders
 
 
 class Cats:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, clock: Clock) -> None:
         self.record = record
+        self.clock = clock
 
     def survivor(self, cat_id: int) -> int | None:
         """The cat that an id means today, after any merges."""
@@ -99,9 +116,10 @@ class Cats:
     def by_id(self, ids: Iterable[int]) -> dict[int, Cat]:
         return {row["id"]: _cat(row) for row in self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))}
 
-    def find(self, name: str) -> int | None:
-        """The cat with this name, or with this as one of its other names."""
-        return self.record.value("SELECT cat_id FROM names WHERE key = ?", name_key(name))
+    def named(self, name: str) -> list[Cat]:
+        """Every cat that has this name, or has it as another name. A name is not an identity."""
+        ids = self.record.column("SELECT cat_id FROM names WHERE key = ?", name_key(name))
+        return list(self.by_id(ids).values())
 
     def add(self, change: Change, name: str, colony_id: int | None) -> int:
         cat_id = change.insert("cats", name=tidy_name(name), colony_id=colony_id, added_at=now())
@@ -109,11 +127,26 @@ class Cats:
         return cat_id
 
     def add_name(self, change: Change, cat_id: int, name: str) -> None:
-        holder = self.find(name)
-        if holder is None:
+        if self._name_row(cat_id, name) is None:
             change.insert("names", cat_id=cat_id, name=tidy_name(name), key=name_key(name))
-        elif holder != cat_id:
-            raise NameTaken(name)
+
+    def drop_name(self, change: Change, cat_id: int, name: str) -> None:
+        if row_id := self._name_row(cat_id, name):
+            change.delete("names", row_id)
+
+    def _name_row(self, cat_id: int, name: str) -> int | None:
+        return self.record.value("SELECT id FROM names WHERE cat_id = ? AND key = ?", cat_id, name_key(name))
+
+    def ask_about_namesakes(self, name: str, by: Person) -> None:
+        """Before a person gives a cat a name, ask whether they mean a cat that has it."""
+        holders = self.named(name)
+        if holders and Consent.NAMESAKE not in by.agreed:
+            raise NameTaken(tidy_name(name), holders)
+
+    def remove(self, change: Change, cat_id: int) -> None:
+        for link in pointing_at("cats"):
+            change.delete_linked(link, cat_id)
+        change.delete("cats", cat_id)
 
     def count(self) -> int:
         return self.record.value("SELECT count(*) FROM cats")
@@ -131,28 +164,39 @@ class Cats:
     def search(
         self, text: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0, size: int | None = None
     ) -> Listing:
-        """Cats by any of their names, coat or microchip. Without a `size`, one page holds them all."""
+        """Cats by any of their names, coat, microchip or notes. Without a `size`, one page holds them all."""
+        recently = self.clock.now() - timedelta(days=RECENT_DAYS)
         ids = self.record.column(
-            f"""SELECT id FROM cats c
+            f"""SELECT id FROM cats c, (SELECT ?3 AS recently)
                 WHERE {CONDITIONS[show]}
-                AND (?1 IS NULL OR colony_id = ?1)
+                AND (?1 IS NULL OR coalesce(colony_id, {NO_COLONY}) = ?1)
                 AND (?2 = ''
-                     OR id IN (SELECT cat_id FROM names WHERE instr(key, ?2))
-                     OR instr(lower(coat), ?2)
-                     OR instr(lower(microchip), ?2))
-                ORDER BY name COLLATE NOCASE""",
+                     OR id IN (SELECT cat_id FROM names WHERE instr(search_key(name), ?2))
+                     OR instr(search_key({DESCRIPTION}), ?2))
+                ORDER BY name COLLATE NOCASE, id""",
             colony,
-            name_key(text),
+            search_key(text),
+            recently.date().isoformat(),
         )
         shown = ids if size is None else ids[page * size : (page + 1) * size]
         cats = self.by_id(shown)
         return Listing([cats[cat_id] for cat_id in shown if cat_id in cats], len(ids))
 
 
+def _label(row: sqlite3.Row) -> str:
+    namesakes_colonies = json.loads(row["namesakes_colonies"])
+    if not namesakes_colonies:
+        return row["name"]
+    if row["colony"] and row["colony_id"] not in namesakes_colonies:
+        return f"{row['name']} ({row['colony']})"
+    return f"{row['name']} #{row['id']}"
+
+
 def _cat(row: sqlite3.Row) -> Cat:
     return Cat(
         id=row["id"],
         name=row["name"],
+        label=_label(row),
         other_names=json.loads(row["other_names"]),
         colony_id=row["colony_id"],
         colony=row["colony"],

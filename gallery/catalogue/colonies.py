@@ -3,22 +3,29 @@
 from dataclasses import dataclass
 
 from gallery.catalogue.cats import IS_GONE, IS_NEUTERED
-from gallery.store.history import Action, Change, changing
+from gallery.store.entries import Action
+from gallery.store.history import Change, changing
 from gallery.store.names import name_key, tidy_name
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
 from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
+from reid_core.findings import NO_COLONY
 
 
 @dataclass(frozen=True)
 class Colony:
-    """The counts leave out adopted and dead cats."""
-
     id: int
     name: str
-    cats: int
-    neutered: int
+
+
+@dataclass(frozen=True)
+class Headcount:
+    """The cats of one colony, or of none, that are neither adopted nor dead."""
+
+    cats: int = 0
+    neutered: int = 0
+    not_known: int = 0  # whether they are neutered
 
 
 class Colonies:
@@ -26,12 +33,25 @@ class Colonies:
         self.record = record
 
     def all(self) -> list[Colony]:
+        return [Colony(*row) for row in self.record.all("SELECT id, name FROM colonies ORDER BY key")]
+
+    def headcounts(self) -> dict[int, Headcount]:
+        """By colony, with NO_COLONY for the cats that have none."""
         rows = self.record.all(
-            f"""SELECT o.id, o.name, count(c.id), count(c.id) FILTER (WHERE {IS_NEUTERED})
-                FROM colonies o LEFT JOIN cats c ON c.colony_id = o.id AND NOT {IS_GONE}
-                GROUP BY o.id ORDER BY key"""
+            f"""SELECT coalesce(colony_id, {NO_COLONY}), count(*), sum({IS_NEUTERED}), sum(neutered IS NULL)
+                FROM cats c WHERE NOT {IS_GONE} GROUP BY colony_id"""
         )
-        return [Colony(*row) for row in rows]
+        counted = {colony_id: Headcount(*counts) for colony_id, *counts in rows}
+        return {colony.id: Headcount() for colony in self.all()} | counted
+
+    def chosen(self, text: str) -> int | None:
+        """The colony that a person chose from a list, by its id. It may have been merged away since."""
+        if not text:
+            return None
+        colony_id = self.record.value("SELECT id FROM colonies WHERE id = ?", text)
+        if colony_id is None:
+            raise NabiError("That colony no longer exists.")
+        return colony_id
 
     def find(self, name: str) -> int | None:
         return self.record.value("SELECT id FROM colonies WHERE key = ?", name_key(name))

@@ -7,7 +7,8 @@ from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.details import DETAILS, parse_detail
 from gallery.catalogue.sightings import Sightings
-from gallery.store.history import Action, Change, changing
+from gallery.store.entries import Action
+from gallery.store.history import Change, changing
 from gallery.store.names import joined_notes, name_key, tidy_name
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
@@ -30,7 +31,11 @@ def facts(cat: Cat) -> dict[str, str | None]:
 def _conflicts(one: Cat, other: Cat) -> list[str]:
     ours, theirs = facts(one), facts(other)
     known_to_both = [name for name in ours if ours[name] and theirs[name]]
-    return [name for name in known_to_both if name != "notes" and ours[name] != theirs[name]]
+    conflicts = [name for name in known_to_both if name != "notes" and ours[name] != theirs[name]]
+    # A cat with no status is taken to be in the street, and a merge must not take it off the lists unasked.
+    if one.details.gone != other.details.gone and "status" not in conflicts:
+        conflicts.append("status")
+    return conflicts
 
 
 def _merged_facts(preview: MergePreview, keep: Mapping[str, int]) -> dict[str, str | None]:
@@ -42,8 +47,10 @@ def _merged_facts(preview: MergePreview, keep: Mapping[str, int]) -> dict[str, s
     for name, value in facts(source).items():
         if name == "notes":
             merged[name] = joined_notes(merged[name], value)
-        elif value and (not merged[name] or keep.get(name) == source.id):
-            merged[name] = value
+        elif name in preview.conflicts:
+            merged[name] = value if keep[name] == source.id else merged[name]
+        else:
+            merged[name] = merged[name] or value
     return merged
 
 
@@ -55,26 +62,27 @@ class Curation:
         self.sightings = sightings
 
     def edit(self, cat_id: int, texts: Mapping[str, str], by: Person) -> Change:
-        """Change the fields given: `name`, `other_names` (one a line), `colony` and any detail. Never merges."""
+        """Change the fields given: `name`, `other_names` (one a line), `colony_id` and any detail. Never merges."""
         by.require(Permission.CURATE)
         with changing(self.record, Action.EDIT, by) as change:
             cat = self._unmerged(cat_id)
             name = tidy_name(texts.get("name", cat.name))
-            change.subject = name if name == cat.name else f"{cat.name} → {name}"
-            others = texts["other_names"].splitlines() if "other_names" in texts else cat.other_names
-            self._set_names(change, cat.id, [*others, name])
+            change.subject = cat.label if name == cat.name else f"{cat.label} → {name}"
             values: dict[str, object] = {key: parse_detail(key, texts[key]) for key in DETAILS if key in texts}
-            if "colony" in texts:
-                values["colony_id"] = self.colonies.ensure(change, texts["colony"])
+            if "colony_id" in texts:
+                values["colony_id"] = self.colonies.chosen(texts["colony_id"])
             change.update("cats", cat.id, name=name, **values)
+            others = texts["other_names"].splitlines() if "other_names" in texts else cat.other_names
+            self._set_names(change, cat, [*others, name])
         return change
 
     def set_cover(self, sighting_id: int, by: Person) -> Change:
         by.require(Permission.CURATE)
         with changing(self.record, Action.COVER, by) as change:
             (sighting,) = self.sightings.get([sighting_id])
+            change.relies_on("sightings", sighting_id, "cat_id")
             cat = self.cats.get(sighting.cat_id or 0)
-            change.subject = cat.name
+            change.subject = cat.label
             change.update("cats", cat.id, cover_id=sighting_id)
         return change
 
@@ -90,10 +98,16 @@ class Curation:
         with changing(self.record, Action.MERGE, by) as change:
             preview = self.preview_merge(self._unmerged(source_id).id, self._unmerged(into).id)
             source, target = preview.source, preview.target
-            change.subject = f"{source.name} → {target.name}"
+            change.subject = f"{source.label} → {target.label}"
+            for cat in (source, target):
+                change.relies_on("cats", cat.id)
+            for row_id in self._told_apart(source, target):
+                change.delete("distinct_pairs", row_id)  # which asks first, if someone said so only just now
             merged = _merged_facts(preview, keep or {})
             colony_id = self.colonies.find(merged.pop("colony") or "")
             change.update("cats", target.id, colony_id=colony_id, **merged)
+            for name in (target.name, *target.other_names):
+                self.cats.drop_name(change, source.id, name)
             for link in pointing_at("cats"):
                 change.repoint(link, source.id, target.id)
             change.insert("merged_cats", id=source.id, cat_id=target.id)
@@ -103,9 +117,10 @@ class Curation:
     def tell_apart(self, cat_id: int, other_id: int, by: Person) -> Change:
         by.require(Permission.CURATE)
         with changing(self.record, Action.TELL_APART, by) as change:
-            cat, other = self.cats.get(cat_id), self.cats.get(other_id)
-            change.subject = f"{cat.name} ≠ {other.name}"
-            change.insert("distinct_pairs", cat_id=cat.id, other_id=other.id)
+            cat, other = self._unmerged(cat_id), self._unmerged(other_id)
+            change.subject = f"{cat.label} ≠ {other.label}"
+            if not self._told_apart(cat, other):
+                change.insert("distinct_pairs", cat_id=cat.id, other_id=other.id)
         return change
 
     def delete(self, cat_id: int, by: Person) -> Change:
@@ -113,11 +128,13 @@ class Curation:
         by.require(Permission.CURATE)
         with changing(self.record, Action.DELETE, by) as change:
             cat = self._unmerged(cat_id)
-            change.subject = cat.name
-            for link in pointing_at("cats"):
-                change.delete_linked(link, cat.id)
-            change.delete("cats", cat.id)
+            change.subject = cat.label
+            self.cats.remove(change, cat.id)
         return change
+
+    def _told_apart(self, cat: Cat, other: Cat) -> list[int]:
+        sql = "SELECT id FROM distinct_pairs WHERE cat_id IN (?1, ?2) AND other_id IN (?1, ?2)"
+        return self.record.column(sql, cat.id, other.id)
 
     def _unmerged(self, cat_id: int) -> Cat:
         """Refuse a merged id, so that a stale page cannot edit the survivor."""
@@ -126,12 +143,13 @@ class Curation:
             raise NabiError("That cat has been merged in the meantime; look again.")
         return cat
 
-    def _set_names(self, change: Change, cat_id: int, names: Collection[str]) -> None:
+    def _set_names(self, change: Change, cat: Cat, names: Collection[str]) -> None:
         wanted = {name_key(name): tidy_name(name) for name in names if name_key(name)}
-        for row in self.record.all("SELECT id, key FROM names WHERE cat_id = ?", cat_id):
+        for row in self.record.all("SELECT id, key FROM names WHERE cat_id = ?", cat.id):
             if row["key"] in wanted:
-                change.update("names", row["id"], name=wanted[row["key"]])
+                change.update("names", row["id"], name=wanted.pop(row["key"]))
             else:
                 change.delete("names", row["id"])
         for name in wanted.values():
-            self.cats.add_name(change, cat_id, name)
+            self.cats.ask_about_namesakes(name, change.by)
+            self.cats.add_name(change, cat.id, name)

@@ -7,6 +7,7 @@ from typing import Any
 
 from gallery.catalogue.dates import parse_moment
 from gallery.store.names import name_key, tidy_text
+from reid_core.decoding import plausible
 from reid_core.errors import NabiError
 
 
@@ -41,14 +42,16 @@ class Status(StrEnum):
 
 
 class Flag(StrEnum):
-    """Why a sighting needs a curator's attention."""
+    """Why a visit needs a curator's attention."""
 
     INJURED = "injured"
     PREGNANT = "pregnant"
     NURSING = "nursing"
     SEEN_AGAIN = "seen_again"  # set by Nabi, when a missing cat is named
+    SEVERAL_CATS = "several_cats"  # set by an import, which gave the name to the largest cat in the photo
 
 
+RAISED_BY_PEOPLE = (Flag.INJURED, Flag.PREGNANT, Flag.NURSING)
 # A cat with one of these is no longer in the street: it is not counted, trapped or called a match.
 GONE = (Status.ADOPTED, Status.DEAD)
 
@@ -62,7 +65,13 @@ CHOICES: dict[str, Spellings] = {
     "ear_tip": {EarTip.LEFT: "l 왼쪽 좌", EarTip.RIGHT: "r 오른쪽 우", EarTip.NONE: "no 없음"},
     "vaccinated": YES_NO,
     "status": {Status.PRESENT: "있음", Status.MISSING: "실종", Status.ADOPTED: "입양", Status.DEAD: "deceased 사망"},
-    "flag": {Flag.INJURED: "부상", Flag.PREGNANT: "임신", Flag.NURSING: "수유", Flag.SEEN_AGAIN: ""},
+    "flag": {
+        Flag.INJURED: "부상",
+        Flag.PREGNANT: "임신",
+        Flag.NURSING: "수유",
+        Flag.SEEN_AGAIN: "",
+        Flag.SEVERAL_CATS: "",
+    },
 }
 DATES = ("neutered_on", "vaccinated_on")
 NOT_KNOWN = {"", "unknown", "not known", "?", "-", "n/a", "na", "null", "모름", "미상"}
@@ -118,7 +127,10 @@ def parse_detail(name: str, text: str, day_first: bool | None = None) -> str | N
     if key in NOT_KNOWN:
         return None
     if name in DATES:
-        return parse_moment(text.strip(), day_first).date().isoformat()
+        moment = parse_moment(text.strip(), day_first)
+        if not plausible(moment):
+            raise NabiError("That date is in the future or too long ago.")
+        return moment.date().isoformat()
     for value, spellings in CHOICES[name].items():
         if key == value or key in spellings.split():
             return value

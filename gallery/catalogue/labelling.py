@@ -1,102 +1,91 @@
-"""What people say about sightings: which cat, a new cat, a date, a flag, a question."""
+"""Which cat a sighting shows: confirming, correcting, enrolling a new cat, and splitting one off."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
-from gallery.catalogue.cats import Cat, Cats, NameTaken
-from gallery.catalogue.dates import parse_moment
-from gallery.catalogue.details import Flag, Status, parse_detail
+from gallery.catalogue.cats import Cat, Cats
+from gallery.catalogue.conversations import Conversations
+from gallery.catalogue.details import Details, Flag, Status
 from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.store.history import Action, Change, changing
-from gallery.store.names import joined_notes, tidy_text
+from gallery.catalogue.visits import Visits
+from gallery.store.clock import Clock
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.entries import Action
+from gallery.store.history import Change, changing
+from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
-from reid_core.decoding import plausible
 from reid_core.errors import NabiError
-
-# Two people who give one new name in one colony within this time are looking at one cat.
-AT_ONCE = timedelta(minutes=10)
 
 
 class Labelling:
-    def __init__(self, record: Record, cats: Cats, sightings: Sightings) -> None:
+    def __init__(
+        self,
+        record: Record,
+        clock: Clock,
+        cats: Cats,
+        sightings: Sightings,
+        visits: Visits,
+        conversations: Conversations,
+    ) -> None:
         self.record = record
+        self.clock = clock
         self.cats = cats
         self.sightings = sightings
+        self.visits = visits
+        self.conversations = conversations
 
-    def name(self, ids: Sequence[int], cat_id: int, by: Person, *, only_pending: bool = False) -> Change:
-        """Confirm, correct, or move sightings to another cat.
-
-        `only_pending` is for a page that showed them unnamed: it will not overwrite a decision made since.
-        """
+    def name(self, ids: Sequence[int], cat_id: int, by: Person) -> Change:
+        """Confirm, correct, or move sightings to another cat."""
         with changing(self.record, Action.NAME, by) as change:
-            self._assign(change, self.sightings.get(ids), cat_id, only_pending)
+            cat = self.cats.get(cat_id)
+            stale = change.unseen("cats", cat_id, "name", "status")
+            if stale and not stale.is_new:  # a cat that is newer than the page was found by a search on it
+                raise stale
+            self._assign(change, self.sightings.get(ids), cat)
         return change
 
-    def name_new(self, ids: Sequence[int], name: str, by: Person, *, only_pending: bool = False) -> Change:
-        """Enrol a new cat, or split one off. A double tap, or two people at once, make one cat."""
+    def name_new(self, ids: Sequence[int], name: str, by: Person) -> Change:
+        """Enrol a new cat, or split one off. It is always a new cat, whoever else has the name."""
         with changing(self.record, Action.NEW_CAT, by) as change:
             sightings = self.sightings.get(ids)
-            cat_id = self.cats.find(name)
-            if cat_id is None:
-                cat_id = self.cats.add(change, name, self._home(sightings[0]))
-            elif not all(self._is_repeat(cat_id, sighting) for sighting in sightings):
-                raise NameTaken(name)
-            self._assign(change, sightings, cat_id, only_pending)
-        return change
-
-    def annotate(self, ids: Sequence[int], by: Person, *, taken_at: str, flag: str, note: str) -> Change:
-        """Set the date, flag and note. A date is for the whole visit; an empty one leaves each photo's own."""
-        values: dict[str, object] = {"flag": parse_detail("flag", flag), "note": tidy_text(note)}
-        if taken_at:
-            moment = parse_moment(taken_at)
-            if not plausible(moment):
-                raise NabiError("That date is in the future or too long ago.")
-            values["taken_at"] = moment.isoformat()
-        with changing(self.record, Action.ANNOTATE, by) as change:
-            for sighting in self._own(change, ids):
-                # A new flag is news to the curators, even if they answered before.
-                reply = sighting.reply if values["flag"] in (None, sighting.flag) else None
-                change.update("sightings", sighting.id, **values, reply=reply)
-                if taken_at:
-                    for other in self.sightings.sent_with(sighting):
-                        change.update("sightings", other.id, taken_at=values["taken_at"])
-        return change
-
-    def ask(self, ids: Sequence[int], question: str, by: Person) -> Change:
-        with changing(self.record, Action.ASK, by) as change:
-            for sighting in self._own(change, ids):
-                note = joined_notes(sighting.note, tidy_text(question)) or ""
-                change.update("sightings", sighting.id, asked=1, reply=None, note=tidy_text(note))
-        return change
-
-    def reply(self, ids: Sequence[int], text: str, by: Person) -> Change:
-        by.require(Permission.CURATE)
-        with changing(self.record, Action.REPLY, by) as change:
-            for sighting in self._own(change, ids):
-                change.update("sightings", sighting.id, reply=tidy_text(text) or "")
+            for sighting in sightings:
+                change.relies_on("sightings", sighting.id, "cat_id")
+            if not self._take_back_name(change, sightings, name):
+                self.cats.ask_about_namesakes(name, by)
+            cat_id = self.cats.add(change, name, self._home(sightings[0]))
+            self._assign(change, sightings, self.cats.get(cat_id))
         return change
 
     def vouch(self, ids: Sequence[int], by: Person) -> Change:
         """Say that labels are right, which takes them off the review queues."""
         by.require(Permission.CURATE)
         with changing(self.record, Action.VOUCH, by) as change:
-            for sighting in self._own(change, ids):
-                change.update("sightings", sighting.id, checked=1)
+            for sighting in self.sightings.get(ids):
+                change.subject = sighting.cat or ""
+                change.relies_on("sightings", sighting.id, "cat_id", "box")
+                change.update("sightings", sighting.id, checked=True)
         return change
 
     def remove(self, ids: Sequence[int], by: Person) -> Change:
         with changing(self.record, Action.REMOVE, by) as change:
-            for sighting in self._own(change, ids):
+            sightings = self.sightings.get(ids)
+            for sighting in sightings:
+                by.require_owner(sighting.person_id)
+                change.subject = sighting.cat or ""
                 change.delete("sightings", sighting.id)
+            self._settle_emptied_cats(change, sightings)
         return change
 
-    def _own(self, change: Change, ids: Sequence[int]) -> list[Sighting]:
-        sightings = self.sightings.get(ids)
-        for sighting in sightings:
-            change.by.require_owner(sighting.person_id)
-        change.subject = sightings[0].cat or ""
-        return sightings
+    def _take_back_name(self, change: Change, sightings: list[Sighting], name: str) -> bool:
+        """Splitting off under the name of a cat that was merged in makes that a cat again, and the name goes along."""
+        holders = self.cats.named(name)
+        if len(holders) != 1 or name_key(holders[0].name) == name_key(name):
+            return False
+        if any(sighting.cat_id != holders[0].id for sighting in sightings) or not change.by.may(Permission.CURATE):
+            return False
+        self.cats.drop_name(change, holders[0].id, name)
+        return True
 
     def _home(self, sighting: Sighting) -> int | None:
         """The colony of a new cat: where it was seen, else that of the cat that it is split from."""
@@ -104,42 +93,24 @@ class Labelling:
             return sighting.colony_id
         return self.cats.get(sighting.cat_id).colony_id
 
-    def _is_repeat(self, cat_id: int, sighting: Sighting) -> bool:
-        """Whether giving a new cat this cat's name only repeats what was just done."""
-        if sighting.cat_id is not None:
-            return sighting.cat_id == cat_id
-        home = self.cats.get(cat_id).colony_id
-        if home and sighting.colony_id and home != sighting.colony_id:
-            return False
-        added_at = self.record.value(
-            """SELECT at FROM changes
-               WHERE action = ? AND id = (SELECT min(change_id) FROM change_cats WHERE cat_id = ?)""",
-            Action.NEW_CAT,
-            cat_id,
-        )
-        return added_at is not None and datetime.now(UTC) - datetime.fromisoformat(added_at) < AT_ONCE
-
-    def _assign(self, change: Change, sightings: list[Sighting], cat_id: int, only_pending: bool) -> None:
-        cat = self.cats.get(cat_id)
+    def _assign(self, change: Change, sightings: list[Sighting], cat: Cat) -> None:
         moving = [sighting for sighting in sightings if sighting.cat_id != cat.id]
-        old_names = ", ".join(dict.fromkeys(sighting.cat for sighting in moving if sighting.cat))
-        change.subject = cat.name
-        if old_names:
-            if only_pending:
-                raise NabiError("Someone has named this one “{name}” in the meantime; look again.", name=old_names)
-            change.subject = f"{old_names} → {cat.name}"
+        old_cats = self.cats.by_id(sighting.cat_id for sighting in moving if sighting.cat_id)
+        change.subject = cat.label
+        if old_cats:
+            change.subject = f"{', '.join(old.label for old in old_cats.values())} → {cat.label}"
             change.action = Action.SPLIT if change.action == Action.NEW_CAT else Action.CORRECT
         for sighting in moving:
+            change.relies_on("sightings", sighting.id, "cat_id", "box")
             if sighting.cat_id:
                 change.by.require_owner(sighting.person_id)
-            change.update(
-                "sightings",
-                sighting.id,
-                cat_id=cat.id,
-                not_cat_id=self._mistaken_for(sighting, cat),
-                checked=False,
-                **_flag_and_reply(sighting, cat, change.by),
-            )
+            not_cat_id = self._mistaken_for(sighting, cat)
+            change.update("sightings", sighting.id, cat_id=cat.id, not_cat_id=not_cat_id, checked=False)
+        for visit in self.visits.existing([sighting.visit_id for sighting in moving]):
+            seen_again = any(self._shows_missing_cat(sighting) for sighting in visit.sightings)
+            self.conversations.set_own_flag(change, visit, Flag.SEEN_AGAIN, seen_again)
+            self.conversations.answer_by_naming(change, self.visits.get(visit.id))
+        self._settle_emptied_cats(change, moving)
 
     def _mistaken_for(self, sighting: Sighting, cat: Cat) -> int | None:
         """The other cat that a sighting was named as, or suggested to be. Training pushes the two apart."""
@@ -147,13 +118,45 @@ class Labelling:
         wrong = self.cats.survivor(sighting.cat_id or suggested or 0)
         return None if wrong == cat.id else wrong
 
+    def _shows_missing_cat(self, sighting: Sighting) -> bool:
+        """Whether the photo is known to be from after its cat was recorded as missing."""
+        missing_since = self.record.value(
+            """SELECT max(at) FROM cats c JOIN change_rows r ON table_name = 'cats' AND row_id = c.id
+               JOIN changes ON changes.id = change_id
+               WHERE c.id = ?1 AND c.status = ?2
+               AND json_extract(after, '$.status') IS ?2 AND json_extract(before, '$.status') IS NOT ?2""",
+            sighting.cat_id,
+            Status.MISSING,
+        )
+        if missing_since is None or sighting.seen_at is None:
+            return False
+        return datetime.fromisoformat(sighting.seen_at) >= self.clock.local(datetime.fromisoformat(missing_since))
 
-def _flag_and_reply(sighting: Sighting, cat: Cat, by: Person) -> dict[str, object]:
-    """What naming a sighting as this cat does to the curators' queue."""
-    if cat.details.status == Status.MISSING:
-        return {"flag": sighting.flag or Flag.SEEN_AGAIN, "reply": None}
-    if sighting.flag == Flag.SEEN_AGAIN:
-        return {"flag": None}
-    if sighting.asked and not sighting.flag and by.may(Permission.CURATE):
-        return {"reply": sighting.reply or ""}  # a curator's naming answers the question
-    return {}
+    def _settle_emptied_cats(self, change: Change, taken_away: list[Sighting]) -> None:
+        """A cat that loses its last photo may never have existed, and must not count in its colony unasked."""
+        for cat in self.cats.by_id(sighting.cat_id for sighting in taken_away if sighting.cat_id).values():
+            if cat.sightings or not self._came_with_photos(cat):
+                continue
+            if self._should_drop(cat, change.by):
+                self.cats.remove(change, cat.id)
+                change.remarks.append(NabiError("“{name}” had no photo left, and was removed.", name=cat.label))
+            else:
+                change.remarks.append(NabiError("“{name}” has no photo left, and stays on record.", name=cat.label))
+
+    def _came_with_photos(self, cat: Cat) -> bool:
+        """False for a cat from a roster, which is real with or without a photo."""
+        sql = """SELECT 1 FROM change_rows
+                 WHERE change_id = (SELECT min(change_id) FROM change_cats WHERE cat_id = ?1)
+                 AND +table_name = 'sightings' AND json_extract(after, '$.cat_id') = ?1 LIMIT 1"""
+        return self.record.one(sql, cat.id) is not None
+
+    def _should_drop(self, cat: Cat, by: Person) -> bool:
+        """A bare name goes with its photos. What someone recorded about a cat goes only if a curator says so."""
+        if cat.details == Details() and not cat.other_names:
+            return True
+        if not by.may(Permission.CURATE):
+            return False
+        choices = (Consent.DROP_EMPTY_CAT, Consent.KEEP_EMPTY_CAT)
+        if by.agreed.isdisjoint(choices):
+            raise Unconfirmed("“{name}” would have no photo left. Is it a real cat?", *choices, name=cat.label)
+        return Consent.DROP_EMPTY_CAT in by.agreed

@@ -17,7 +17,7 @@ Pairs = Iterator[tuple[int, int]]  # rows that belong to one visit
 
 class Timed(Protocol):
     @property
-    def visit(self) -> str | None: ...
+    def visit_id(self) -> int: ...
     @property
     def taken_at(self) -> str | None: ...
     @property
@@ -39,10 +39,9 @@ def occasions_of(sightings: Sequence[T]) -> list[list[T]]:
 
 
 def _given_together(sightings: Sequence[Timed]) -> Pairs:
-    first_of_visit: dict[str, int] = {}
+    first_of_visit: dict[int, int] = {}
     for row, sighting in enumerate(sightings):
-        if sighting.visit:
-            yield first_of_visit.setdefault(sighting.visit, row), row
+        yield first_of_visit.setdefault(sighting.visit_id, row), row
 
 
 def _close_in_time(sightings: Sequence[Timed]) -> Pairs:

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.entries import Action
 from gallery.store.files import sha256
-from gallery.store.history import Action, log
+from gallery.store.history import log
 from gallery.store.names import name_key, tidy_name
 from gallery.store.record import Record, now
 from gallery.store.roles import OPERATOR, Permission, Person, Role
+from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
 
 LINK_DAYS = 7
@@ -56,23 +59,19 @@ class People:
         return Person(row["id"], row["name"], Role(row["role"]))
 
     def invite(self, name: str, role: Role | None, by: Person) -> str:
-        """Return a link's token. Someone already known keeps their role unless one is given."""
+        """Return a link's token. Someone already known keeps their role unless one is given.
+
+        The name of someone who was revoked makes a new person, who inherits nothing.
+        """
         by.require(Permission.MANAGE_PEOPLE)
         name = tidy_name(name)
         with self.record.transaction():
             person_id = self.record.value("SELECT id FROM people WHERE key = ? AND NOT revoked", name_key(name))
             if person_id is None:
-                person_id = self.record.value(
-                    """INSERT INTO people (name, key, role) VALUES (?, ?, ?)
-                       ON CONFLICT DO UPDATE SET revoked = 0, role = excluded.role RETURNING id""",
-                    name,
-                    name_key(name),
-                    role or Role.VOLUNTEER,
-                )
+                person_id = self.record.insert("people", name=name, key=name_key(name), role=role or Role.VOLUNTEER)
             elif role:
                 self.set_role(person_id, role, by)
-            log(self.record, Action.INVITE, name, by)
-            return self._link(person_id)
+            return self.new_link(person_id, by)
 
     def invite_newcomer(self, name: str, role: Role, by: Person) -> str:
         """Like `invite`, but two people with one name never end up sharing a sign-in."""
@@ -80,11 +79,19 @@ class People:
             raise NabiError("Someone is already called “{name}”; use their New link, or another name.", name=name)
         return self.invite(name, role, by)
 
+    def new_link(self, person_id: int, by: Person) -> str:
+        by.require(Permission.MANAGE_PEOPLE)
+        with self.record.transaction():
+            log(self.record, Action.INVITE, self.get(person_id).name, by)
+            return self._link(person_id)
+
     def own_link(self, person: Person) -> str:
         """A link's token for a second device."""
         return self._link(person.id or 0)
 
     def _link(self, person_id: int) -> str:
+        """A new link ends the one before, which may have gone astray."""
+        self._end_tokens(person_id, TokenKind.LINK)
         expiry = (datetime.now(UTC) + timedelta(days=LINK_DAYS)).isoformat(timespec="seconds")
         return self._issue(self.get(person_id), TokenKind.LINK, expires_at=expiry, uses_left=LINK_BROWSERS)
 
@@ -139,7 +146,12 @@ class People:
         by.require(Permission.MANAGE_PEOPLE)
         with self.record.transaction():
             person = self.get(person_id)
-            self.record.run("DELETE FROM tokens WHERE person_id = ? AND kind = ?", person_id, TokenKind.API)
+            has_token = any(member.api_tokens for member in self.all() if member.id == person_id)
+            if has_token and Consent.NEW_TOKEN not in by.agreed:
+                raise Unconfirmed(
+                    "A new token ends the one that “{name}” uses now.", Consent.NEW_TOKEN, name=person.name
+                )
+            self._end_tokens(person_id, TokenKind.API)
             log(self.record, Action.TOKEN, person.name, by)
             return self._issue(person, TokenKind.API)
 
@@ -148,7 +160,8 @@ class People:
         with self.record.transaction():
             person = self.get(person_id)
             if person.role != role:
-                self._keep_an_admin(person)
+                refuse_if_logged_since(self.record, by, Action.ROLE, f"{person.name}: ")
+                self._guard_access(person, by)
                 self.record.run("UPDATE people SET role = ? WHERE id = ?", role, person_id)
                 log(self.record, Action.ROLE, f"{person.name}: {role}", by)
 
@@ -156,14 +169,13 @@ class People:
         by.require(Permission.MANAGE_PEOPLE)
         with self.record.transaction():
             person = self.get(person_id)
-            self._keep_an_admin(person)
+            self._guard_access(person, by)
             self.record.run("UPDATE people SET revoked = 1 WHERE id = ?", person_id)
             self.record.run("DELETE FROM tokens WHERE person_id = ?", person_id)
             log(self.record, Action.REVOKE, person.name, by)
 
-    def remembered_colony(self, person: Person) -> str:
-        sql = "SELECT c.name FROM people p JOIN colonies c ON c.id = p.colony_id WHERE p.id = ?"
-        return self.record.value(sql, person.id) or ""
+    def remembered_colony(self, person: Person) -> int | None:
+        return self.record.value("SELECT colony_id FROM people WHERE id = ?", person.id)
 
     def remember_colony(self, person: Person, colony_id: int | None) -> None:
         self.record.run("UPDATE people SET colony_id = ?1 WHERE id = ?2 AND colony_id IS NOT ?1", colony_id, person.id)
@@ -171,9 +183,15 @@ class People:
     def _admins(self) -> list[Member]:
         return [member for member in self.all() if member.role == Role.ADMIN and not member.revoked]
 
-    def _keep_an_admin(self, leaving: Person) -> None:
+    def _guard_access(self, leaving: Person, by: Person) -> None:
+        """Nobody locks the group out, nor themselves by a slip."""
         if [admin.id for admin in self._admins()] == [leaving.id]:
             raise NabiError("The last admin cannot be removed; make someone else an admin first.")
+        if leaving.id == by.id and Consent.OWN_ACCESS not in by.agreed:
+            raise Unconfirmed("You would stop being an admin, and could not take that back.", Consent.OWN_ACCESS)
+
+    def _end_tokens(self, person_id: int, kind: TokenKind) -> None:
+        self.record.run("DELETE FROM tokens WHERE person_id = ? AND kind = ?", person_id, kind)
 
     def _issue(self, person: Person, kind: TokenKind, **limits: object) -> str:
         token = secrets.token_urlsafe(24)

@@ -4,17 +4,15 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gallery.catalogue.details import Flag, stored_detail
 from gallery.store.record import LISTED, Record, listed
 from reid_core.box import Box
 from reid_core.errors import NabiError
 from reid_core.quality import Flaw
 
-PAGE = 24
-MOST_UNANSWERED = 200
 SELECT = """
-SELECT s.*, c.name AS cat, o.name AS colony, e.name AS person, p.boxes, p.likeness
-FROM sightings s JOIN photos p ON p.sha = s.photo LEFT JOIN cats c ON c.id = s.cat_id
+SELECT s.*, c.name AS cat, o.name AS colony, e.name AS person, v.label AS visit_label, p.boxes, p.likeness
+FROM sightings s JOIN photos p ON p.sha = s.photo JOIN visits v ON v.id = s.visit_id
+LEFT JOIN cats c ON c.id = s.cat_id
 LEFT JOIN colonies o ON o.id = s.colony_id LEFT JOIN people e ON e.id = s.person_id"""
 
 
@@ -30,18 +28,15 @@ class Sighting:
     not_cat_id: int | None
     colony_id: int | None
     colony: str | None
-    visit: str | None
+    visit_id: int
+    visit_label: str | None  # what an imported table called the visit
     taken_at: str | None
-    uploaded_at: str | None
-    seen_at: str | None
+    uploaded_at: str | None  # only for a photo that was sent from the street, not from an album
+    seen_at: str | None  # the first of those two that is known
     person_id: int | None
     person: str | None
     brightness: float | None
     flaw: Flaw | None
-    flag: Flag | None
-    note: str | None
-    asked: bool
-    reply: str | None
     checked: bool
     found: list[Box]  # every cat that the finder saw in the photo
     likeness: bytes
@@ -55,7 +50,6 @@ def _sighting(row: sqlite3.Row) -> Sighting:
     columns = dict(row)
     columns["box"] = Box.parse(row["box"])
     columns["found"] = read_boxes(columns.pop("boxes"))
-    columns["flag"] = stored_detail("flag", row["flag"])
     columns["flaw"] = Flaw(row["flaw"]) if row["flaw"] else None
     return Sighting(**columns)
 
@@ -89,30 +83,12 @@ class Sightings:
     def in_photo(self, photo: str) -> list[Sighting]:
         return self._where("s.photo = ? ORDER BY s.id", photo)
 
-    def sent_with(self, sighting: Sighting) -> list[Sighting]:
-        """The sightings that one person gave as this visit of this cat."""
-        same = "visit = ? AND s.cat_id IS ? AND s.person_id IS ?"
-        return self._where(same, sighting.visit, sighting.cat_id, sighting.person_id)
-
-    def by_person(self, person_id: int | None, page: int = 0) -> list[Sighting]:
-        return self._where(f"s.person_id = ? ORDER BY s.id DESC LIMIT {PAGE} OFFSET ?", person_id, page * PAGE)
+    def in_visits(self, visit_ids: Sequence[int]) -> list[Sighting]:
+        return self._where(f"s.visit_id IN {LISTED} ORDER BY s.id", listed(visit_ids))
 
     def newest_of(self, cat_id: int, count: int = 3) -> list[int]:
         sql = "SELECT id FROM sightings WHERE cat_id = ? ORDER BY seen_at DESC LIMIT ?"
         return self.record.column(sql, cat_id, count)
-
-    def awaiting_reply(self) -> list[list[Sighting]]:
-        """Questions and flags that no curator has answered, visit by visit, injuries first."""
-        unanswered = self._where(
-            "reply IS NULL AND (asked OR flag IS NOT NULL) ORDER BY flag IS NOT ?, s.id LIMIT ?",
-            Flag.INJURED,
-            MOST_UNANSWERED,
-        )
-        cards: dict[object, list[Sighting]] = {}
-        for sighting in unanswered:
-            card = (sighting.visit or sighting.id, sighting.cat_id, sighting.person_id, sighting.flag, sighting.note)
-            cards.setdefault(card, []).append(sighting)
-        return list(cards.values())[:PAGE]
 
     def count_pending(self) -> int:
         return self.record.value("SELECT count(*) FROM sightings WHERE cat_id IS NULL")

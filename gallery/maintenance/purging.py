@@ -1,6 +1,7 @@
 """Removing for good the photos that no sighting uses any more."""
 
-from gallery.store.history import Action, log
+from gallery.store.entries import Action
+from gallery.store.history import log
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person

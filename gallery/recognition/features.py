@@ -63,7 +63,7 @@ class Features:
     def labels(self, backbone: Backbone) -> list[sqlite3.Row]:
         """What training needs of each named sighting that has features, cat by cat."""
         return self.record.all(
-            f"""SELECT s.id, s.cat_id AS cat, coalesce(c.colony_id, 0) AS colony, visit, s.taken_at, likeness,
+            f"""SELECT s.id, s.cat_id AS cat, coalesce(c.colony_id, 0) AS colony, visit_id, s.taken_at, likeness,
                 coalesce(m.cat_id, not_cat_id, 0) AS not_cat, brightness, s.photo || ' ' || s.box AS crop,
                 p.boxes != '' OR s.box != '{WHOLE}' AS cat_found
                 FROM sightings s JOIN cats c ON c.id = s.cat_id JOIN photos p ON p.sha = s.photo

@@ -1,30 +1,23 @@
 """From a file's bytes to a sighting. The page, the import and the command all come this way."""
 
-import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.sightings import Sighting, Sightings, read_boxes
 from gallery.recognition.features import Features
 from gallery.recognition.models import Models
 from gallery.store.files import sha256, write_whole
-from gallery.store.history import Action, Change, changing
 from gallery.store.photos import PhotoStore, View, encode, render
 from gallery.store.record import Record
-from gallery.store.roles import Person
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
 from reid_core.decoding import decode, likeness
-from reid_core.errors import NabiError
 from reid_core.quality import Quality, assess
 from reid_core.vision import Vision
-
-MOST_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -56,34 +49,17 @@ class PreparedSighting:
     sha: str
     jpeg: bytes
     thumbnail: bytes
-    photo_row: dict[str, object]
+    photo_row: dict[str, Any]
     seen: BoxFeatures
 
     @property
-    def taken_at(self) -> object:
+    def taken_at(self) -> str | None:
         return self.photo_row["taken_at"]
-
-
-@dataclass(frozen=True)
-class Upload:
-    visits: list[list[int]]  # sighting ids
-    known: int  # photos that were already there
-    skipped: list[tuple[int, NabiError]]  # by position
-    change: Change
 
 
 def main_box(found: Sequence[Box]) -> Box:
     """The main cat, or the whole photo where none was found."""
     return found[0] if found else WHOLE
-
-
-def new_visit() -> str:
-    return secrets.token_hex(8)
-
-
-def refuse_too_many(photos: int) -> None:
-    if photos > MOST_AT_ONCE:
-        raise NabiError("Send at most {limit} photos at once.", limit=MOST_AT_ONCE)
 
 
 class Intake:
@@ -92,7 +68,6 @@ class Intake:
         record: Record,
         photos: PhotoStore,
         vision: Vision,
-        colonies: Colonies,
         sightings: Sightings,
         features: Features,
         models: Models,
@@ -100,7 +75,6 @@ class Intake:
         self.record = record
         self.photos = photos
         self.vision = vision
-        self.colonies = colonies
         self.sightings = sightings
         self.features = features
         self.models = models
@@ -167,77 +141,10 @@ class Intake:
         return {"photo": sha, "box": str(seen.box), "brightness": seen.quality.brightness, "flaw": seen.quality.flaw}
 
     def sighting_at(self, sha: str, box: Box | None) -> Sighting | None:
-        """The sighting that this photo already has at a box, or at its main cat."""
+        """The sighting that this photo already has at a box. With no box, it is the one nearest to the main cat."""
         sightings = self.sightings.in_photo(sha)
         if not sightings:
             return None
         wanted = box or main_box(sightings[0].found)
         nearest = max(sightings, key=lambda sighting: sighting.box.overlap(wanted))
-        # Where a photo has one cat and one sighting, they belong together however the box was redrawn.
-        lone = box is None and len(sightings) == 1 and len(nearest.found) < 2
-        return nearest if lone or nearest.box.same_cat_as(wanted) else None
-
-    def upload(
-        self,
-        files: Iterable[bytes],
-        by: Person,
-        colony: str = "",
-        *,
-        together: bool = True,
-        join: Sequence[int] = (),
-        all_or_none: bool = False,
-    ) -> Upload:
-        """Keep photos as pending sightings: of one cat (perhaps the visit that `join` began), or of one each."""
-        all_prepared, skipped = [], []
-        with self.vision.foreground():
-            for position, data in enumerate(files):
-                try:
-                    all_prepared.append(self.prepare(self.read(data)))
-                except NabiError as error:
-                    if all_or_none:
-                        raise
-                    skipped.append((position, error))
-        with changing(self.record, Action.UPLOAD, by, str(len(all_prepared))) as change:
-            joined = self.sightings.existing(join)
-            visit = next((s.visit for s in joined if s.visit), new_visit())
-            ids, known = [], 0
-            for prepared in all_prepared:
-                columns = self.keep(prepared)
-                if earlier := self.sighting_at(prepared.sha, None):
-                    ids.append(earlier.id)
-                    known += 1
-                    continue
-                colony_id = self.colonies.ensure(change, colony)
-                visit = visit if together else new_visit()
-                ids.append(self._add(change, columns, colony_id=colony_id, visit=visit, taken_at=prepared.taken_at))
-        ids = list(dict.fromkeys([s.id for s in joined] + ids))
-        visits = [ids] if together and ids else [[one] for one in ids]
-        return Upload(visits, known, skipped, change)
-
-    def other_cat(self, sighting_id: int, box: Box, by: Person) -> int:
-        """The sighting of another cat in the same photo, added if it is new."""
-        beside = self.sightings.get([sighting_id])[0]
-        prepared = self._again(beside, box)
-        with changing(self.record, Action.UPLOAD, by, "1") as change:
-            if earlier := self.sighting_at(prepared.sha, box):
-                return earlier.id
-            shared = {"colony_id": beside.colony_id, "taken_at": beside.taken_at, "uploaded_at": beside.uploaded_at}
-            return self._add(change, self.keep(prepared), visit=new_visit(), **shared)
-
-    def rebox(self, sighting_id: int, box: Box, by: Person) -> Change:
-        sighting = self.sightings.get([sighting_id])[0]
-        by.require_owner(sighting.person_id)
-        prepared = self._again(sighting, box)
-        with changing(self.record, Action.REBOX, by, sighting.cat or "") as change:
-            if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(prepared.sha)):
-                raise NabiError("Another sighting in this photo has that box.")
-            change.update("sightings", sighting_id, **self.keep(prepared))
-        return change
-
-    def _again(self, sighting: Sighting, box: Box) -> PreparedSighting:
-        with self.vision.foreground():
-            return self.prepare(self.stored(sighting.photo), box)
-
-    def _add(self, change: Change, columns: dict[str, object], **more: object) -> int:
-        stamp = {"person_id": change.by.id, "uploaded_at": datetime.now().isoformat(timespec="seconds")}
-        return change.insert("sightings", **columns | stamp | more)
+        return nearest if box is None or nearest.box.same_cat_as(box) else None

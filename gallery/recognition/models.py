@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from gallery.store.entries import Action
 from gallery.store.files import sha256, write_whole
-from gallery.store.history import Action, log
+from gallery.store.history import log
 from gallery.store.record import Record, now
 from gallery.store.roles import Permission, Person
 from reid_core.backbone_lookup import find_backbone

@@ -7,6 +7,7 @@ import numpy as np
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.occasions import occasions_of
 from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.catalogue.visits import Visits
 from gallery.recognition.features import Features
 from gallery.recognition.geometry import (
     TINY,
@@ -18,7 +19,7 @@ from gallery.recognition.geometry import (
     without_pose,
 )
 from gallery.recognition.index import PENDING, Embedded, Index
-from gallery.store.record import Record
+from gallery.store.record import LISTED, Record, listed
 from reid_core.head import unit
 from reid_core.matching import BELOW_ANY_COSINE
 from reid_core.verdict import Mode
@@ -65,30 +66,35 @@ class Divided:
 
 
 class Review:
-    def __init__(self, record: Record, cats: Cats, sightings: Sightings, features: Features, index: Index) -> None:
+    def __init__(
+        self, record: Record, cats: Cats, sightings: Sightings, visits: Visits, features: Features, index: Index
+    ) -> None:
         self.record = record
         self.cats = cats
         self.sightings = sightings
+        self.visits = visits
         self.features = features
         self.index = index
 
     def pending(self) -> list[list[Sighting]]:
         """Unnamed sightings, grouped where they seem to be one cat. Questions come first, then large groups."""
+        waiting = set(self.visits.waiting())
         with self.index.current() as index:
-            sql = "SELECT id FROM sightings WHERE cat_id IS NULL ORDER BY asked DESC, id DESC LIMIT ?"
-            unnamed = index.copy(np.isin(index.ids, self.record.column(sql, PENDING_AT_ONCE)))
+            sql = f"SELECT id FROM sightings WHERE cat_id IS NULL ORDER BY visit_id IN {LISTED} DESC, id DESC LIMIT ?"
+            unnamed = index.copy(np.isin(index.ids, self.record.column(sql, listed(waiting), PENDING_AT_ONCE)))
             alike = _alike(index)
             sightings = self.sightings.existing(unnamed.ids.tolist())
         if not sightings:
             return []
-        rows_of_visit: dict[object, list[int]] = {}
+        rows_of_visit: dict[int, list[int]] = {}
         for row, sighting in enumerate(sightings):
-            rows_of_visit.setdefault(sighting.visit or sighting.id, []).append(row)
+            rows_of_visit.setdefault(sighting.visit_id, []).append(row)
         centres = unit(np.stack([unnamed.vectors[rows].mean(0) for rows in rows_of_visit.values()]))
         groups: dict[int, list[Sighting]] = {}
         for label, rows in zip(group_by_likeness(centres, alike).tolist(), rows_of_visit.values(), strict=True):
             groups.setdefault(label, []).extend(sightings[row] for row in rows)
-        return [group[:LARGEST_GROUP] for group in sorted(groups.values(), key=_urgency, reverse=True)]
+        ordered = sorted(groups.values(), key=lambda group: _urgency(group, waiting), reverse=True)
+        return [group[:LARGEST_GROUP] for group in ordered]
 
     def pending_like(self, cat_id: int) -> list[int]:
         """Unnamed sightings that may be this cat, the likeliest first."""
@@ -197,8 +203,8 @@ class Review:
         return self.record.column("SELECT id FROM sightings WHERE checked")
 
 
-def _urgency(group: list[Sighting]) -> tuple[bool, int, int]:
-    return any(sighting.asked for sighting in group), len(group), group[-1].id
+def _urgency(group: list[Sighting], waiting: set[int]) -> tuple[bool, int, int]:
+    return any(sighting.visit_id in waiting for sighting in group), len(group), group[-1].id
 
 
 def _alike(index: Index) -> float:

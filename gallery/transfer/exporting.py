@@ -7,8 +7,11 @@ from pathlib import Path
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.details import DETAILS
+from gallery.catalogue.messages import Conversation, Kind
 from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.catalogue.visits import Visits
 from gallery.store.files import replacing
+from gallery.store.names import joined_notes
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
 from gallery.transfer.columns import CAT_COLUMNS, NO_HOME, NO_WORDS, SIGHTING_COLUMNS
@@ -18,12 +21,15 @@ COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
 LIST_COLUMNS = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS)
 
 
-def export_zip(record: Record, photos: PhotoStore, all_cats: Cats, all_sightings: Sightings, out: Path) -> int:
+def export_zip(
+    record: Record, photos: PhotoStore, all_cats: Cats, all_sightings: Sightings, visits: Visits, out: Path
+) -> int:
     """A row for each sighting, and for each cat that has none. Returns the number of sightings."""
     with record.transaction(write=False):
         sightings = all_sightings.all()
         cats = {cat.id: cat for cat in all_cats.search().cats}
-    rows = [_sighting_cells(sighting, cats.get(sighting.cat_id or 0)) for sighting in sightings]
+        said = visits.conversations({sighting.visit_id for sighting in sightings})
+    rows = [_sighting_cells(s, cats.get(s.cat_id or 0), said[s.visit_id]) for s in sightings]
     rows += [_cat_cells(cat) for cat in cats.values() if not cat.sightings]
     with replacing(out) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr("sightings.csv", _table(COLUMNS, rows))
@@ -48,11 +54,17 @@ def _cat_cells(cat: Cat) -> dict[str, object]:
     return names | asdict(cat.details)
 
 
-def _sighting_cells(sighting: Sighting, cat: Cat | None) -> dict[str, object]:
-    cells = {key: getattr(sighting, key) for key in SIGHTING_COLUMNS}
-    cells |= {"file": f"photos/{sighting.photo}.jpg", "asked": "yes" if sighting.asked else None}
-    if sighting.reply == "":
-        cells["reply"] = NO_WORDS
+def _sighting_cells(sighting: Sighting, cat: Cat | None, said: Conversation) -> dict[str, object]:
+    cells = {key: getattr(sighting, key) for key in ("colony", "taken_at", "box", "uploaded_at")}
+    cells |= {
+        "file": f"photos/{sighting.photo}.jpg",
+        "visit": sighting.visit_label or f"visit {sighting.visit_id}",
+        "flag": next(iter(said.flags), None),
+        "note": joined_notes(*(message.text for message in said.messages if message.kind != Kind.ANSWER)),
+        "asked": "yes" if said.asked else None,
+    }
+    if said.last_answer and not said.waiting:
+        cells["reply"] = said.last_answer.text or NO_WORDS
     if cat:
         cells |= _cat_cells(cat) | {"cover": "yes" if cat.cover == sighting.id else None}
         if cat.colony == sighting.colony:

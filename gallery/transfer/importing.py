@@ -4,12 +4,16 @@ from dataclasses import dataclass, field
 
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.conversations import add_message
 from gallery.catalogue.dates import day_comes_first
 from gallery.catalogue.details import DATES
 from gallery.catalogue.sightings import Sighting
+from gallery.catalogue.visits import Visits
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
-from gallery.store.history import Action, Change
+from gallery.store.clock import Clock
+from gallery.store.entries import Action
+from gallery.store.history import Change
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
 from gallery.transfer.columns import NO_HOME
@@ -33,16 +37,27 @@ class Importer:
     """One import."""
 
     def __init__(
-        self, record: Record, cats: Cats, colonies: Colonies, intake: Intake, source: Source, by: Person
+        self,
+        record: Record,
+        clock: Clock,
+        cats: Cats,
+        colonies: Colonies,
+        visits: Visits,
+        intake: Intake,
+        source: Source,
+        by: Person,
     ) -> None:
         names_cats = any(item.cells.get("cat") for item in source.items)
         by.require(Permission.MANAGE_DATA if names_cats else Permission.CURATE)
         self.record = record
         self.cats = cats
         self.colonies = colonies
+        self.clock = clock
+        self.visits = visits
+        self.visit_ids: dict[tuple[str, ...], int] = {}
         self.intake = intake
         self.source = source
-        self.change = Change(self.record, Action.IMPORT, str(len(source.items)), by)
+        self.change = Change(self.record, Action.IMPORT, str(len(source.items)), by.having_seen(None))
         self.report = ImportReport(source.unknown_columns)
         self.day_first = day_comes_first(item.cells.get(key, "") for item in source.items for key in (*MOMENTS, *DATES))
 
@@ -87,7 +102,7 @@ class Importer:
         earlier = self.intake.sighting_at(sha, row.box)
         if earlier is None or row.box is None or earlier.box == row.box:
             return earlier
-        same_cat = earlier.cat_id is not None and earlier.cat_id == self.cats.find(row.cat)
+        same_cat = earlier.cat_id is not None and earlier.cat_id == self._find(row.cat)
         return earlier if same_cat else None
 
     def _enrol(self, label: str, row: Row, sha: str | None, seen: PreparedSighting | None) -> None:
@@ -95,7 +110,7 @@ class Importer:
         earlier = self._earlier(sha, row) if sha else None
         for text in row.bad_dates:
             self.report.remarks.append((label, NabiError("“{text}” is no possible date, and was left out.", text=text)))
-        if earlier and earlier.cat_id and row.cat and earlier.cat_id != self.cats.find(row.cat):
+        if earlier and earlier.cat_id and row.cat and earlier.cat_id != self._find(row.cat):
             remark = NabiError("The photo is already known as “{name}”, and stays so.", name=earlier.cat)
             self.report.remarks.append((label, remark))
             self.report.known += 1
@@ -110,16 +125,29 @@ class Importer:
         elif seen:
             columns |= {"taken_at": seen.taken_at, "person_id": self.change.by.id} | row.columns
             colony_id = self.colonies.ensure(self.change, row.colony)
-            sighting_id = self.change.insert("sightings", **columns, cat_id=cat_id, colony_id=colony_id)
+            sighting_id = self.change.insert(
+                "sightings", **columns, cat_id=cat_id, colony_id=colony_id, visit_id=self._visit(row)
+            )
             if cat_id and row.cover:
                 self.change.update("cats", cat_id, cover_id=sighting_id)
             self.report.added += 1
         elif sha:
             raise NabiError("That sighting has been removed.")
 
+    def _find(self, name: str) -> int | None:
+        return next((cat.id for cat in self.cats.named(name)), None)
+
+    def _visit(self, row: Row) -> int:
+        key = (row.visit or "", row.colony, row.cat)
+        if not row.visit or key not in self.visit_ids:
+            self.visit_ids[key] = self.visits.begin(row.visit)
+            for kind, text, flag in row.messages:
+                add_message(self.change, self.visit_ids[key], kind, text, flag)
+        return self.visit_ids[key]
+
     def _cat(self, label: str, row: Row) -> int:
         """The row's cat. An import fills in what is not known, and never overwrites what is."""
-        cat = self.cats.get(self.cats.find(row.cat) or self.cats.add(self.change, row.cat, None))
+        cat = self.cats.get(self._find(row.cat) or self.cats.add(self.change, row.cat, None))
         for name in row.other_names:
             self.cats.add_name(self.change, cat.id, name)
         new = {}

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gallery.catalogue.dates import AmbiguousDate, parse_moment
-from gallery.catalogue.details import NOT_KNOWN, Details, YesNo, parse_detail
+from gallery.catalogue.details import NOT_KNOWN, Details, Flag, YesNo, parse_detail
+from gallery.catalogue.messages import Kind
 from gallery.store.names import name_key, tidy_name, tidy_text
 from gallery.transfer.columns import NO_WORDS
 from reid_core.box import Box
@@ -25,6 +26,8 @@ class Row:
     box: Box | None
     columns: dict[str, object]  # of the sighting
     bad_dates: list[str]
+    visit: str | None
+    messages: list[tuple[Kind, str | None, Flag | None]]
 
     @classmethod
     def parse(cls, given: Mapping[str, str], day_first: bool | None) -> "Row":
@@ -40,11 +43,15 @@ class Row:
                 columns[name] = moment
             else:
                 bad_dates.append(cell(name))
-        columns["visit"] = tidy_text(cell("visit"))
-        columns["note"] = tidy_text(cell("note"))
-        columns["reply"] = "" if cell("reply") == NO_WORDS else tidy_text(cell("reply"))
-        columns["flag"] = parse_detail("flag", cell("flag"))
-        columns["asked"] = name_key(cell("asked")) == YesNo.YES
+        messages: list[tuple[Kind, str | None, Flag | None]] = []
+        if flag := parse_detail("flag", cell("flag")):
+            messages.append((Kind.FLAG, None, Flag(flag)))
+        if name_key(cell("asked")) == YesNo.YES:
+            messages.append((Kind.QUESTION, tidy_text(cell("note")), None))
+        elif note := tidy_text(cell("note")):
+            messages.append((Kind.NOTE, note, None))
+        if cell("reply"):
+            messages.append((Kind.ANSWER, None if cell("reply") == NO_WORDS else tidy_text(cell("reply")), None))
         return cls(
             cat=_name(cell("cat")),
             colony=_name(cell("colony")),
@@ -55,6 +62,8 @@ class Row:
             box=Box.parse(cell("box")) if cell("box") else None,
             columns=columns,
             bad_dates=bad_dates,
+            visit=tidy_text(cell("visit")),
+            messages=messages,
         )
 
 

@@ -1,88 +1,155 @@
-"""Random work on a real gallery, beside a dictionary that says which name each sighting should have."""
+"""Random work on a real gallery, beside a dictionary that says which cat people chose for each sighting.
+
+Cats share a few names, some actions are sent twice, and some come from a page that was drawn long before.
+"""
 
 import shutil
 import tempfile
+from dataclasses import dataclass
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from gallery.catalogue.cats import NameTaken
 from gallery.gallery import Gallery
 from gallery.recognition.index import GONE
+from gallery.store.consent import Consent
 from gallery.store.roles import OPERATOR
+from gallery.store.staleness import Stale
 from gallery.store.undo import UndoBlocked
+from reid_core.errors import NabiError
 from tests.support.drawn import TINY, DrawnVision, photo
-from tests.support.galleries import contents, populate, send
+from tests.support.galleries import contents, on_a_page, populate, send
 
 PICK = st.integers(0, 1000)
+NAMES = st.sampled_from(["치즈", "Tom", "tom", "Cat 1"])
+REMOVED = "removed"
 
 
 def pick(choices, number):
     return sorted(choices)[number % len(choices)]
 
 
+@dataclass(frozen=True)
+class Model:
+    labels: dict  # each sighting's cat, or None
+    cats: frozenset
+
+    def relabelled(self, labels):
+        """A cat that loses its last photo goes with it."""
+        cats = self.cats - (set(self.labels.values()) - set(labels.values()))
+        return Model(labels, cats | set(labels.values()) - {None})
+
+
 class Curating(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.gallery = Gallery(tempfile.mkdtemp(), DrawnVision(), TINY)
-        populate(self.gallery, 3, 2)
+        cats = populate(self.gallery, 3, 2)
         self.start = contents(self.gallery)
-        self.labels = {s.id: s.cat for s in self.gallery.sightings.all()}
-        self.cats = set(self.labels.values())
-        self.done = []  # change id, and the labels before and after it, and the cats before and after it
-        self.counter = 0
+        self.model = Model({s.id: s.cat_id for s in self.gallery.sightings.all()}, frozenset(cats))
+        self.done = []  # change id, and the model before and after it
+        self.sent = []  # action id, work and first reply
+        self.open_tab()
 
-    def fresh(self):
-        self.counter += 1
-        return self.counter
+    @property
+    def labels(self):
+        return self.model.labels
 
-    def did(self, change_id, labels, cats):
+    def act(self, work):
+        """Send an action as the page does, and return its change's id."""
+        action_id = f"action {len(self.sent)}"
+        reply = self.gallery.receipts.once(action_id, OPERATOR, lambda: str(work().id or ""))
+        self.sent.append((action_id, work, reply))
+        return int(reply) if reply else None
+
+    def did(self, change_id, model):
+        # A cat that has other names, from a merge, is kept when it loses its last photo.
+        kept = {cat.id for cat in self.gallery.cats.by_id(self.model.cats - model.cats).values() if cat.other_names}
+        model = Model(model.labels, model.cats | kept)
         if change_id:
-            self.done.append((change_id, self.labels, labels, self.cats, cats))
-        self.labels, self.cats = labels, cats
+            self.done.append((change_id, self.model, model))
+        self.model = model
+
+    @rule()
+    def open_tab(self):
+        self.tab, self.tab_shows = on_a_page(self.gallery), self.model
+
+    @precondition(lambda self: self.sent)
+    @rule(which=PICK)
+    def repeat(self, which):
+        action_id, work, first_reply = self.sent[which % len(self.sent)]
+        rows = contents(self.gallery)
+        assert self.gallery.receipts.once(action_id, OPERATOR, work) == first_reply
+        assert contents(self.gallery) == rows
 
     @rule()
     def upload(self):
-        (sighting,) = send(self.gallery, photo(500, shot=self.fresh()))
-        self.did(self.gallery.history()[0].id, self.labels | {sighting: None}, self.cats)
+        (sighting,) = send(self.gallery, photo(500, shot=len(self.gallery.history()) + self.gallery.version().last_row))
+        self.did(self.gallery.history()[0].id, self.model.relabelled(self.labels | {sighting: None}))
 
-    @precondition(lambda self: self.labels and self.cats)
+    @precondition(lambda self: self.labels and self.model.cats)
     @rule(sighting=PICK, cat=PICK)
     def confirm_or_correct(self, sighting, cat):
-        sighting, cat = pick(self.labels, sighting), pick(self.cats, cat)
-        change = self.gallery.labelling.name([sighting], self.gallery.cats.find(cat), OPERATOR)
-        self.did(change.id, self.labels | {sighting: cat}, self.cats)
+        sighting, cat = pick(self.labels, sighting), pick(self.model.cats, cat)
+        change_id = self.act(lambda: self.gallery.labelling.name([sighting], cat, on_a_page(self.gallery)))
+        self.did(change_id, self.model.relabelled(self.labels | {sighting: cat}))
+
+    @precondition(lambda self: self.tab_shows.labels and self.tab_shows.cats)
+    @rule(sighting=PICK, cat=PICK)
+    def confirm_from_the_old_tab(self, sighting, cat):
+        sighting, cat = pick(self.tab_shows.labels, sighting), pick(self.tab_shows.cats, cat)
+        now = self.labels.get(sighting, REMOVED)
+        if cat in self.model.cats and now in (self.tab_shows.labels[sighting], cat):
+            try:
+                change_id = self.act(lambda: self.gallery.labelling.name([sighting], cat, self.tab))
+            except Stale:  # the sighting left its cat and came back, and it is no longer as the tab showed it
+                return
+            self.did(change_id, self.model.relabelled(self.labels | {sighting: cat}))
+            return
+        try:
+            self.gallery.labelling.name([sighting], cat, self.tab)
+        except NabiError:
+            return
+        raise AssertionError("a stale confirmation went through")
 
     @precondition(lambda self: self.labels)
-    @rule(numbers=st.lists(PICK, min_size=1, max_size=3))
-    def split(self, numbers):
-        ids, name = [pick(self.labels, number) for number in numbers], f"New {self.fresh()}"
-        change = self.gallery.labelling.name_new(ids, name, OPERATOR)
-        self.did(change.id, self.labels | dict.fromkeys(ids, name), self.cats | {name})
+    @rule(numbers=st.lists(PICK, min_size=1, max_size=3), name=NAMES)
+    def split(self, numbers, name):
+        ids = [pick(self.labels, number) for number in numbers]
+        try:
+            change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, OPERATOR))
+        except NameTaken:
+            sure = OPERATOR.agreeing(Consent.NAMESAKE)
+            change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, sure))
+        new_cat = self.gallery.record.value("SELECT seq FROM sqlite_sequence WHERE name = 'cats'")
+        assert new_cat not in self.model.cats
+        self.did(change_id, self.model.relabelled(self.labels | dict.fromkeys(ids, new_cat)))
 
-    @precondition(lambda self: len(self.cats) > 1)
+    @precondition(lambda self: len(self.model.cats) > 1)
     @rule(source=PICK, into=PICK)
     def merge(self, source, into):
-        source = pick(self.cats, source)
-        target = pick(self.cats - {source}, into)
-        change = self.gallery.curation.merge(*map(self.gallery.cats.find, (source, target)), OPERATOR)
-        self.did(
-            change.id, {i: target if cat == source else cat for i, cat in self.labels.items()}, self.cats - {source}
-        )
+        source = pick(self.model.cats, source)
+        target = pick(self.model.cats - {source}, into)
+        change_id = self.act(lambda: self.gallery.curation.merge(source, target, OPERATOR))
+        labels = {sighting: target if cat == source else cat for sighting, cat in self.labels.items()}
+        self.did(change_id, Model(labels, self.model.cats - {source}))
 
-    @precondition(lambda self: self.cats)
+    @precondition(lambda self: self.model.cats)
     @rule(cat=PICK)
     def delete(self, cat):
-        name = pick(self.cats, cat)
-        change = self.gallery.curation.delete(self.gallery.cats.find(name), OPERATOR)
-        self.did(change.id, {i: cat for i, cat in self.labels.items() if cat != name}, self.cats - {name})
+        gone = pick(self.model.cats, cat)
+        change_id = self.act(lambda: self.gallery.curation.delete(gone, OPERATOR))
+        labels = {sighting: cat for sighting, cat in self.labels.items() if cat != gone}
+        self.did(change_id, Model(labels, self.model.cats - {gone}))
 
     @precondition(lambda self: self.labels)
     @rule(sighting=PICK)
     def remove(self, sighting):
-        sighting = pick(self.labels, sighting)
-        change = self.gallery.labelling.remove([sighting], OPERATOR)
-        self.did(change.id, {i: cat for i, cat in self.labels.items() if i != sighting}, self.cats)
+        gone = pick(self.labels, sighting)
+        change_id = self.act(lambda: self.gallery.labelling.remove([gone], OPERATOR))
+        self.did(change_id, self.model.relabelled({i: cat for i, cat in self.labels.items() if i != gone}))
 
     @precondition(lambda self: self.done)
     @rule(which=PICK)
@@ -90,7 +157,7 @@ class Curating(RuleBasedStateMachine):
         self.undo(which % len(self.done))
 
     def undo(self, place):
-        change_id, old, new, old_cats, new_cats = self.done[place]
+        change_id, old, new = self.done[place]
         rows = contents(self.gallery)
         try:
             self.gallery.undo(change_id)
@@ -100,17 +167,18 @@ class Curating(RuleBasedStateMachine):
             assert {entry.id for entry in blocked.later} <= {later[0] for later in self.done[place + 1 :]}
             return
         del self.done[place]
-        touched = {i for i in old.keys() | new.keys() if old.get(i, 0) != new.get(i, 0)}
-        self.labels = {i: cat for i, cat in self.labels.items() if i not in touched} | {
-            i: old[i] for i in touched & old.keys()
-        }
-        self.cats = self.cats - (new_cats - old_cats) | (old_cats - new_cats)
+        touched = {i for i in old.labels | new.labels if old.labels.get(i, REMOVED) != new.labels.get(i, REMOVED)}
+        labels = {i: cat for i, cat in self.labels.items() if i not in touched}
+        labels |= {i: cat for i, cat in old.labels.items() if i in touched}
+        self.model = Model(labels, self.model.cats - (new.cats - old.cats) | (old.cats - new.cats))
 
     @invariant()
-    def the_record_and_the_index_agree_with_the_model(self):
+    def no_sighting_has_a_cat_that_nobody_chose(self):
         sightings = self.gallery.sightings.all()
-        assert {s.id: s.cat for s in sightings} == self.labels
-        assert {cat.name for cat in self.gallery.cats.search().cats} == self.cats
+        assert {s.id: s.cat_id for s in sightings} == self.labels
+        cats = self.gallery.cats.search().cats
+        assert {cat.id for cat in cats} == self.model.cats
+        assert len({cat.label for cat in cats}) == len(cats)
         with self.gallery.index.current() as index:
             rows = [(i, cat) for i, cat in zip(index.ids, index.cats, strict=True) if cat != GONE]
         assert sorted(rows) == [(s.id, s.cat_id or 0) for s in sightings]

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from gallery.recognition.uploading import SentPhoto
 from gallery.store.roles import OPERATOR
 from gallery.store.schema import UNDOABLE
 from gallery.transfer.sources import Item, Source
@@ -13,7 +14,13 @@ def enrol(gallery, name, coat, shots=(0, 1), /, **cells):
     items = [Item(f"{name}{shot}", {"cat": name, **cells}, partial(photo, coat, shot=shot)) for shot in shots]
     report = gallery.import_from(Source(items))
     assert not report.skipped
-    return gallery.cats.find(name)
+    return max(cat.id for cat in gallery.cats.named(name))
+
+
+def find(gallery, name):
+    """The id of the one cat with this name."""
+    (cat,) = gallery.cats.named(name)
+    return cat.id
 
 
 def populate(gallery, cats=8, shots=3):
@@ -22,7 +29,22 @@ def populate(gallery, cats=8, shots=3):
 
 def send(gallery, *photos, by=OPERATOR, colony=""):
     """Upload one visit, and return its sighting ids."""
-    return gallery.intake.upload(photos, by, colony).visits[0]
+    if colony:
+        gallery.colonies.add(colony, OPERATOR)
+    return gallery.uploading.upload(sent(*photos), by, gallery.colonies.find(colony)).visits[0]
+
+
+def sent(*photos):
+    return [SentPhoto(partial(bytes, data)) for data in photos]
+
+
+def visit_of(gallery, sighting_ids):
+    return gallery.visits.get(gallery.sightings.get(sighting_ids)[0].visit_id)
+
+
+def on_a_page(gallery, person=OPERATOR):
+    """The person, acting from a page that was drawn now."""
+    return person.having_seen(gallery.version())
 
 
 def ask(gallery, *photos, colony=""):

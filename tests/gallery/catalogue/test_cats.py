@@ -3,9 +3,12 @@ from datetime import datetime
 import pytest
 
 from gallery.catalogue.cats import Show
+from gallery.catalogue.colonies import Headcount
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
-from tests.support.galleries import enrol
+from reid_core.findings import NO_COLONY
+from tests.support.drawn import photo
+from tests.support.galleries import enrol, send
 
 
 def test_filters_answer_what_caretakers_ask(gallery):
@@ -18,7 +21,9 @@ def test_filters_answer_what_caretakers_ask(gallery):
     assert found[Show.NOT_NEUTERED] == ["Intact", "Maybe"]
     assert found[Show.NOT_SEEN] == ["Done", "Maybe"]
     assert (found[Show.NEW], found[Show.GONE]) == (["Intact"], ["Adopted"])
-    assert [(colony.cats, colony.neutered) for colony in gallery.colonies.all()] == [(2, 1)]
+    assert gallery.colonies.headcounts() == {1: Headcount(2, 1, 0), NO_COLONY: Headcount(1, 0, 1)}
+    for colony, count in gallery.colonies.headcounts().items():
+        assert gallery.cats.search(colony=colony, show=Show.IN_THE_STREET).total == count.cats
 
 
 def test_colonies_are_renamed_and_merged_and_a_cat_moves(gallery):
@@ -28,8 +33,10 @@ def test_colonies_are_renamed_and_merged_and_a_cat_moves(gallery):
         gallery.colonies.rename(park, "DOCK", OPERATOR)
     gallery.colonies.merge(park, dock, OPERATOR)
     gallery.colonies.rename(dock, "Harbour", OPERATOR)
-    gallery.curation.edit(one, {"colony": "Hill"}, OPERATOR)
-    assert [(colony.name, colony.cats) for colony in gallery.colonies.all()] == [("Harbour", 1), ("Hill", 1)]
+    gallery.colonies.add("Hill", OPERATOR)
+    gallery.curation.edit(one, {"colony_id": str(gallery.colonies.find("Hill"))}, OPERATOR)
+    assert [cat.colony for cat in gallery.cats.search().cats] == ["Hill", "Harbour"]
+    assert [colony.name for colony in gallery.colonies.all()] == ["Harbour", "Hill"]
 
 
 @pytest.mark.parametrize("name", ["나비", "🐈‍⬛", "../a/b", "<b>x</b>", "1", "'; DROP TABLE cats; --", "{name}", "%"])
@@ -38,3 +45,16 @@ def test_any_text_is_a_name_and_never_an_id(gallery, name):
     cat = gallery.cats.get(enrol(gallery, name, 2))
     assert (cat.name, cat.id != other) == (name, True)
     assert gallery.cats.search(name).cats == [cat]
+
+
+@pytest.mark.parametrize("text", ["Écaille", "écaille", "ECAILLE", "white chin", "흰 턱", "Müs"])
+def test_search_ignores_case_and_accents_and_reads_the_notes(gallery, text):
+    enrol(gallery, "Müsli", 1, coat="Écaille", notes="White chin\n흰 턱")
+    enrol(gallery, "Other", 2, notes="흰 털")
+    assert [cat.name for cat in gallery.cats.search(text).cats] == ["Müsli"]
+
+
+def test_a_cat_from_an_old_album_is_not_new_when_it_is_seen_again(gallery):
+    gallery.labelling.name(send(gallery, photo(1, shot=5)), enrol(gallery, "Old", 1), OPERATOR)
+    gallery.labelling.name_new(send(gallery, photo(2)), "Kitten", OPERATOR)
+    assert [cat.name for cat in gallery.cats.search(show=Show.NEW).cats] == ["Kitten"]

@@ -2,12 +2,13 @@ import sqlite3
 
 import pytest
 
-from gallery.catalogue.cats import NameTaken
+from gallery.catalogue.cats import NameTaken, Show
+from gallery.store.consent import Consent
 from gallery.store.history import Change
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, contents, enrol, names, populate, send
+from tests.support.galleries import ask, contents, enrol, find, names, populate, send
 
 
 def test_a_merge_touches_only_its_cats_and_is_undone_exactly_after_a_restart(gallery, opened):
@@ -16,7 +17,7 @@ def test_a_merge_touches_only_its_cats_and_is_undone_exactly_after_a_restart(gal
     before, bystander = contents(gallery), gallery.cats.get(three)
     change = gallery.curation.merge(one, two, OPERATOR)
     assert (gallery.cats.get(two).sightings, gallery.cats.get(three)) == (6, bystander)
-    assert gallery.cats.find("cat 1") == two
+    assert find(gallery, "cat 1") == two
     opened().undo(change.id)
     assert contents(gallery) == before
     assert names(ask(gallery, photo(10, shot=9)))[0] == "Cat 1"
@@ -38,7 +39,7 @@ def test_a_merge_warns_of_cats_seen_in_one_photo(gallery):
     one, two = enrol(gallery, "One", 1), enrol(gallery, "Two", 2)
     (left,) = send(gallery, photo(1, 2))
     gallery.labelling.name([left], one, OPERATOR)
-    right = gallery.intake.other_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
+    right = gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
     gallery.labelling.name([right], two, OPERATOR)
     assert gallery.curation.preview_merge(one, two).seen_together
     assert gallery.review.duplicates() == []
@@ -82,3 +83,23 @@ def test_a_stale_edit_does_not_befall_the_survivor_of_a_merge(gallery):
     gallery.curation.merge(one, two, OPERATOR)
     with pytest.raises(NabiError, match="merged in the meantime"):
         gallery.curation.edit(one, {"notes": "stale"}, OPERATOR)
+
+
+def test_a_living_cat_is_never_merged_into_a_dead_one_without_a_choice(gallery):
+    living, dead = enrol(gallery, "Living", 1), enrol(gallery, "Dead", 2, status="dead")
+    with pytest.raises(NabiError, match="differ in status"):
+        gallery.curation.merge(living, dead, OPERATOR)
+    gallery.curation.merge(living, dead, OPERATOR, {"status": living})
+    assert gallery.cats.search(show=Show.NOT_NEUTERED).total == 1
+
+
+def test_namesakes_merge_into_a_cat_with_one_name(gallery):
+    one, two = populate(gallery, 2)
+    gallery.curation.edit(one, {"name": "CAT 2"}, OPERATOR.agreeing(Consent.NAMESAKE))
+    gallery.curation.merge(one, two, OPERATOR)
+    assert [(cat.label, cat.other_names, cat.sightings) for cat in gallery.cats.named("Cat 2")] == [("Cat 2", [], 6)]
+
+
+def test_a_cat_cannot_have_been_neutered_in_the_future(gallery):
+    with pytest.raises(NabiError, match="future"):
+        gallery.curation.edit(enrol(gallery, "Tom", 1), {"neutered_on": "2099-01-01"}, OPERATOR)

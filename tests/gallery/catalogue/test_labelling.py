@@ -1,13 +1,15 @@
-from concurrent.futures import ThreadPoolExecutor
 from unicodedata import normalize
 
 import pytest
 
 from gallery.catalogue.cats import NameTaken
+from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.roles import OPERATOR, Role
+from gallery.store.staleness import Stale
+from gallery.transfer.sources import Item, Source
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, ids_of, populate, send
+from tests.support.galleries import contents, enrol, find, ids_of, on_a_page, populate, send, visit_of
 
 
 def test_a_stale_confirmation_reaches_the_survivor_or_is_refused(gallery):
@@ -25,51 +27,12 @@ def test_a_stale_confirmation_reaches_the_survivor_or_is_refused(gallery):
 def test_one_correction_changes_one_sighting_and_no_job_or_stale_page_overwrites_it(gallery):
     one, two = populate(gallery, 2)
     moved, *rest = ids_of(gallery, one)
+    stale = on_a_page(gallery)
     gallery.labelling.name([moved], two, OPERATOR)
     enrol(gallery, "Cat 1", 10, range(3))
-    with pytest.raises(NabiError, match="in the meantime"):
-        gallery.labelling.name([moved], one, OPERATOR, only_pending=True)
+    with pytest.raises(Stale):
+        gallery.labelling.name([moved], one, stale)
     assert ids_of(gallery, one) == rest
-
-
-def test_a_volunteer_dates_and_flags_a_sighting_and_sees_the_answer(gallery, person):
-    mina, curator = person("Mina"), person("Joon", Role.CURATOR)
-    ids = send(gallery, photo(1), by=mina)
-    gallery.labelling.annotate(ids, mina, taken_at="2024-05-01T10:00", flag="injured", note="left paw")
-    assert len(gallery.sightings.awaiting_reply()) == 1
-    gallery.labelling.reply(ids, "Vet on Monday", curator)
-    (own,) = gallery.sightings.by_person(mina.id)
-    assert (own.seen_at, own.reply, gallery.sightings.awaiting_reply()) == ("2024-05-01T10:00:00", "Vet on Monday", [])
-    assert [entry.action for entry in gallery.history(person_id=mina.id)] == ["annotate", "upload"]
-
-
-def test_a_question_keeps_the_flags_note_and_a_date_is_for_the_whole_visit(gallery):
-    first, second = send(gallery, photo(1), photo(1, shot=1))
-    gallery.labelling.annotate([first], OPERATOR, taken_at="2024-05-01", flag="injured", note="bleeding")
-    gallery.labelling.ask([first], "Who?", OPERATOR)
-    asked, other = gallery.sightings.get([first, second])
-    assert (asked.note, other.seen_at) == ("bleeding\nWho?", "2024-05-01T00:00:00")
-
-
-def test_a_double_tap_or_two_people_at_once_make_one_cat(gallery, person):
-    people = [person("One"), person("Two")]
-    ids = [send(gallery, photo(1, shot=shot), by=by) for shot, by in enumerate(people)]
-    spellings = ["치즈 Tom", " 치즈  TOM ", normalize("NFD", "치즈 tom"), "치즈 Ｔｏｍ"]
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(gallery.labelling.name_new, ids * 2, spellings, people * 2))
-    assert [cat.sightings for cat in gallery.cats.search().cats] == [2]
-
-
-def test_a_new_cat_is_not_slipped_into_an_old_one_of_that_name(gallery):
-    enrol(gallery, "Cheese", 1)
-    with pytest.raises(NameTaken):
-        gallery.labelling.name_new(send(gallery, photo(2)), "cheese", OPERATOR)
-
-
-def test_a_missing_cat_that_is_seen_again_is_flagged_for_curators(gallery):
-    cat = enrol(gallery, "Lost", 1, status="missing")
-    gallery.labelling.name(send(gallery, photo(1, shot=5)), cat, OPERATOR)
-    assert [visit[0].flag for visit in gallery.sightings.awaiting_reply()] == ["seen_again"]
 
 
 def test_a_correction_keeps_the_cat_that_was_wrongly_suggested(gallery):
@@ -81,16 +44,74 @@ def test_a_correction_keeps_the_cat_that_was_wrongly_suggested(gallery):
     assert vars(gallery.models.uptake()[1]) == {"named": 1, "took_first": 0, "matches": 1, "overruled": 1}
 
 
-def test_one_new_name_in_two_colonies_is_not_one_cat(gallery):
-    gallery.labelling.name_new(send(gallery, photo(1), colony="Park"), "치즈", OPERATOR)
-    with pytest.raises(NameTaken):
-        gallery.labelling.name_new(send(gallery, photo(2), colony="Dock"), "치즈", OPERATOR)
+@pytest.mark.parametrize("spelling", ["치즈 Tom", " 치즈  TOM ", normalize("NFD", "치즈 tom"), "치즈 Ｔｏｍ"])
+@pytest.mark.parametrize("colony", ["Park", "Dock"])
+def test_a_new_cat_under_a_name_given_a_moment_ago_is_asked_about_and_never_joins_the_first(gallery, spelling, colony):
+    gallery.labelling.name_new(send(gallery, photo(1), colony="Park"), "치즈 Tom", OPERATOR)
+    second = send(gallery, photo(2), colony=colony)
+    with pytest.raises(NameTaken) as asked:
+        gallery.labelling.name_new(second, spelling, OPERATOR)
+    assert [cat.colony for cat in asked.value.holders] == ["Park"]
+    gallery.labelling.name_new(second, spelling, OPERATOR.agreeing(Consent.NAMESAKE))
+    cats = gallery.cats.named("치즈 tom")
+    assert ([cat.sightings for cat in cats], len({cat.label.casefold() for cat in cats})) == ([1, 1], 2)
 
 
-def test_the_flag_for_a_missing_cat_follows_corrections(gallery):
+def test_splitting_off_under_the_name_of_a_merged_cat_makes_it_a_cat_again(gallery):
+    one, two = enrol(gallery, "A", 1), enrol(gallery, "B", 2)
+    photos = ids_of(gallery, one)
+    gallery.curation.merge(one, two, OPERATOR)
+    gallery.labelling.name_new(photos, "a", OPERATOR)
+    assert (ids_of(gallery, find(gallery, "A")), gallery.cats.get(two).other_names) == (photos, [])
+
+
+def flags_after_naming(gallery, ids, cat):
+    gallery.labelling.name(ids, cat, OPERATOR)
+    return visit_of(gallery, ids).conversation.flags
+
+
+def test_a_missing_cat_that_is_seen_again_is_flagged_and_the_flag_follows_corrections(gallery):
     lost, other = enrol(gallery, "Lost", 1, status="missing"), enrol(gallery, "Other", 2)
-    ids, flags = send(gallery, photo(1, shot=5)), []
-    for cat in (other, lost, other):
-        gallery.labelling.name(ids, cat, OPERATOR)
-        flags.append(gallery.sightings.get(ids)[0].flag)
-    assert flags == [None, "seen_again", None]
+    ids = send(gallery, photo(1, shot=5))
+    assert [flags_after_naming(gallery, ids, cat) for cat in (other, lost)] == [[], ["seen_again"]]
+    assert gallery.visits.waiting() == [visit_of(gallery, ids).id]
+    assert (flags_after_naming(gallery, ids, other), gallery.visits.waiting()) == ([], [])
+
+
+@pytest.mark.parametrize("taken_at", ["2024-05-01", ""])
+def test_a_photo_from_before_a_cat_went_missing_or_with_no_date_raises_no_flag(gallery, taken_at):
+    lost, ids = enrol(gallery, "Lost", 1, status="missing"), send(gallery, photo(1, shot=5))
+    gallery.circumstances.correct(ids[0], {"taken_at": taken_at}, OPERATOR)
+    assert flags_after_naming(gallery, ids, lost) == []
+
+
+@pytest.mark.parametrize("how", ["correct", "split", "remove"])
+def test_a_cat_that_loses_its_last_photo_leaves_its_colony_and_undo_brings_it_back(gallery, how):
+    ghost, real = enrol(gallery, "Ghost", 1, colony="Park"), enrol(gallery, "Real", 2, colony="Dock")
+    ids, before = ids_of(gallery, ghost), contents(gallery)
+    change = {
+        "correct": lambda: gallery.labelling.name(ids, real, OPERATOR),
+        "split": lambda: gallery.labelling.name_new(ids, "Other", OPERATOR),
+        "remove": lambda: gallery.labelling.remove(ids, OPERATOR),
+    }[how]()
+    assert (gallery.cats.named("Ghost"), "was removed" in str(change.remarks[0])) == ([], True)
+    gallery.undo(change.id)
+    assert contents(gallery) == before
+
+
+def test_a_cat_with_details_is_not_deleted_with_its_last_photo_unless_a_curator_says_so(gallery, person):
+    ghost, real = enrol(gallery, "Ghost", 1, neutered="yes"), enrol(gallery, "Real", 2)
+    curator = person("Joon", Role.CURATOR)
+    with pytest.raises(Unconfirmed, match="real cat"):
+        gallery.labelling.name(ids_of(gallery, ghost), real, curator)
+    gallery.undo(gallery.labelling.name(ids_of(gallery, ghost), real, curator.agreeing(Consent.DROP_EMPTY_CAT)).id)
+    gallery.labelling.name(ids_of(gallery, ghost), real, curator.agreeing(Consent.KEEP_EMPTY_CAT))
+    assert gallery.cats.get(ghost).details.neutered == "yes"
+
+
+def test_a_cat_from_a_roster_stays_when_a_wrong_photo_is_taken_from_it(gallery):
+    gallery.import_from(Source([Item("line 2", {"cat": "Listed"}, None)]))
+    ids = send(gallery, photo(1))
+    gallery.labelling.name(ids, find(gallery, "Listed"), OPERATOR)
+    gallery.labelling.name_new(ids, "Other", OPERATOR)
+    assert gallery.cats.count() == 2

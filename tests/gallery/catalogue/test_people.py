@@ -1,7 +1,10 @@
 import pytest
 
-from gallery.store.roles import OPERATOR, Role
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.roles import OPERATOR, NotAllowed, Role
 from reid_core.errors import NabiError
+from tests.support.drawn import photo
+from tests.support.galleries import send
 
 
 def test_a_link_serves_three_browsers_and_only_hashes_are_stored(gallery, opened):
@@ -44,10 +47,37 @@ def test_the_last_admin_cannot_be_removed(gallery, person):
     with pytest.raises(NabiError, match="last admin"):
         gallery.people.invite("mina", Role.CURATOR, admin)
     person("Joon", Role.ADMIN)
-    gallery.people.revoke(admin.id, admin)
+    gallery.people.revoke(admin.id, admin.agreeing(Consent.OWN_ACCESS))
     assert gallery.people.invited_by(gallery.people.invite("Mina", None, OPERATOR)).role == Role.VOLUNTEER
 
 
 def test_a_second_person_of_one_name_does_not_get_the_firsts_sign_in(gallery, person):
     with pytest.raises(NabiError, match="already called"):
         gallery.people.invite_newcomer("mina", Role.VOLUNTEER, person("Mina", Role.ADMIN))
+
+
+def test_a_newcomer_with_a_revoked_persons_name_inherits_nothing(gallery, person):
+    first = person("Mina")
+    ids = send(gallery, photo(1), by=first)
+    gallery.people.revoke(first.id, OPERATOR)
+    second = person("Mina")
+    assert gallery.visits.sent_by(second.id) == []
+    with pytest.raises(NotAllowed):
+        gallery.labelling.remove(ids, second)
+
+
+def test_an_admin_is_asked_before_giving_up_the_role_or_ending_a_working_token(gallery, person):
+    admin, _, camera = person("Mina", Role.ADMIN), person("Joon", Role.ADMIN), person("Camera")
+    token = gallery.people.issue_api_token(camera.id, admin)
+    with pytest.raises(Unconfirmed, match="stop being an admin"):
+        gallery.people.set_role(admin.id, Role.CURATOR, admin)
+    with pytest.raises(Unconfirmed, match="ends the one"):
+        gallery.people.issue_api_token(camera.id, admin)
+    assert (gallery.people.get(admin.id).role, gallery.people.signed_in(token, "api")) == (Role.ADMIN, camera)
+
+
+def test_a_new_link_ends_the_old_one_but_signs_nobody_out(gallery):
+    old = gallery.people.invite("Mina", None, OPERATOR)
+    browser = gallery.people.sign_in(old)
+    gallery.people.new_link(gallery.people.invited_by(old).id, OPERATOR)
+    assert (gallery.people.invited_by(old), gallery.people.signed_in(browser, "browser").name) == (None, "Mina")

@@ -3,7 +3,7 @@ import pytest
 from gallery.store.roles import OPERATOR
 from reid_core.box import WHOLE
 from tests.support.drawn import draw, photo, saved, turned
-from tests.support.galleries import ask, contents, enrol, names, populate, send
+from tests.support.galleries import ask, contents, enrol, names, populate, send, sent
 
 
 def test_an_empty_gallery_says_unknown(gallery):
@@ -44,7 +44,7 @@ def test_with_no_cat_found_the_whole_photo_or_a_drawn_box_is_matched(gallery, mo
     assert (whole.cats_found, whole.verdict, names(whole)[0], whole.advice[0]) == (0, "unsure", "Cat 2", "no_cat")
     ids = send(gallery, photo(20, shot=9))
     assert gallery.sightings.get(ids)[0].box == WHOLE
-    gallery.intake.rebox(ids[0], box, OPERATOR)
+    gallery.uploading.rebox(ids[0], box, OPERATOR)
     drawn = gallery.identify.of_sightings(gallery.sightings.get(ids))
     assert (drawn.verdict, names(drawn)[0]) == ("match", "Cat 2")
 
@@ -54,8 +54,12 @@ def test_several_photos_of_one_cat_get_one_list(gallery):
     files = [photo(40, shot=shot) for shot in (5, 6, 7)]
     assert names(ask(gallery, *files))[0] == "Cat 4"
     assert len(set(names(ask(gallery, *files)))) == 5
-    assert [len(visit) for visit in gallery.intake.upload(files, OPERATOR).visits] == [3]
-    assert [len(visit) for visit in gallery.intake.upload(files, OPERATOR, together=False).visits] == [1, 1, 1]
+    assert [len(visit) for visit in gallery.uploading.upload(sent(*files), OPERATOR).visits] == [3]
+    assert [len(visit) for visit in gallery.uploading.upload(sent(*files), OPERATOR, together=False).visits] == [
+        1,
+        1,
+        1,
+    ]
 
 
 def test_two_cats_sent_as_one_are_not_a_match(gallery):

@@ -3,7 +3,7 @@ from PIL import ExifTags, Image
 from gallery.store.photos import View
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import draw, photo, saved
-from tests.support.galleries import ask, names, send
+from tests.support.galleries import ask, names, send, sent
 
 
 def test_the_capture_time_is_kept_and_the_place_is_not(gallery):
@@ -20,13 +20,13 @@ def test_the_capture_time_is_kept_and_the_place_is_not(gallery):
 
 def test_a_photo_sent_twice_is_said_to_be_known(gallery):
     first = send(gallery, photo(1))
-    again = gallery.intake.upload([photo(1)], OPERATOR)
+    again = gallery.uploading.upload(sent(photo(1)), OPERATOR)
     assert (again.visits, again.known, again.change.id) == ([first], 1, None)
 
 
 def test_naming_one_of_two_cats_leaves_the_other_alone(gallery):
     (left,) = send(gallery, photo(1, 2))
-    right = gallery.intake.other_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
+    right = gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
     gallery.labelling.name_new([left], "Left", OPERATOR)
     assert [s.cat for s in gallery.sightings.get([left, right])] == ["Left", None]
     gallery.labelling.name_new([right], "Right", OPERATOR)

@@ -1,13 +1,13 @@
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, ids_of, populate, send
+from tests.support.galleries import enrol, find, ids_of, populate, send
 
 
 def test_earlier_unknown_sightings_are_suggested_for_a_new_cat(gallery):
     earlier = send(gallery, photo(1, shot=1))
     send(gallery, photo(2))
     gallery.labelling.name_new(send(gallery, photo(1)), "New", OPERATOR)
-    assert gallery.review.pending_like(gallery.cats.find("New")) == earlier
+    assert gallery.review.pending_like(find(gallery, "New")) == earlier
 
 
 def test_a_planted_wrong_label_tops_the_suspects_until_a_curator_vouches(gallery):

@@ -152,19 +152,21 @@ def test_every_field_survives_export_and_import(gallery, opened, tmp_path):
     details |= {"status": "missing", "notes": 'two\nlines, "quoted"', "other_names": "치즈\n-2"}
     cat = enrol(gallery, "=1+1", 1, colony="공원", visit="v", taken_at="2024-05-01 10:00", **details)
     gallery.curation.set_cover(ids_of(gallery, cat)[1], OPERATOR)
-    gallery.curation.edit(enrol(gallery, "Moved", 2, colony="Dock"), {"colony": ""}, OPERATOR)
+    gallery.curation.edit(enrol(gallery, "Moved", 2, colony="Dock"), {"colony_id": ""}, OPERATOR)
     gallery.labelling.remove(ids_of(gallery, enrol(gallery, "No photos", 3, sex="male", colony="Hill")), OPERATOR)
     (left,) = send(gallery, photo(4, 5))
-    gallery.intake.other_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
-    gallery.labelling.annotate([left], OPERATOR, taken_at="", flag="nursing", note="+3 kittens")
-    gallery.labelling.ask([left], "", OPERATOR)
-    gallery.labelling.reply([left], "", OPERATOR)
+    gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
+    visit = gallery.sightings.get([left])[0].visit_id
+    gallery.conversations.tell(visit, "+3 kittens", OPERATOR, "nursing")
+    gallery.conversations.ask(visit, "", OPERATOR)
+    gallery.conversations.answer(visit, "", OPERATOR)
     gallery.export(tmp_path / "out.zip")
 
     def everything(source):
         sightings = source.sightings.all()
         place = {s.id: number for number, s in enumerate(sightings)}
         own = {"id": 0, "photo": "", "cat_id": 0, "colony_id": 0, "likeness": b"", "found": [], "brightness": 0}
+        own |= {"visit_id": 0, "visit_label": ""}
         cats = [replace(c, id=0, colony_id=0, cover=place.get(c.cover)) for c in source.cats.search().cats]
         return [replace(s, **own) for s in sightings], cats
 
@@ -187,11 +189,13 @@ def test_importing_again_mends_a_lost_photo(gallery):
 
 
 def test_an_impossible_date_costs_only_the_date_and_a_later_import_fills_in_what_is_empty(gallery):
-    enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-30")
+    enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-30", visit="v")
     assert gallery.sightings.all()[0].taken_at is None
     enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-20", visit="v", colony="Park")
     enrol(gallery, "Tom", 1, (0,), taken_at="2024-02-21", visit="w", colony="Dock")
-    assert [(s.taken_at, s.visit, s.colony) for s in gallery.sightings.all()] == [("2024-02-20T00:00:00", "v", "Park")]
+    assert [(s.taken_at, s.visit_label, s.colony) for s in gallery.sightings.all()] == [
+        ("2024-02-20T00:00:00", "v", "Park")
+    ]
 
 
 def test_a_file_beside_a_zips_top_folder_does_not_make_that_folder_a_cat(gallery, tmp_path):

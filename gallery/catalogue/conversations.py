@@ -1,0 +1,86 @@
+"""What volunteers, curators and Nabi itself say about a visit."""
+
+from gallery.catalogue.details import RAISED_BY_PEOPLE, Flag
+from gallery.catalogue.messages import Kind
+from gallery.catalogue.visits import Visit, Visits
+from gallery.store.entries import Action
+from gallery.store.history import Change, changing
+from gallery.store.names import tidy_text
+from gallery.store.record import Record, now
+from gallery.store.roles import NotAllowed, Permission, Person
+from reid_core.errors import NabiError
+
+
+def add_message(change: Change, visit_id: int, kind: Kind, text: str | None = None, flag: Flag | None = None) -> None:
+    change.insert("messages", visit_id=visit_id, person_id=change.by.id, at=now(), kind=kind, flag=flag, text=text)
+
+
+class Conversations:
+    def __init__(self, record: Record, visits: Visits) -> None:
+        self.record = record
+        self.visits = visits
+
+    def tell(self, visit_id: int, text: str, by: Person, flag: Flag | None = None) -> Change:
+        """Add a note, or raise a flag with or without one."""
+        words = tidy_text(text)
+        if flag is None and words is None:
+            raise NabiError("Write a note, or choose a flag.")
+        if flag not in (None, *RAISED_BY_PEOPLE):
+            raise NotAllowed
+        with changing(self.record, Action.TELL, by) as change:
+            self._say(change, self._own(visit_id, by), Kind.FLAG if flag else Kind.NOTE, words, flag)
+        return change
+
+    def withdraw(self, visit_id: int, flag: Flag, by: Person) -> Change:
+        with changing(self.record, Action.TELL, by) as change:
+            visit = self._own(visit_id, by)
+            if flag in visit.conversation.flags:
+                self._require_read(change, visit)
+                self._say(change, visit, Kind.WITHDRAWAL, None, flag)
+        return change
+
+    def ask(self, visit_id: int, question: str, by: Person) -> Change:
+        with changing(self.record, Action.ASK, by) as change:
+            self._say(change, self._own(visit_id, by), Kind.QUESTION, tidy_text(question))
+        return change
+
+    def answer(self, visit_id: int, text: str, by: Person) -> Change:
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.REPLY, by) as change:
+            visit = self.visits.get(visit_id)
+            self._require_read(change, visit)
+            self._say(change, visit, Kind.ANSWER, tidy_text(text))
+        return change
+
+    def answer_by_naming(self, change: Change, visit: Visit) -> None:
+        """Once a curator has named all of a visit, "which cat is this?" is answered. A flag is not."""
+        said = visit.conversation
+        settled = not said.flags and all(sighting.cat_id for sighting in visit.sightings)
+        all_read = not any(change.unseen("messages", message.id) for message in said.messages)
+        if said.waiting and settled and all_read and change.by.may(Permission.CURATE):
+            add_message(change, visit.id, Kind.ANSWER)
+
+    def set_own_flag(self, change: Change, visit: Visit, flag: Flag, holds: bool) -> None:
+        """Raise a flag of Nabi's own, or take it out of the conversation when its reason is gone."""
+        if holds and flag not in visit.conversation.flags:
+            add_message(change, visit.id, Kind.FLAG, flag=flag)
+        if not holds:
+            for message in visit.conversation.messages:
+                if message.flag == flag:
+                    change.delete("messages", message.id)
+
+    def _own(self, visit_id: int, by: Person) -> Visit:
+        visit = self.visits.get(visit_id)
+        if not any(by.may_change(sighting.person_id) for sighting in visit.sightings):
+            raise NotAllowed
+        return visit
+
+    def _require_read(self, change: Change, visit: Visit) -> None:
+        """Nobody closes a matter over words that they have not seen."""
+        for message in reversed(visit.conversation.messages):
+            change.relies_on("messages", message.id)
+
+    def _say(self, change: Change, visit: Visit, kind: Kind, text: str | None, flag: Flag | None = None) -> None:
+        change.subject = ", ".join(dict.fromkeys(sighting.cat for sighting in visit.sightings if sighting.cat))
+        add_message(change, visit.id, kind, text, flag)
+        change.concerns({sighting.cat_id for sighting in visit.sightings if sighting.cat_id})

@@ -1,0 +1,78 @@
+"""Visits: the photos that were given together as one cat, with their conversation."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from gallery.catalogue.details import Flag
+from gallery.catalogue.messages import Conversation, Kind, Message
+from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.store.record import LISTED, Record, listed
+from reid_core.errors import NabiError
+
+PAGE = 24
+
+
+@dataclass(frozen=True)
+class Visit:
+    id: int
+    sightings: list[Sighting]  # never empty
+    conversation: Conversation
+
+
+class Visits:
+    def __init__(self, record: Record, sightings: Sightings) -> None:
+        self.record = record
+        self.sightings = sightings
+
+    def begin(self, label: str | None = None) -> int:
+        return self.record.insert("visits", label=label)
+
+    def get(self, visit_id: int) -> Visit:
+        visits = self.existing([visit_id])
+        if not visits:
+            raise NabiError("That sighting has been removed.")
+        return visits[0]
+
+    def existing(self, ids: Sequence[int]) -> list[Visit]:
+        """In the order given, without those that have no sighting left."""
+        sightings: dict[int, list[Sighting]] = {visit_id: [] for visit_id in ids}
+        for sighting in self.sightings.in_visits(ids):
+            sightings[sighting.visit_id].append(sighting)
+        conversations = self.conversations(ids)
+        return [Visit(visit_id, own, conversations[visit_id]) for visit_id, own in sightings.items() if own]
+
+    def conversations(self, ids: Iterable[int]) -> dict[int, Conversation]:
+        """One for each visit, empty where nothing was said."""
+        ids = list(ids)
+        messages = defaultdict(list)
+        for row in self.record.all(
+            f"""SELECT m.*, p.name AS person FROM messages m LEFT JOIN people p ON p.id = m.person_id
+                WHERE visit_id IN {LISTED} ORDER BY m.id""",
+            listed(ids),
+        ):
+            flag = Flag(row["flag"]) if row["flag"] else None
+            message = Message(row["id"], Kind(row["kind"]), flag, row["text"], row["at"], row["person"])
+            messages[row["visit_id"]].append(message)
+        return {visit_id: Conversation(tuple(messages[visit_id])) for visit_id in ids}
+
+    def sent_by(self, person_id: int | None, page: int = 0) -> list[Visit]:
+        """Newest first."""
+        sql = "SELECT DISTINCT visit_id FROM sightings WHERE person_id = ? ORDER BY visit_id DESC LIMIT ? OFFSET ?"
+        return self.existing(self.record.column(sql, person_id, PAGE, page * PAGE))
+
+    def waiting(self) -> list[int]:
+        """The visits that wait for a curator: injuries first, and then those that have waited longest."""
+        unanswered = self.record.column(
+            """SELECT visit_id FROM messages m
+               WHERE id = (SELECT max(id) FROM messages WHERE visit_id = m.visit_id) AND kind != ?
+               AND EXISTS (SELECT 1 FROM sightings WHERE visit_id = m.visit_id)""",
+            Kind.ANSWER,
+        )
+        waiting = {visit_id: said for visit_id, said in self.conversations(unanswered).items() if said.waiting}
+        return sorted(waiting, key=lambda visit_id: _urgency(waiting[visit_id]))
+
+
+def _urgency(conversation: Conversation) -> tuple[bool, bool, int]:
+    only_from_an_import = conversation.flags == [Flag.SEVERAL_CATS] and not conversation.asked
+    return Flag.INJURED not in conversation.flags, only_from_an_import, conversation.unanswered[0].id
