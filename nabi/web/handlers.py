@@ -2,35 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
 from pydantic import BaseModel
 
+from gallery.catalogue.cats import NameTaken
 from gallery.gallery import Gallery
+from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.error_messages import explain
 from gallery.store.history import Change
 from gallery.store.roles import Permission, Person
+from gallery.store.staleness import Stale
 from gallery.store.undo import UndoBlocked
+from gallery.store.versions import Version
 from nabi.hosting import Host
 from nabi.web.forms import Form, model_of, read_arguments
+from nabi.web.replies import Reply
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from nabi.web.uploads import Uploads
 
 PAGE_PREFIX = "page_"  # of a page's name in HANDLERS
 ADDRESS_PREFIX = "#/"  # of a page's address in the browser
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What the page's script is to do."""
-
-    html: str | None = None  # markup to show
-    notice: str | None = None
-    undo: int | None = None  # the change that the notice offers to undo
-    go: str | None = None  # the address to go to
-    error: str | None = None
+LONGEST_ACTION_ID = 64
 
 
 @dataclass(frozen=True)
@@ -63,13 +59,27 @@ class Call:
     def with_query(self, query: str) -> "Call":
         return replace(self, form=parse_qs(query, keep_blank_values=True))
 
-    def screen(self, template: str, /, **context: Any) -> Reply:
-        return Reply(html=self.texts.render(template, person=self.person, site=self.site, **context))
+    def render(self, template: str, /, **context: Any) -> str:
+        return self.texts.render(template, person=self.person, site=self.site, **context)
 
-    def notice(self, key: str, change: Change | None = None, *, go: str | None = None, **values: object) -> Reply:
+    def screen(self, template: str, /, **context: Any) -> Reply:
+        return Reply(html=self.render(template, **context))
+
+    def notice(
+        self, key: str, change: Change | None = None, *, go: str | None = None, back: bool = False, **values: object
+    ) -> Reply:
         """Say what was done, offer its undo, and show the page again, or the one at `go`."""
-        values.setdefault("subject", change.subject if change else "")
-        return Reply(notice=self.texts(f"notice.{key}", **values), undo=change.id if change else None, go=go)
+        if change is None:
+            return Reply(notice=self.texts(f"notice.{key}", **values), go=go, back=back)
+        if change.id is None:
+            key = "unchanged"
+        return Reply(
+            notice=self.texts(f"notice.{key}", subject=change.subject, **values),
+            warnings=[self.texts.error(remark) for remark in change.remarks],
+            undo=change.id,
+            go=go,
+            back=back,
+        )
 
 
 @dataclass(frozen=True)
@@ -78,17 +88,42 @@ class Handler:
     permission: Permission
     is_page: bool  # only pages are called from an address, so a link can never change anything
     arguments: type[BaseModel]
+    slow: bool
 
     def answer(self, call: Call) -> Reply:
+        return self._show(call) if self.is_page else self._act(call)
+
+    def _run(self, call: Call) -> Reply:
+        call.person.require(self.permission)
+        return self.function(call, **read_arguments(self.arguments, call.form))
+
+    def _show(self, call: Call) -> Reply:
         try:
-            call.person.require(self.permission)
-            reply = self.function(call, **read_arguments(self.arguments, call.form))
-            return reply if self.is_page else _with_next_page(call, reply)
+            version = call.gallery.version()  # read first, so that it is never newer than what is drawn
+            return replace(self._run(call), version=str(version))
         except Exception as error:
-            message = _message_for(error, call.texts)
-            if self.is_page:
-                return replace(call.screen("problem", message=message), error=message)
-            return Reply(error=message)
+            message = call.texts.error(explain(error))
+            return replace(call.screen("problem", message=message), error=message)
+
+    def _act(self, call: Call) -> Reply:
+        try:
+            call = replace(call, person=_as_sent(call))
+            return _with_next_page(call, self._run_once(call))
+        except Stale as stale:
+            return Reply(question=call.render("stale", stale=stale, version=call.gallery.version()))
+        except Unconfirmed as asked:
+            # Only an action about sightings can go to a cat that has the name, in place of a new one.
+            holders = asked.holders if isinstance(asked, NameTaken) else []
+            return Reply(question=call.render("consent", asked=asked, holders=holders, naming="sighting" in call.form))
+        except Exception as error:
+            return Reply(error=_message_for(error, call.texts))
+
+    def _run_once(self, call: Call) -> Reply:
+        action_id = call.fields.get("_id", "")[:LONGEST_ACTION_ID]
+        if not action_id:  # a search while typing, which changes nothing
+            return self._run(call)
+        work = partial(self._run, call)
+        return call.site.first_replies.once(call.gallery.receipts, action_id, call.person, work, slow=self.slow)
 
 
 HANDLERS: dict[str, Handler] = {}
@@ -97,30 +132,37 @@ F = TypeVar("F", bound=Callable[..., Reply])
 
 def page(permission: Permission) -> Callable[[F], F]:
     """A screen at #/its_name. It changes no label."""
-    return _registering(permission, is_page=True)
+    return _registering(permission, is_page=True, slow=False)
 
 
-def action(permission: Permission) -> Callable[[F], F]:
-    """What a form with data-call="its_name" does."""
-    return _registering(permission, is_page=False)
+def action(permission: Permission, *, slow: bool = False) -> Callable[[F], F]:
+    """What a form with data-call="its_name" does. It runs in one transaction with its receipt, unless it is `slow`."""
+    return _registering(permission, is_page=False, slow=slow)
 
 
-def _registering(permission: Permission, *, is_page: bool) -> Callable[[F], F]:
+def _registering(permission: Permission, *, is_page: bool, slow: bool) -> Callable[[F], F]:
     def register(function: F) -> F:
         name = PAGE_PREFIX + function.__name__ if is_page else function.__name__
-        HANDLERS[name] = Handler(function, permission, is_page, model_of(function))
+        HANDLERS[name] = Handler(function, permission, is_page, model_of(function), slow)
         return function
 
     return register
 
 
+def _as_sent(call: Call) -> Person:
+    """The person, with the version that their form showed and their answers to this action's questions."""
+    seen = call.fields.get("_seen")
+    answers = [consent for consent in Consent if consent in call.form.get("_agree", [])]
+    return call.person.having_seen(Version.parse(seen) if seen else None).agreeing(*answers)
+
+
 def _with_next_page(call: Call, reply: Reply) -> Reply:
     """Send along the page that an action leads to, which saves the browser a second call."""
-    if reply.go is None or not reply.go.startswith(ADDRESS_PREFIX):
-        return reply
+    if reply.go is None or reply.back:
+        return replace(reply, version=str(call.gallery.version()))
     name, _, query = reply.go.removeprefix(ADDRESS_PREFIX).partition("?")
     next_page = HANDLERS[PAGE_PREFIX + name].answer(call.with_query(query))
-    return replace(reply, html=next_page.html)
+    return replace(reply, html=next_page.html, version=next_page.version)
 
 
 def _message_for(error: Exception, texts: Texts) -> str:

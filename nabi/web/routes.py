@@ -12,10 +12,10 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Redire
 
 from gallery.catalogue.cats import Show
 from gallery.gallery import Gallery
-from gallery.recognition.intake import refuse_too_many
+from gallery.recognition.uploading import SentPhoto
 from gallery.store.photos import View
 from gallery.transfer.exporting import cat_list
-from nabi.answers import answer_json
+from nabi.web import camera
 from nabi.web.cookies import cookie_header
 from nabi.web.guard import texts_of
 from nabi.web.site import Site
@@ -133,15 +133,5 @@ def identify(
     colony: Annotated[str, Form()] = "",
     keep: Annotated[bool, Form()] = True,
 ) -> Response:
-    """The photos are one visit. Unless `keep` is false, they wait in the review queue as pending sightings."""
-    gallery = gallery_of(request)
-    refuse_too_many(len(photo))
-    files = (upload.file.read() for upload in photo)
-    if keep:
-        upload = gallery.intake.upload(files, request.state.person, colony, all_or_none=True)
-        ids = upload.visits[0]
-        answer = gallery.identify.of_sightings(gallery.sightings.get(ids), colony)
-    else:
-        ids = []
-        answer = gallery.identify.of_files(files, colony)
-    return JSONResponse(answer_json(answer) | {"sightings": ids})
+    photos = [SentPhoto(upload.file.read, upload.filename or "") for upload in photo]
+    return JSONResponse(camera.identify(gallery_of(request), photos, request.state.person, colony, keep=keep))

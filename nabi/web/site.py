@@ -6,6 +6,7 @@ from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror
 from nabi.hosting import Host
 from nabi.web.background_import import BackgroundImport
+from nabi.web.replies import FirstReplies
 from nabi.web.uploads import Uploads
 
 COOKIE_ID_DIGITS = 8
@@ -17,6 +18,7 @@ class Site:
     host: Host = field(default_factory=Host)
     mirror: Mirror | None = None
     importing: BackgroundImport | None = None  # the one that is going, or else the last
+    first_replies: FirstReplies = field(default_factory=FirstReplies)
 
     @property
     def uploads(self) -> Uploads:

@@ -10,9 +10,10 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gallery.catalogue.details import CHOICES
+from gallery.catalogue.details import CHOICES, RAISED_BY_PEOPLE
 from gallery.store.roles import Permission, Role
 from reid_core.errors import NabiError
+from reid_core.findings import NO_COLONY
 from trainer.results import StoredError
 
 FOLDER = Path(__file__).parent
@@ -31,8 +32,8 @@ def catalogue(language: str) -> dict[str, dict[str, str]]:
 
 
 def address(page: str, /, **values: object) -> str:
-    """Where a page is, within the app."""
-    query = urlencode({name: value for name, value in values.items() if value}, doseq=True)
+    """Where a page is, within the app. Values that are None or empty are left out."""
+    query = urlencode({name: value for name, value in values.items() if value not in (None, "")}, doseq=True)
     return f"#/{page}?{query}".rstrip("?")
 
 
@@ -76,7 +77,15 @@ def _templates(texts: Texts) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(t=texts, to=address, Role=Role, Permission=Permission, CHOICES=CHOICES)
+    templates.globals.update(
+        t=texts,
+        to=address,
+        Role=Role,
+        Permission=Permission,
+        CHOICES=CHOICES,
+        RAISED_BY_PEOPLE=RAISED_BY_PEOPLE,
+        NO_COLONY=NO_COLONY,
+    )
     templates.filters["crc"] = _checksum
     return templates
 

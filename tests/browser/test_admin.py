@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, ids_of, populate, send, write_folder
+from tests.support.galleries import enrol, find, ids_of, populate, send, visit_of, write_folder
 from tests.support.pages import go, identify, press, sees, unfold
 from trainer.execution import run_now
 from trainer.recipe import Recipe
@@ -82,7 +82,7 @@ def test_import_export_backup_restore_check_and_purge(sign_in, gallery, tmp_path
     download.value.save_as(tmp_path / "out.zip")
     page.locator("input[multiple]").set_input_files(tmp_path / "out.zip")
     sees(page, "4 already known")
-    gallery.curation.delete(gallery.cats.find("치즈"), OPERATOR)
+    gallery.curation.delete(find(gallery, "치즈"), OPERATOR)
     page.get_by_label("Folder on the server").fill(str(tmp_path / "safe"))
     press(page, "Back up now")
     sees(page, "Last backup:")
@@ -100,7 +100,7 @@ def test_every_page_draws_and_fits_a_phone(sign_in, gallery, locale):
     cats = populate(gallery)
     enrol(gallery, "Long" * 25, 20, (7, 8), colony="Colony" * 16, status="dead")
     gallery.labelling.name(ids_of(gallery, cats[2])[:2], cats[0], OPERATOR)
-    gallery.labelling.ask(send(gallery, photo(1, 2)), "Who?", OPERATOR)
+    gallery.conversations.ask(visit_of(gallery, send(gallery, photo(1, 2))).id, "Who?", OPERATOR)
     run_now(gallery, Order(recipe=Recipe(steps=5)))
     page = sign_in(Role.ADMIN, locale=locale)
     for name in (name.removeprefix("page_") for name, handler in HANDLERS.items() if handler.is_page):

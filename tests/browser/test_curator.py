@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
-from tests.support.galleries import contents, enrol, ids_of, populate
+from tests.support.galleries import contents, enrol, find, ids_of, populate
 from tests.support.pages import choose, go, press, sees, unfold
 
 
@@ -52,7 +52,7 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     sees(page, "Saved: Newcomer")
     page.keyboard.press("1")
     sees(page, "Nothing to review")
-    assert [len(ids_of(gallery, cat)) for cat in (cats[0], gallery.cats.find("Newcomer"))] == [5, 3]
+    assert [len(ids_of(gallery, cat)) for cat in (cats[0], find(gallery, "Newcomer"))] == [5, 3]
 
     gallery.labelling.name(ids_of(gallery, cats[1])[:1], cats[0], OPERATOR)
     go(page, "suspects")

@@ -4,7 +4,7 @@ from benchmarks.driving import nabi, server_process
 from gallery.store.roles import LOWEST_ROLE, Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import draw, photo, saved
-from tests.support.galleries import enrol, populate
+from tests.support.galleries import enrol, find, populate
 from tests.support.pages import choose, go, identify, name_new, press, sees, shows_its_pictures, unfold
 
 
@@ -68,19 +68,19 @@ def test_confirming_correcting_asking_and_undoing(sign_in, gallery):
     expect(page.locator(".found-cat")).to_have_count(1)
     page.click(".found-cat")
     sees(page, "Recorded as Cat 7.")
-    assert gallery.sightings.all()[-1].not_cat_id == gallery.cats.find("Cat 1")
+    assert gallery.sightings.all()[-1].not_cat_id == find(gallery, "Cat 1")
 
 
 def test_several_photos_several_cats_and_a_remembered_colony(sign_in, gallery):
     enrol(gallery, "Left", 1, colony="Park")
     enrol(gallery, "Right", 2, colony="Park")
     page = sign_in()
-    page.get_by_label("Colony").fill("Park")
+    page.get_by_label("Colony").select_option(label="Park")
     page.get_by_label("Different cats").check()
     choose(page, photo(1, shot=5), photo(2, shot=5))
     expect(page.locator(".verdict h2")).to_have_text(["This looks like Left.", "This looks like Right."])
     press(page, "Identify")
-    expect(page.get_by_label("Colony")).to_have_value("Park")
+    expect(page.get_by_label("Colony")).to_have_value(str(gallery.colonies.find("Park")))
 
     identify(page, photo(1, 2))
     press(page, "Cat 2")

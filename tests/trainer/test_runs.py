@@ -9,7 +9,7 @@ from reid_core.backbones import REGISTRY
 from reid_core.errors import NabiError
 from reid_core.head import unit
 from tests.support.drawn import OTHER, photo
-from tests.support.galleries import ask, contents, enrol, ids_of, names, populate, send
+from tests.support.galleries import ask, contents, enrol, find, ids_of, names, populate, send
 from trainer import jobs
 from trainer.execution import run_now
 from trainer.recipe import WHITENING, Recipe
@@ -36,7 +36,7 @@ def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
     others = range(cats * (shots - 2), len(cat))
     for row in range(cats, others.start):
         first_is_right(row)
-        gallery.labelling.name([ids[row]], gallery.cats.find(f"Cat {cat[row]}"), OPERATOR)
+        gallery.labelling.name([ids[row]], find(gallery, f"Cat {cat[row]}"), OPERATOR)
     confused = [row for row in others if not first_is_right(row)]
     assert len(confused) > len(others) / 5
 

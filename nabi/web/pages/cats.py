@@ -8,6 +8,7 @@ from nabi.web.paging import has_next_page, one_page
 
 CATS_A_PAGE = 24
 VISITS_A_PAGE = 12
+PHOTOS_A_PAGE = 60
 
 
 @page(Permission.IDENTIFY)
@@ -30,17 +31,29 @@ def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Sh
 def cat(call: Call, id: int, page: int = 0) -> Reply:
     gallery = call.gallery
     the_cat = gallery.cats.get(id)
-    visits = occasions_of(gallery.sightings.of_cat(the_cat.id))
+    all_occasions = occasions_of(gallery.sightings.of_cat(the_cat.id))
+    occasions = one_page(all_occasions, page, VISITS_A_PAGE)
     return call.screen(
         "cat",
         cat=the_cat,
-        visits=one_page(visits, page, VISITS_A_PAGE),
+        occasions=occasions,
+        conversations=gallery.visits.conversations({s.visit_id for occasion in occasions for s in occasion}),
         page=page,
-        more=has_next_page(len(visits), page, VISITS_A_PAGE),
+        more=has_next_page(len(all_occasions), page, VISITS_A_PAGE),
         earlier=gallery.review.pending_like(the_cat.id),
     )
 
 
 @page(Permission.IDENTIFY)
+def photos(call: Call, id: int, page: int = 0) -> Reply:
+    """All of a cat's photos, of which its own page shows only the first few of each occasion."""
+    the_cat = call.gallery.cats.get(id)
+    sightings = one_page(call.gallery.sightings.of_cat(the_cat.id), page, PHOTOS_A_PAGE)
+    more = has_next_page(the_cat.sightings, page, PHOTOS_A_PAGE)
+    return call.screen("photos", cat=the_cat, sightings=sightings, page=page, more=more)
+
+
+@page(Permission.IDENTIFY)
 def colonies(call: Call) -> Reply:
-    return call.screen("colonies", colonies=call.gallery.colonies.all())
+    colonies = call.gallery.colonies
+    return call.screen("colonies", colonies=colonies.all(), headcounts=colonies.headcounts())

@@ -36,9 +36,11 @@ def _start_import(
     return Reply()
 
 
-@action(Permission.CURATE)
-def drop(call: Call, file: list[str], file_name: list[str], colony: str = "") -> Reply:
+@action(Permission.CURATE, slow=True)
+def drop(call: Call, file: list[str], file_name: list[str], colony_id: str = "") -> Reply:
     """Many photos with no names, for the review queue. Their files are numbered, since two may share a name."""
+    chosen = call.gallery.colonies.chosen(colony_id)
+    colony = call.gallery.colonies.name_of(chosen) if chosen else ""
     numbered = [f"{name} ({number})" for number, name in enumerate(file_name, 1)]
     return _start_import(call, file, numbered, lambda files: nullcontext(unlabelled(list(files.items()), colony)))
 
@@ -49,7 +51,7 @@ def data(call: Call) -> Reply:
     return call.screen("data", last_backup=last_backup, purgeable=call.gallery.purgeable())
 
 
-@action(Permission.MANAGE_DATA)
+@action(Permission.MANAGE_DATA, slow=True)
 def import_files(call: Call, file: list[str], file_name: list[str]) -> Reply:
     return _start_import(call, file, file_name, open_uploads)
 
@@ -63,23 +65,23 @@ def _backup_folder(call: Call, folder: str) -> Path:
     return Path(folder.strip()).expanduser()
 
 
-@action(Permission.MANAGE_DATA)
+@action(Permission.MANAGE_DATA, slow=True)
 def back_up(call: Call, folder: str = "") -> Reply:
     call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.host.backup)
     return call.notice("backed_up")
 
 
-@action(Permission.MANAGE_DATA)
+@action(Permission.MANAGE_DATA, slow=True)
 def restore_beside(call: Call, folder: str = "") -> Reply:
     restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person)
     return call.screen("restored", restored=restored, folder=restored.folder)
 
 
-@action(Permission.MANAGE_DATA)
+@action(Permission.MANAGE_DATA, slow=True)
 def check(call: Call) -> Reply:
     return call.screen("checkup", checkup=call.gallery.check(call.person))
 
 
-@action(Permission.MANAGE_DATA)
+@action(Permission.MANAGE_DATA, slow=True)
 def purge(call: Call) -> Reply:
     return call.notice("purged", n=call.gallery.purge(call.person))

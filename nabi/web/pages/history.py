@@ -1,7 +1,7 @@
 """Who did what, the undo, and a person's own page."""
 
-from gallery.catalogue import sightings
-from gallery.store.history import PAGE
+from gallery.catalogue import visits
+from gallery.store.entries import PAGE, entries_by_id
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 
@@ -16,11 +16,12 @@ def history(call: Call, cat: int | None = None, who: int | None = None, page: in
 
 @action(Permission.IDENTIFY)
 def undo(call: Call, change: int) -> Reply:
-    call.gallery.undo(change, call.person)
-    return call.notice("undone")
+    undone = call.gallery.undo(change, call.person)
+    (entry,) = entries_by_id(call.gallery.record, [undone.id or 0])
+    return call.notice("undone" if entry.takes_back else "redone")
 
 
 @page(Permission.IDENTIFY)
 def mine(call: Call, page: int = 0) -> Reply:
-    own = call.gallery.sightings.by_person(call.person.id, page)
-    return call.screen("mine", sightings=own, page=page, more=len(own) == sightings.PAGE)
+    own = call.gallery.visits.sent_by(call.person.id, page)
+    return call.screen("mine", visits=own, page=page, more=len(own) == visits.PAGE)

@@ -1,12 +1,14 @@
 """Identify: send photos, read the answer, and name the cat."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from gallery.catalogue.cats import Cat
+from gallery.catalogue.messages import Conversation
 from gallery.catalogue.sightings import Sighting
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
-from gallery.recognition.intake import MOST_AT_ONCE, refuse_too_many
+from gallery.recognition.uploading import MOST_AT_ONCE, SentPhoto
 from gallery.store.roles import Permission
 from gallery.transfer.reading import read_bytes
 from nabi.web.handlers import Call, Reply, action, page
@@ -19,18 +21,19 @@ CATS_SUGGESTED = 8
 
 @dataclass(frozen=True)
 class AnsweredVisit:
-    """One visit on the answer page."""
+    """One section of the answer page: sightings that all have one cat, or none yet."""
 
     sightings: list[Sighting]
     answer: Answer
-    named: Cat | None  # if all are named as one cat
+    named: Cat | None
     earlier: list[int]  # pending sightings that look like that cat
+    conversation: Conversation  # of the first sighting's visit
+    in_same_photos: list[Sighting]  # the other cats in these photos
 
 
-def answer_address(visits: list[list[int]], colony: str, known: int = 0) -> str:
+def answer_address(visits: list[list[int]], known: int | None = None) -> str:
     """A visit is written as its sightings' ids, as in visit=4-5-6."""
-    texts = ["-".join(map(str, ids)) for ids in visits]
-    return address("answer", visit=texts, colony=colony, known=known)
+    return address("answer", visit=["-".join(map(str, ids)) for ids in visits], known=known or None)
 
 
 def _sighting_ids(visit: str) -> list[int]:
@@ -38,13 +41,26 @@ def _sighting_ids(visit: str) -> list[int]:
     return ids[:MOST_SIGHTINGS_A_VISIT]
 
 
-def _answered(gallery: Gallery, sightings: list[Sighting], colony: str) -> AnsweredVisit:
-    cat_id = sightings[0].cat_id
-    named = None
-    if cat_id and all(sighting.cat_id == cat_id for sighting in sightings):
-        named = gallery.cats.get(cat_id)
-    earlier = gallery.review.pending_like(named.id) if named else []
-    return AnsweredVisit(sightings, gallery.identify.of_sightings(sightings, colony), named, earlier)
+def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
+    """Photos that were sent together may have got different names since, and one tap must not rename them all."""
+    groups: dict[int | None, list[Sighting]] = {}
+    for sighting in sightings:
+        groups.setdefault(sighting.cat_id, []).append(sighting)
+    return list(groups.values())
+
+
+def _answered(gallery: Gallery, sightings: list[Sighting]) -> AnsweredVisit:
+    first = sightings[0]
+    named = gallery.cats.get(first.cat_id) if first.cat_id else None
+    in_photos = [other for sighting in sightings for other in gallery.sightings.in_photo(sighting.photo)]
+    return AnsweredVisit(
+        sightings=sightings,
+        answer=gallery.identify.of_sightings(sightings, first.colony or ""),
+        named=named,
+        earlier=gallery.review.pending_like(named.id) if named else [],
+        conversation=gallery.visits.conversations([first.visit_id])[first.visit_id],
+        in_same_photos=[other for other in in_photos if other not in sightings],
+    )
 
 
 @page(Permission.IDENTIFY)
@@ -55,51 +71,49 @@ def identify(call: Call) -> Reply:
     return call.screen("identify", colonies=gallery.colonies.all(), colony=colony, empty=empty, most=MOST_AT_ONCE)
 
 
-@action(Permission.IDENTIFY)
-def upload(
-    call: Call, file: list[str], file_name: list[str], join: list[int], colony: str = "", together: bool = True
-) -> Reply:
+@action(Permission.IDENTIFY, slow=True)
+def upload(call: Call, join: list[int], colony_id: str = "", together: bool = True, just_taken: bool = False) -> Reply:
     gallery = call.gallery
-    try:
-        refuse_too_many(len(file) + len(join))
-        photos = (read_bytes(photo.open) for photo in call.uploads.received(call.form))
-        sent = gallery.intake.upload(photos, call.person, colony, together=together, join=join)
-    finally:
-        call.uploads.discard(call.form)
-    gallery.people.remember_colony(call.person, gallery.colonies.find(colony))
-    names = dict(enumerate(file_name))
-    errors = [f"{names.get(position, '')}: {call.texts.error(error)}" for position, error in sent.skipped]
-    go = answer_address(sent.visits, colony, sent.known) if sent.visits else None
-    return Reply(go=go, error="\n".join(errors) or None)
+    colony = gallery.colonies.chosen(colony_id)
+    gallery.clock.adopt(call.fields.get("_zone", ""))
+    photos = [
+        SentPhoto(partial(read_bytes, file.open), file.name, file.modified_at, just_taken)
+        for file in call.uploads.received(call.form)
+    ]
+    sent = gallery.uploading.upload(photos, call.person, colony, together=together, join=join)
+    call.uploads.discard(call.form)
+    if not join:
+        gallery.people.remember_colony(call.person, colony)
+    errors = [f"{name}: {call.texts.error(error)}" for name, error in sent.skipped]
+    return Reply(go=answer_address(sent.visits, sent.known) if sent.visits else None, error="\n".join(errors) or None)
 
 
 @page(Permission.IDENTIFY)
-def answer(call: Call, visit: list[str], colony: str = "", known: int = 0) -> Reply:
+def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
     gallery = call.gallery
     answered = []
     for text in visit[:MOST_AT_ONCE]:
-        sightings = gallery.sightings.existing(_sighting_ids(text))
-        if sightings:
-            answered.append(_answered(gallery, sightings, colony))
+        for sightings in _by_cat(gallery.sightings.existing(_sighting_ids(text))):
+            answered.append(_answered(gallery, sightings))
     if not answered:
         return Reply(go=address("identify"))
-    return call.screen("answer", shown=answered, colony=colony, known=known)
+    return call.screen("answer", shown=answered, known=known)
 
 
 @action(Permission.IDENTIFY)
-def name(call: Call, sighting: list[int], cat: int, only_pending: bool = False) -> Reply:
-    return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person, only_pending=only_pending))
+def name(call: Call, sighting: list[int], cat: int) -> Reply:
+    return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person))
 
 
 @action(Permission.IDENTIFY)
-def name_new(call: Call, sighting: list[int], name: str, only_pending: bool = False) -> Reply:
-    change = call.gallery.labelling.name_new(sighting, name, call.person, only_pending=only_pending)
-    return call.notice("named", change)
+def name_new(call: Call, sighting: list[int], name: str) -> Reply:
+    return call.notice("named", call.gallery.labelling.name_new(sighting, name, call.person))
 
 
 @action(Permission.IDENTIFY)
-def ask(call: Call, sighting: list[int], question: str = "") -> Reply:
-    return call.notice("asked", call.gallery.labelling.ask(sighting, question, call.person))
+def take_apart(call: Call, sighting: list[int]) -> Reply:
+    change = call.gallery.circumstances.take_apart(sighting, call.person)
+    return call.notice("saved", change, go=answer_address([[one] for one in sighting]))
 
 
 @action(Permission.IDENTIFY)
@@ -108,7 +122,13 @@ def find_cats(call: Call, q: str = "") -> Reply:
     return call.screen("found", cats=listing.cats)
 
 
-@action(Permission.IDENTIFY)
-def other_cat(call: Call, sighting: int, box: str, colony: str = "") -> Reply:
-    new_sighting = call.gallery.intake.other_cat(sighting, Box.parse(box), call.person)
-    return Reply(go=answer_address([[new_sighting]], colony))
+@action(Permission.IDENTIFY, slow=True)
+def choose_cat(call: Call, sighting: int, box: str) -> Reply:
+    """Of several cats in a photo, this is the one that the visit is about."""
+    return call.notice("saved", call.gallery.uploading.rebox(sighting, Box.parse(box), call.person))
+
+
+@action(Permission.IDENTIFY, slow=True)
+def other_cat(call: Call, sighting: int, box: str) -> Reply:
+    second = call.gallery.uploading.add_second_cat(sighting, Box.parse(box), call.person)
+    return Reply(go=answer_address([[second]]))

@@ -28,7 +28,7 @@ def invite(call: Call, name: str, role: Role) -> Reply:
 @action(Permission.MANAGE_PEOPLE)
 def new_link(call: Call, member: int) -> Reply:
     name = call.gallery.people.get(member).name
-    return _link_screen(call, name, call.gallery.people.invite(name, None, call.person))
+    return _link_screen(call, name, call.gallery.people.new_link(member, call.person))
 
 
 @action(Permission.IDENTIFY)

@@ -5,6 +5,7 @@ from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.paging import has_next_page, one_page
 
 GROUPS_A_PAGE = 6
+VISITS_A_PAGE = 24
 PHOTOS_ASKED_A_GROUP = 5
 
 
@@ -15,7 +16,8 @@ def review(call: Call, page: int = 0) -> Reply:
     answered = []
     for group in one_page(groups, page, GROUPS_A_PAGE):
         answer = gallery.identify.of_sightings(group[:PHOTOS_ASKED_A_GROUP], shown_to_uploader=False)
-        answered.append((group, answer))
+        conversations = gallery.visits.conversations({sighting.visit_id for sighting in group})
+        answered.append((group, answer, conversations.values()))
     return call.screen(
         "pending",
         groups=answered,
@@ -27,8 +29,10 @@ def review(call: Call, page: int = 0) -> Reply:
 
 
 @page(Permission.CURATE)
-def questions(call: Call) -> Reply:
-    return call.screen("questions", visits=call.gallery.sightings.awaiting_reply())
+def questions(call: Call, page: int = 0) -> Reply:
+    waiting = call.gallery.visits.waiting()
+    visits = call.gallery.visits.existing(one_page(waiting, page, VISITS_A_PAGE))
+    return call.screen("questions", visits=visits, page=page, more=has_next_page(len(waiting), page, VISITS_A_PAGE))
 
 
 @page(Permission.CURATE)
@@ -49,8 +53,8 @@ def divided(call: Call) -> Reply:
 
 
 @action(Permission.CURATE)
-def reply(call: Call, sighting: list[int], text: str = "") -> Reply:
-    return call.notice("saved", call.gallery.labelling.reply(sighting, text, call.person))
+def reply(call: Call, visit: int, text: str = "") -> Reply:
+    return call.notice("saved", call.gallery.conversations.answer(visit, text, call.person))
 
 
 @action(Permission.CURATE)

@@ -1,35 +1,54 @@
-"""One sighting: its box, date, flag and note."""
+"""One sighting: its box, date and colony, and its visit's conversation."""
 
+from gallery.catalogue.details import Flag
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.texts import address
 from reid_core.box import Box
-
-BACK = "back"  # in place of an address: return to the page before
 
 
 @page(Permission.IDENTIFY)
 def sighting(call: Call, id: int) -> Reply:
-    return call.screen("sighting", sighting=call.gallery.sightings.get([id])[0])
+    gallery = call.gallery
+    (shown,) = gallery.sightings.get([id])
+    visit = gallery.visits.get(shown.visit_id)
+    return call.screen("sighting", sighting=shown, visit=visit, colonies=gallery.colonies.all())
 
 
 @page(Permission.IDENTIFY)
-def box(call: Call, id: int, colony: str = "") -> Reply:
-    return call.screen("box", sighting=call.gallery.sightings.get([id])[0], colony=colony)
+def box(call: Call, id: int) -> Reply:
+    return call.screen("box", sighting=call.gallery.sightings.get([id])[0])
 
 
-@action(Permission.IDENTIFY)
+@action(Permission.IDENTIFY, slow=True)
 def rebox(call: Call, sighting: int, box: str) -> Reply:
-    change = call.gallery.intake.rebox(sighting, Box.parse(box), call.person)
-    return call.notice("saved", change, go=BACK)
+    change = call.gallery.uploading.rebox(sighting, Box.parse(box), call.person)
+    return call.notice("saved", change, go=address("sighting", id=sighting), back=True)
 
 
 @action(Permission.IDENTIFY)
-def annotate(call: Call, sighting: list[int], taken_at: str = "", flag: str = "", note: str = "") -> Reply:
-    change = call.gallery.labelling.annotate(sighting, call.person, taken_at=taken_at, flag=flag, note=note)
-    return call.notice("saved", change)
+def annotate(call: Call, sighting: int) -> Reply:
+    """The page sends only the fields that were changed."""
+    return call.notice("saved", call.gallery.circumstances.correct(sighting, call.fields, call.person))
+
+
+@action(Permission.IDENTIFY)
+def ask(call: Call, visit: int, text: str = "") -> Reply:
+    return call.notice("asked", call.gallery.conversations.ask(visit, text, call.person))
+
+
+@action(Permission.IDENTIFY)
+def tell(call: Call, visit: int, text: str = "", flag: Flag | None = None) -> Reply:
+    change = call.gallery.conversations.tell(visit, text, call.person, flag)
+    return call.notice("asked" if flag else "saved", change)
+
+
+@action(Permission.IDENTIFY)
+def withdraw_flag(call: Call, visit: int, withdrawn: Flag) -> Reply:
+    return call.notice("saved", call.gallery.conversations.withdraw(visit, withdrawn, call.person))
 
 
 @action(Permission.IDENTIFY)
 def remove(call: Call, sighting: list[int], leave: bool = False) -> Reply:
     change = call.gallery.labelling.remove(sighting, call.person)
-    return call.notice("removed", change, go=BACK if leave else None)
+    return call.notice("removed", change, go=address("mine") if leave else None, back=leave)

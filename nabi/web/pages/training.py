@@ -47,32 +47,32 @@ def report(call: Call, run: list[int]) -> Reply:
     return call.screen("report", runs=runs, cats=call.gallery.cats.by_id(on_map))
 
 
-@action(Permission.TRAIN)
+@action(Permission.TRAIN, slow=True)
 def retrain(call: Call, force: bool = False, backbone: str | None = None) -> Reply:
     jobs.start(call.gallery, Order(Kind.TRAIN, _recipe(call), force, backbone, person_id=call.person.id))
     return call.notice("started")
 
 
-@action(Permission.TRAIN)
+@action(Permission.TRAIN, slow=True)
 def sweep(call: Call) -> Reply:
     grid = parse_grid({name: call.fields.get(f"sweep_{name}", "") for name in SWEEP})
     jobs.start(call.gallery, Order(Kind.SWEEP, _recipe(call), grid=grid, person_id=call.person.id))
     return call.notice("started")
 
 
-@action(Permission.TRAIN)
+@action(Permission.TRAIN, slow=True)
 def run_again(call: Call, run: int, force: bool = False) -> Reply:
     jobs.again(call.gallery, run, call.person, force=force)
     return call.notice("started")
 
 
-@action(Permission.TRAIN)
+@action(Permission.TRAIN, slow=True)
 def cancel_run(call: Call) -> Reply:
     jobs.cancel(call.gallery, call.person)
     return Reply()
 
 
-@action(Permission.TRAIN)
+@action(Permission.TRAIN, slow=True)
 def roll_back(call: Call, model: int) -> Reply:
     run = jobs.roll_back(call.gallery, model, call.person)
     if run is None:
@@ -80,7 +80,7 @@ def roll_back(call: Call, model: int) -> Reply:
     return call.notice("started")
 
 
-@action(Permission.TRAIN)
+@action(Permission.TRAIN, slow=True)
 def show_licence(call: Call, backbone: str) -> Reply:
     listed = REGISTRY.get(backbone)
     return call.screen("licence", choice=backbone, backbone=listed or find_backbone(backbone))

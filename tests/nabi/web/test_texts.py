@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.driving import ROOT
 from gallery.catalogue.details import CHOICES, DETAILS
-from gallery.store.history import Action
+from gallery.store.consent import Consent
+from gallery.store.entries import Action
 from nabi.web.texts import FOLDER, Texts, catalogue
 from trainer.recipe import Recipe
 
@@ -37,14 +38,18 @@ def test_korean_has_every_text_with_the_same_blanks():
 
 def test_korean_has_every_refusal_and_no_others():
     korean = catalogue("ko")["errors"]
-    assert set(korean) == set(calls("NabiError", "TooLittleData", "super().__init__"))
+    assert set(korean) == set(calls("NabiError", "TooLittleData", "Unconfirmed", "super().__init__"))
     assert all(blanks(english) == blanks(text) for english, text in korean.items())
 
 
 def test_every_text_that_is_asked_for_exists():
     templates = "".join(path.read_text("utf-8") for path in FOLDER.rglob("*.html"))
     wanted = set(re.findall(r"""\bt\(\s*["'](\w+\.\w+)["'](?! ~)""", templates))
-    wanted |= {f"action.{name}" for name in Action} | {f"notice.{name}" for name in calls("call.notice")}
+    wanted |= (
+        {f"action.{name}" for name in Action}
+        | {f"consent.{name}" for name in Consent}
+        | {f"notice.{name}" for name in calls("call.notice")}
+    )
     wanted |= {f"option.{name}" for name in Recipe.model_fields} | {f"detail.{name}" for name in DETAILS}
     wanted |= {f"value.{value}" for values in CHOICES.values() for value in values}
     assert wanted <= set(flat("en"))
