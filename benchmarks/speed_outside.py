@@ -43,7 +43,7 @@ def megabytes(server: Server) -> float:
 
 
 def _painted(page: Page, act: Callable[[], object]) -> float:
-    page.wait_for_timeout(400)  # lets the last screen's pictures arrive, as a person's pause would
+    page.wait_for_timeout(500)  # lets the last screen's pictures arrive, as a person's pause would
     page.evaluate(WATCH)
     act()
     return page.evaluate("window.painted")

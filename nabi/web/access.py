@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gallery.store.roles import Permission, Person
+from gallery.store.roles import Permission
 from reid_core.decoding import MAX_BYTES
 
 MEGABYTE = 2**20
@@ -26,7 +26,7 @@ HANDLER_CALL = Rule(r"POST /gradio_api/run/\w+", Permission.IDENTIFY, 8 * MEGABY
 UPLOAD = Rule(r"POST /upload", Permission.IDENTIFY, MAX_BYTES)
 RULES = (
     Rule(r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", ANYONE),
-    Rule(r"(GET|POST) /join/[^/]*", ANYONE, MEGABYTE),
+    Rule(r"(GET|POST) /join/.*", ANYONE, MEGABYTE),
     Rule(r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Permission.IDENTIFY),
     Rule(r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Permission.IDENTIFY),
     Rule(r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
@@ -42,8 +42,3 @@ def rule_for(line: str) -> Rule | None:
     if "/../" in line:
         return None
     return next((rule for rule in RULES if rule.matches(line)), None)
-
-
-def largest_upload_bytes(person: Person) -> int:
-    """Whoever may import may upload a whole archive."""
-    return LARGEST_ARCHIVE if person.may(Permission.MANAGE_DATA) else UPLOAD.largest_body_bytes

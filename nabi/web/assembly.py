@@ -9,6 +9,7 @@ from typing import Any, cast
 import gradio as gr
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
@@ -16,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 from gallery.store.error_messages import explain
 from nabi.web import pages, routes  # noqa: F401  (importing the pages registers their handlers)
 from nabi.web.forms import wrong_field
-from nabi.web.guard import Guard, origin_of, refusal, texts_of
+from nabi.web.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.handlers import HANDLERS, Call, Handler
 from nabi.web.site import Site
 from nabi.web.texts import FOLDER
@@ -39,7 +40,8 @@ def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:
 def build_blocks(site: Site) -> gr.Blocks:
     """One HTML component shows the screens, and each handler is an event that its script calls."""
     with gr.Blocks(title="Nabi", analytics_enabled=False, fill_width=True) as blocks:
-        script = 'import("/nabi/app.js").then((app) => app.start(element));'
+        # Chrome reuses this script, once compiled, for a Nabi on another port, and a relative path would stay behind.
+        script = 'import(location.origin + "/nabi/app.js").then((app) => app.start(element));'
         gr.HTML('<div id="nabi"></div>', js_on_load=script, apply_default_css=False)
         for name, handler in HANDLERS.items():
             gr.api(_event(site, handler), api_name=name, queue=False)
@@ -55,7 +57,7 @@ def build_app(site: Site) -> FastAPI:
     app.include_router(routes.router)
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
     app.add_middleware(Guard, site=site)
-    for kind in (NabiError, RequestValidationError, Exception):
+    for kind in (NabiError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):
         app.add_exception_handler(kind, _error_response)
     return gr.mount_gradio_app(
         app,
@@ -76,6 +78,8 @@ def build_app(site: Site) -> FastAPI:
 
 
 def _error_response(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return unknown_address(request, HTTPStatus.NOT_FOUND)
     if isinstance(error, RequestValidationError):
         location = error.errors()[0]["loc"]  # such as ("body", "photo", 0), or only ("body",)
         error = wrong_field(location[1] if len(location) > 1 else location[0])

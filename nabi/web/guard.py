@@ -12,8 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gallery.catalogue.people import TokenKind
 from gallery.store.roles import NotAllowed, Person
-from nabi.web.access import ANYONE, HANDLER_CALL, MEGABYTE, UPLOAD, largest_upload_bytes, rule_for
+from nabi.web.access import ANYONE, HANDLER_CALL, MEGABYTE, UPLOAD, rule_for
 from nabi.web.cookies import cookie_header
+from nabi.web.handlers import HANDLERS
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from reid_core.errors import NabiError
@@ -37,7 +38,15 @@ def origin_of(request: Request) -> str:
 
 
 def refusal(request: Request, error: NabiError, status: HTTPStatus) -> Response:
-    return JSONResponse({"error": texts_of(request).error(error)}, status)
+    """A page for a browser that has opened the address, and JSON for a script."""
+    texts = texts_of(request)
+    if _wants_page(request):
+        return HTMLResponse(texts.render("door", problem=texts.error(error)), status)
+    return JSONResponse({"error": texts.error(error)}, status)
+
+
+def _wants_page(request: Request) -> bool:
+    return request.headers.get("accept", "").startswith("text/html") and not request.url.path.startswith("/api/")
 
 
 class Guard:
@@ -63,7 +72,7 @@ class Guard:
             receive = _replaying(body, receive)
             # Refuse anything but text, because Gradio would fetch the URL in a value that looks like a file.
             if not _is_one_text(body):
-                refused = _unknown_call(request, HTTPStatus.BAD_REQUEST)
+                refused = unknown_address(request, HTTPStatus.BAD_REQUEST)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -82,9 +91,9 @@ class Guard:
     def _refusal(self, request: Request, person: Person | None) -> Response | None:
         """None for a request that may pass."""
         rule = rule_for(_line(request))
-        if rule is None:
+        if rule is None or (rule is HANDLER_CALL and _line(request).rpartition("/")[2] not in HANDLERS):
             # Someone who is not signed in does not learn which routes exist.
-            return _unknown_call(request, HTTPStatus.NOT_FOUND) if person else self._ask_to_sign_in(request)
+            return unknown_address(request, HTTPStatus.NOT_FOUND) if person else self._ask_to_sign_in(request)
         if rule.permission is not ANYONE:
             if person is None:
                 return self._ask_to_sign_in(request)
@@ -93,11 +102,11 @@ class Guard:
         if request.method == "GET":
             return None
         if rule is UPLOAD and person:
-            return self._refusal_of_write(request, largest_upload_bytes(person))
+            return self._refusal_of_write(request, self.site.uploads.largest_bytes(person))
         return self._refusal_of_write(request, rule.largest_body_bytes)
 
     def _ask_to_sign_in(self, request: Request) -> Response:
-        if _line(request) == HOME_PAGE:
+        if _line(request) == HOME_PAGE or _wants_page(request):
             door = texts_of(request).render("door", site=self.site, invited=None, spent=False)
             return HTMLResponse(door, HTTPStatus.UNAUTHORIZED)
         return refusal(request, NabiError("Sign in first, with your link or token."), HTTPStatus.UNAUTHORIZED)
@@ -141,7 +150,9 @@ def _line(request: Request) -> str:
     return f"{request.method} {request.scope['path']}"
 
 
-def _unknown_call(request: Request, status: HTTPStatus) -> Response:
+def unknown_address(request: Request, status: HTTPStatus) -> Response:
+    if _wants_page(request):
+        return refusal(request, NabiError("Nabi has no page at that address."), status)
     return refusal(request, NabiError("That is not a call that Nabi knows."), status)
 
 

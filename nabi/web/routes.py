@@ -1,5 +1,6 @@
 """What lies outside Gradio: sign-in, uploads, pictures, downloads, the health check and the call for cameras."""
 
+import re
 import secrets
 from http import HTTPStatus
 from typing import Annotated
@@ -13,6 +14,7 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Redire
 from gallery.catalogue.cats import Show
 from gallery.gallery import Gallery
 from gallery.recognition.uploading import SentPhoto
+from gallery.store.error_messages import explain
 from gallery.store.photos import View
 from gallery.transfer.exporting import cat_list
 from nabi.web import camera
@@ -21,6 +23,8 @@ from nabi.web.guard import texts_of
 from nabi.web.site import Site
 
 ETAG_SHA_DIGITS = 16
+SENTENCE_MARKS = "/.,;:!?)]>'\" "
+AFTER_TOKEN = re.compile(r"[^A-Za-z0-9_-].*")
 
 router = APIRouter()
 
@@ -59,19 +63,27 @@ def pasted_link(link: str = "") -> Response:
     return _redirect("/join/" + quote(token, safe=""))
 
 
-@router.get("/join/{token}")
+def _without_trailer(request: Request, text: str) -> str:
+    """A link in a message picks up what follows it: a slash, a full stop, a bracket, or a Korean particle."""
+    # The text as it is comes first, because the admin's own secret may hold any of these.
+    readings = (text, text.rstrip(SENTENCE_MARKS), AFTER_TOKEN.sub("", text))
+    return next((token for token in readings if gallery_of(request).people.invited_by(token)), text)
+
+
+@router.get("/join/{token:path}")
 def invitation(request: Request, token: str) -> Response:
     """A page with a button, so that a chat app's preview does not spend the link."""
-    invited = gallery_of(request).people.invited_by(token)
+    invited = gallery_of(request).people.invited_by(_without_trailer(request, token))
     if invited is None and request.state.person:
         return _redirect("/")
     page = texts_of(request).render("door", site=site_of(request), invited=invited, spent=invited is None)
     return HTMLResponse(page, HTTPStatus.OK if invited else HTTPStatus.FORBIDDEN)
 
 
-@router.post("/join/{token}")
+@router.post("/join/{token:path}")
 def join(request: Request, token: str) -> Response:
     people = gallery_of(request).people
+    token = _without_trailer(request, token)
     invited = people.invited_by(token)
     if invited is None:
         return invitation(request, token)
@@ -95,6 +107,8 @@ async def upload(request: Request) -> Response:
         token = await site_of(request).uploads.store(request.stream())
     except ClientDisconnect:
         return Response(status_code=HTTPStatus.BAD_REQUEST)
+    except OSError as error:  # left to the server, it would cut the connection, which looks like a lost signal
+        raise explain(error) from error
     return JSONResponse({"token": token})
 
 

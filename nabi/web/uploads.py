@@ -16,7 +16,9 @@ from typing import IO
 
 from starlette.concurrency import run_in_threadpool
 
+from gallery.store.roles import Permission, Person
 from gallery.transfer.reading import Opener
+from nabi.web.access import LARGEST_ARCHIVE, UPLOAD
 from nabi.web.encryption import KEY_BYTES, cipher_at, open_decrypted
 from nabi.web.forms import Form
 from reid_core.errors import NabiError
@@ -37,6 +39,11 @@ class SentFile:
 @dataclass(frozen=True)
 class Uploads:
     folder: Path
+
+    @staticmethod
+    def largest_bytes(person: Person) -> int:
+        """Of one file. Whoever may import may upload a whole archive."""
+        return LARGEST_ARCHIVE if person.may(Permission.MANAGE_DATA) else UPLOAD.largest_body_bytes
 
     async def store(self, chunks: AsyncIterable[bytes]) -> str:
         """Returns the token, which is the file's key. The file is named by the key's hash."""

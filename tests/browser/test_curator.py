@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, ids_of, populate
-from tests.support.pages import choose, go, press, sees, unfold
+from tests.support.pages import choose, go, key, press, sees, unfold
 
 
 def test_a_merge_with_a_conflict_and_its_undo(sign_in, gallery):
@@ -28,7 +28,7 @@ def test_a_split_and_its_undo_from_the_history(sign_in, gallery):
     cat = enrol(gallery, "Mixed", 2)
     before, page = contents(gallery), sign_in(Role.CURATOR)
     go(page, "divided")
-    page.keyboard.press("y")
+    key(page, "y")
     page.get_by_role("button", name="Tick this group").last.click()
     page.get_by_label("The new cat's name").fill("Other")
     press(page, "Add cat")
@@ -50,21 +50,21 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     page.get_by_label("The new cat's name").first.fill("Newcomer")
     page.keyboard.press("Enter")
     sees(page, "Saved: Newcomer")
-    page.keyboard.press("1")
+    key(page, "1")
     sees(page, "Nothing to review")
     assert [len(ids_of(gallery, cat)) for cat in (cats[0], find(gallery, "Newcomer"))] == [5, 3]
 
     gallery.labelling.name(ids_of(gallery, cats[1])[:1], cats[0], OPERATOR)
     go(page, "suspects")
-    page.keyboard.press("y")
+    key(page, "y")
     sees(page, "Cat 1 → Cat 2")
     enrol(gallery, "Twin", 30, (7, 8))
     go(page, "duplicates")
-    page.keyboard.press("y")
+    key(page, "y")
     sees(page, "Merged: Twin → Cat 3")
     skipped = page.locator(".item .sides").first.inner_text()
-    page.keyboard.press("s")
-    page.keyboard.press("n")
+    key(page, "s")
+    key(page, "n")
     sees(page, "Saved.")
     assert skipped not in page.locator(".item .sides").all_inner_texts()
 

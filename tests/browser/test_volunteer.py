@@ -113,10 +113,9 @@ def test_a_dropped_signal_offers_a_retry_with_the_same_photos(sign_in, gallery):
     page.context.set_offline(True)
     choose(page, photo(1, shot=5))
     sees(page, "No signal")
-    page.context.set_offline(False)
     page.route("**/run/upload", lambda route: (route.fetch(), route.abort()), times=1)  # now only the answer is lost
-    with page.expect_event("requestfailed"):
-        press(page, "Try again")
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/run/upload")):
+        page.context.set_offline(False)
     press(page, "Try again")
     sees(page, "This looks like Tom.")
 

@@ -1,5 +1,7 @@
 """What people do on the page."""
 
+from urllib.parse import parse_qs
+
 from playwright.sync_api import expect
 
 
@@ -24,6 +26,41 @@ def identify(page, *photos):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).or_(page.get_by_role("link", name=name, exact=True)).first.click()
+
+
+def settled(page):
+    """Taps and keys do nothing for a moment after something has appeared."""
+    page.wait_for_selector(".settling", state="detached")
+
+
+def key(page, name):
+    settled(page)
+    page.keyboard.press(name)
+
+
+def hold(page, handler):
+    """Keeps the next call to a handler from the server. Returns a function that lets it go on."""
+    held = []
+    page.route(f"**/run/{handler}", lambda route: held.append(route), times=1)
+
+    def release():
+        while not held:
+            page.wait_for_timeout(20)
+        held[0].continue_()
+
+    return release
+
+
+def calls_to(page, handler):
+    """A list that fills with the fields of each call."""
+    calls = []
+
+    def note(request):
+        if request.url.endswith(f"/run/{handler}"):
+            calls.append(parse_qs(request.post_data_json["data"][0]))
+
+    page.on("request", note)
+    return calls
 
 
 def unfold(page, summary):

@@ -1,22 +1,32 @@
 // Starts the page. docs/pages.md says how screens, forms and replies work, and lists the data- attributes.
+import { warnBeforeLeaving } from "./actions.js";
 import { listenForClicks } from "./clicks.js";
 import { listenForZoom } from "./compare.js";
 import { listenForDrawing } from "./drawing.js";
 import { listenToForms } from "./forms.js";
 import { listenForKeys } from "./keys.js";
 import { startNavigation } from "./navigation.js";
+import { addQuestionDialog } from "./question.js";
 import { listenForQueueChanges } from "./queue.js";
+import { retryWhenOnline } from "./retrying.js";
+import { listenForSearches } from "./search.js";
+import { holdKeysWhileSettling } from "./settling.js";
 import { addToast } from "./toast.js";
 
 // Each listener is on the root or the window, so it outlives the screens that are drawn inside the root.
 export function start(element) {
   const root = element.querySelector("#nabi");
+  addQuestionDialog(root);
   addToast(root);
+  holdKeysWhileSettling();
   listenForClicks(root);
   listenForDrawing(root);
-  listenForKeys(root);
+  listenForKeys();
   listenForQueueChanges();
+  listenForSearches(root);
   listenForZoom(root);
   listenToForms(root);
+  retryWhenOnline();
+  warnBeforeLeaving();
   startNavigation(root);
 }

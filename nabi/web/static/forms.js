@@ -1,21 +1,35 @@
 // Turns what a person does with a form into an action, or a move to another screen.
 import { perform } from "./actions.js";
+import { draftsOf, endDrafts, seenBy } from "./drafts.js";
 import { showScreen } from "./navigation.js";
-import { call } from "./server.js";
-import { attempt, showError } from "./toast.js";
+import { replaceAddress } from "./places.js";
+import { attempt } from "./retrying.js";
+import { showError, word } from "./toast.js";
+import { filesOf } from "./uploads.js";
+
+// The file input whose camera or chooser was opened last. Holding it keeps it alive after a redraw has removed it.
+let choosing;
 
 export function listenToForms(root) {
   root.addEventListener("submit", onSubmit);
-  root.addEventListener("change", ({ target }) => {
-    if (target.files?.length) submitFiles(target);
-  });
+  root.addEventListener("change", submitFiles);
   root.addEventListener("input", ({ target }) => {
-    if (target.dataset.live) attempt(() => search(target));
-    else if (target.form?.hasAttribute("data-on-input")) submit(target.form);
+    if (target.form?.hasAttribute("data-on-input")) submit(target.form);
   });
-  root.addEventListener("focusin", ({ target }) => {
-    if (target.dataset.live) attempt(() => search(target));
+  root.addEventListener("click", ({ target }) => {
+    if (target.type === "file") awaitFiles(target);
+    else if (isCancelLink(target)) endDrafts(draftsOf(target.closest("form")));
   });
+}
+
+// A reply may redraw the screen while the camera is open, and the input's event then no longer reaches the root.
+function awaitFiles(input) {
+  choosing = input;
+  choosing.addEventListener("change", submitFiles);
+}
+
+function isCancelLink(element) {
+  return element.matches("form a") && element.textContent.trim() === word("cancel");
 }
 
 function onSubmit(event) {
@@ -32,23 +46,30 @@ function onSubmit(event) {
   submit(form, button);
 }
 
-function submitFiles(input) {
-  submit(input.form, null, [...input.files]);
+function submitFiles({ target: input }) {
+  if (!input.files?.length) return;
+  const fields = fieldsOf(input.form);
+  if (input.hasAttribute("capture")) fields.set("just_taken", "1");
+  submit(input.form, null, fields, filesOf(input));
   // Without this, choosing the same file again would not count as a change.
   input.value = "";
 }
 
-function submit(form, button, files = []) {
+function submit(form, button, fields = fieldsOf(form, button), files = []) {
   const options = { ...form.dataset, ...button?.dataset };
-  const fields = fieldsOf(form, button);
-  if (options.go) openScreen(`#/${options.go}?${fields}`, options.region);
-  else if (options.most && files.length > Number(options.most)) showError(options.tooMany);
-  else perform(options.call, fields, files, options);
+  if (options.go) {
+    openScreen(`#/${options.go}?${fields}`, options.region);
+  } else if (options.most && files.length > Number(options.most)) {
+    showError(options.tooMany);
+  } else {
+    const drafts = draftsOf(form);
+    perform({ name: options.call, fields: fields.toString(), seen: seenBy(form), files, options, drafts });
+  }
 }
 
 function openScreen(address, region) {
   if (region) {
-    history.replaceState(null, "", address);
+    replaceAddress(address);
     attempt(() => showScreen({ region }));
   } else {
     location.hash = address;
@@ -56,11 +77,11 @@ function openScreen(address, region) {
 }
 
 function fieldsOf(form, button) {
-  const fields = new URLSearchParams(new FormData(form, button));
-  for (const field of form.elements) {
-    const onlyIfChanged = field.type !== "hidden" && field.closest("[data-if-changed]");
-    if (onlyIfChanged && field.value === savedValue(field)) fields.delete(field.name);
+  const fields = new URLSearchParams(new FormData(form));
+  for (const field of form.querySelectorAll("input:not([type=hidden]), select, textarea")) {
+    if (field.closest("[data-if-changed]") && field.value === savedValue(field)) fields.delete(field.name);
   }
+  if (button?.name) fields.append(button.name, button.value);
   return fields;
 }
 
@@ -69,12 +90,4 @@ function savedValue(field) {
   if (!field.options) return field.defaultValue;
   const saved = [...field.options].find((option) => option.defaultSelected);
   return saved ? saved.value : "";
-}
-
-async function search(input) {
-  const query = input.value;
-  const reply = await call(input.dataset.live, new URLSearchParams({ q: query }));
-  const results = input.parentElement.nextElementSibling;
-  // If the person has typed more by now, a later reply will fill the results.
-  if (query === input.value) results.innerHTML = reply.html;
 }

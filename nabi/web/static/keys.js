@@ -1,15 +1,16 @@
 // The keyboard: Enter in a field, and the single keys of the review queues.
+import { markItemInView } from "./queue.js";
+import { TYPING_FIELDS } from "./settling.js";
 
 // In these fields, Enter would press the form's first button, which is some other cat, or would send no photos.
 const FIELDS_WITHOUT_ENTER = "input[data-live], [data-call=upload] input[list], [data-call=drop] input[list]";
-const TYPING_FIELDS = "input:not([type=checkbox]), textarea, select";
 
-export function listenForKeys(root) {
+export function listenForKeys() {
   window.addEventListener("keydown", (event) => {
     const isEnter = event.key === "Enter";
     if (isEnter && event.target.matches(FIELDS_WITHOUT_ENTER)) event.preventDefault();
     else if (isEnter && !event.isComposing && event.target.matches("input[name=name]")) pressButtonBeside(event);
-    else if (isShortcut(event)) pressInFirstItem(root, event);
+    else if (isShortcut(event)) pressInMarkedItem(event);
   });
 }
 
@@ -23,12 +24,12 @@ function pressButtonBeside(event) {
 
 function isShortcut(event) {
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  return !modified && !event.repeat && !event.target.matches(TYPING_FIELDS);
+  const behindDialog = document.querySelector("dialog[open]");
+  return !modified && !behindDialog && !event.repeat && !event.target.matches(TYPING_FIELDS);
 }
 
-function pressInFirstItem(root, event) {
+function pressInMarkedItem(event) {
   // `code` is the key's place on the keyboard, so the keys work with a Korean layout too.
   const key = event.code.replace(/^(Key|Digit|Numpad)/, "").toLowerCase();
-  const item = root.querySelector(".item");
-  item?.querySelector(`[data-key="${CSS.escape(key)}"]`)?.click();
+  markItemInView()?.querySelector(`[data-key="${CSS.escape(key)}"]`)?.click();
 }

@@ -1,47 +1,100 @@
 // Shows the screen that the address names, such as #/cat?id=7.
-import { showSavedBox } from "./drawing.js";
-import { removeSkippedItems } from "./queue.js";
-import { call, Refused } from "./server.js";
-import { localiseTimes } from "./times.js";
-import { attempt } from "./toast.js";
+import { holdFocus, restoreDrafts, saveDrafts } from "./drafts.js";
+import { finishScreen } from "./finishing.js";
+import * as places from "./places.js";
+import { markItemInView } from "./queue.js";
+import { attempt, retryNow } from "./retrying.js";
+import { call } from "./server.js";
+import { settle } from "./settling.js";
+import { showError, word } from "./toast.js";
 
-const FIRST_SCREEN = "identify";
+const POLLED = "[data-poll]";
 const POLL_MS = 1000;
 const POLL_AFTER_FAILURE_MS = 3000;
-const PIXELS_BEFORE_SUBTAB = 60;
+// The longest that a screen's buttons wait for the screen before it to arrive.
+const GOING_BACK_MS = 10000;
+const NOT_FOUND = 404;
 
 let root;
+// The address of the screen that is drawn. The browser's own is ahead of it while the next one loads.
+let shown = null;
 // Counts the requests for a screen, so that a slow reply cannot draw over a later one.
 let latestTurn = 0;
 
 export function startNavigation(element) {
   root = element;
-  window.addEventListener("hashchange", () => attempt(() => showScreen({ moved: true })));
+  window.addEventListener("hashchange", arrive);
+  arrive();
+}
+
+function arrive() {
+  noteArrival();
+  retryNow();
   attempt(showScreen);
 }
 
+function noteArrival() {
+  const visited = places.noteEntry();
+  // The next page of a list starts at its top, even if it has been read before.
+  const sameScreen = shown !== null && places.partsOf(shown).name === places.partsOf(location.hash).name;
+  if (sameScreen && !visited) places.forgetScroll(location.hash);
+}
+
+export function shownAddress() {
+  return shown;
+}
+
+export function isAt(address) {
+  return places.keyOf(address) === places.keyOf(location.hash);
+}
+
+// `reply` may have brought the screen along, which saves a phone one round trip.
+export function goTo(address, reply) {
+  history.pushState(null, "", address);
+  noteArrival();
+  return showScreen({ reply: reply?.html ? reply : undefined });
+}
+
+// A tab that was opened on this screen has nothing of ours to go back to, so it opens `otherwise`.
+export async function goBack(otherwise) {
+  if (places.canGoBack()) {
+    settle(root, GOING_BACK_MS);
+    history.back();
+  } else {
+    await redirect(otherwise);
+  }
+}
+
+function redirect(address) {
+  places.replaceAddress(address);
+  return showScreen();
+}
+
 // region: a selector; only that part is redrawn, if both the old screen and the new one have it.
-// moved: the address has changed, so the reader starts at the top.
-// html: the screen, if it came with an action's reply. That saves a phone one round trip.
-export async function showScreen({ region, moved, html } = {}) {
+export async function showScreen({ region, reply } = {}) {
   latestTurn += 1;
   const turn = latestTurn;
-  const reply = html ? { html } : await fetchScreen();
+  const address = location.hash;
+  const screen = reply ? { html: reply.html, version: reply.version } : await fetchScreen(address);
   if (turn !== latestTurn) return;
-  if (reply.go) {
-    location.replace(reply.go);
+  if (screen.go) {
+    await redirect(screen.go);
+    if (screen.missing) showError(word("no_page"));
     return;
   }
-  draw(reply.html, region, moved);
-  finishScreen();
-  if (root.querySelector("[data-poll]")) setTimeout(() => poll(turn), POLL_MS);
+  // A button that is replaced between its press and its release gets no click.
+  const isPressed = region === POLLED && root.querySelector(`${POLLED} button:active`);
+  if (!isPressed) draw(screen, address, region);
+  if (root.querySelector(POLLED)) setTimeout(() => poll(turn), POLL_MS);
 }
 
 // Puts a handler's own markup into one element of the screen.
-export function showInside(selector, html) {
+export function showInside(selector, reply) {
   const element = root.querySelector(selector);
-  element.innerHTML = html;
+  element.innerHTML = reply.html;
+  restoreDrafts(element, places.partsOf(shown).name, reply.version);
   element.scrollIntoView({ block: "nearest" });
+  settle(root);
 }
 
 // Naming a cat shortens the screen, which can leave the confirmation out of sight.
@@ -49,48 +102,42 @@ export function revealNamedVisit() {
   root.querySelector(".visit:only-of-type .named")?.scrollIntoView({ block: "center" });
 }
 
-async function fetchScreen() {
-  const [name, query] = location.hash.slice("#/".length).split("?");
+async function fetchScreen(address) {
+  const { name, query } = places.partsOf(address);
   try {
-    return await call(`page_${name || FIRST_SCREEN}`, query ?? "");
+    return await call(`page_${name}`, query);
   } catch (error) {
-    const noSuchScreen = name && error instanceof Refused;
-    if (noSuchScreen) return { go: "#/" };
+    if (error.status === NOT_FOUND && !isAt("#/")) return { go: "#/", missing: true };
     throw error;
   }
 }
 
-function draw(html, region, moved) {
+function draw({ html, version }, address, region) {
   const screen = document.createRange().createContextualFragment(html);
-  if (region && root.querySelector(region) && screen.querySelector(region)) {
-    root.querySelector(region).replaceWith(screen.querySelector(region));
-    return;
+  const onlyRegion = region && root.querySelector(region) && screen.querySelector(region);
+  const selector = onlyRegion ? region : ".shell";
+  const oldPart = root.querySelector(selector);
+  const newPart = screen.querySelector(selector);
+  const moved = shown !== null && !isAt(shown) && !onlyRegion;
+  const hadFocus = oldPart?.contains(document.activeElement);
+  const restoreFocus = holdFocus(newPart);
+
+  if (oldPart) {
+    saveDrafts(oldPart);
+    places.saveScroll(shown);
+    oldPart.replaceWith(newPart);
+  } else {
+    root.prepend(newPart);
   }
-  const hadFocus = root.contains(document.activeElement);
-  root.replaceChildren(screen);
-  if (moved || hadFocus) root.querySelector("#screen").focus({ preventScroll: true });
-  if (moved) window.scrollTo(0, 0);
-}
-
-// What the server cannot do for a screen.
-function finishScreen() {
-  document.documentElement.lang = root.firstElementChild.lang;
-  removeSkippedItems(root);
-  localiseTimes(root);
-  showSavedBox(root);
-  loadPicturesForPrinting();
-  revealCurrentSubtab();
-}
-
-function loadPicturesForPrinting() {
-  for (const image of root.querySelectorAll(".printed img")) {
-    image.loading = "eager";
-  }
-}
-
-function revealCurrentSubtab() {
-  const subtab = root.querySelector(".subtabs [aria-current]");
-  if (subtab) subtab.parentElement.scrollTo(subtab.offsetLeft - PIXELS_BEFORE_SUBTAB, 0);
+  shown = address;
+  restoreDrafts(newPart, places.partsOf(address).name, version);
+  finishScreen(root);
+  if (!onlyRegion) places.restoreScroll(address);
+  const keptFocus = hadFocus && !moved && restoreFocus();
+  if ((moved || hadFocus) && !keptFocus) root.querySelector("#screen").focus({ preventScroll: true });
+  markItemInView();
+  // A progress card is redrawn each second with the same button in the same place.
+  if (selector !== POLLED) settle(onlyRegion ? newPart : root);
 }
 
 // Polling stops as soon as anything else asks for a screen.
@@ -98,7 +145,7 @@ async function poll(turn) {
   if (turn !== latestTurn) return;
   const ownTurn = turn + 1;
   try {
-    await showScreen({ region: "[data-poll]" });
+    await showScreen({ region: POLLED });
   } catch {
     setTimeout(() => poll(ownTurn), POLL_AFTER_FAILURE_MS);
   }

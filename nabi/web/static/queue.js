@@ -1,15 +1,41 @@
-// Skipping the items of a review queue.
+// The items of a review queue: which of them the keys act on, and skipping.
+import { settle } from "./settling.js";
+
+// An item is in view when this much of it shows, or, if it is very tall, when it fills this much of the window.
+const SHARE_IN_VIEW = 0.5;
 
 // A skipped item stays away until the queue is opened again. If a redraw brought it back, the next key would act on it.
 const skipped = new Set();
 
 export function listenForQueueChanges() {
   window.addEventListener("hashchange", () => skipped.clear());
+  for (const type of ["scroll", "resize", "focusin"]) {
+    window.addEventListener(type, markItemInView, { passive: true });
+  }
+}
+
+// Marks and returns the first item in view, or the one in view that the person is working in. There may be none.
+export function markItemInView() {
+  const items = [...document.querySelectorAll("#nabi .item")];
+  const inView = items.filter(isInView);
+  const marked = inView.find((item) => item.contains(document.activeElement)) ?? inView[0];
+  for (const item of items) {
+    item.classList.toggle("marked", item === marked);
+  }
+  return marked;
+}
+
+function isInView(item) {
+  const { top, bottom, height } = item.getBoundingClientRect();
+  const showing = Math.min(bottom, window.innerHeight) - Math.max(top, 0);
+  return showing >= SHARE_IN_VIEW * Math.min(height, window.innerHeight);
 }
 
 export function skipItem(item) {
   skipped.add(identityOf(item));
   item.remove();
+  markItemInView();
+  settle(document.querySelector("#nabi"));
 }
 
 export function removeSkippedItems(root) {

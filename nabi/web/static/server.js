@@ -6,26 +6,36 @@ const SIGNED_OUT = 401;
 const TOO_LARGE = 413;
 
 export class Offline extends Error {}
-export class Refused extends Error {}
+
+export class Refused extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 // A weak signal stalls more often than it fails, so every request has a time limit.
 async function post(path, seconds, options) {
-  const signal = AbortSignal.timeout(Math.round(1000 * seconds));
-  const response = await fetch(path, { method: "POST", signal, ...options }).catch(() => null);
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), 1000 * seconds);
+  const response = await fetch(path, { method: "POST", signal: limit.signal, ...options }).catch(() => null);
+  const body = await response?.json().catch(() => null);
+  clearTimeout(timer);
   if (!response) throw new Offline();
   if (response.status === SIGNED_OUT) location.reload();
-  const body = await response.json().catch(() => null);
   if (response.ok && body) return body;
-  if (body?.error) throw new Refused(body.error);
-  if (response.status === TOO_LARGE) throw new Refused(response.statusText);
+  if (body?.error) throw new Refused(body.error, response.status);
+  if (response.status === TOO_LARGE) throw new Refused(`${TOO_LARGE} ${response.statusText}`, TOO_LARGE);
   // A proxy that has lost the server answers with a page of its own, not with our JSON.
   throw new Offline();
 }
 
 // Returns the handler's reply. `fields` is a query string, or URLSearchParams.
 export async function call(name, fields, seconds = USUAL_SECONDS) {
+  const query = new URLSearchParams(fields);
+  query.set("_zone", Intl.DateTimeFormat().resolvedOptions().timeZone ?? "");
   const answer = await post(`/gradio_api/run/${encodeURIComponent(name)}`, seconds, {
-    body: JSON.stringify({ data: [fields.toString()] }),
+    body: JSON.stringify({ data: [query.toString()] }),
     headers: { "content-type": "application/json" },
   });
   return answer.data[0];
@@ -35,4 +45,8 @@ export async function call(name, fields, seconds = USUAL_SECONDS) {
 export async function upload(file) {
   const answer = await post("/upload", USUAL_SECONDS + file.size / SLOWEST_BYTES_PER_SECOND, { body: file });
   return answer.token;
+}
+
+export function isSignedOut(error) {
+  return error instanceof Refused && error.status === SIGNED_OUT;
 }

@@ -1,18 +1,22 @@
-// The one message at the bottom of the page: a notice, an error, or work in progress.
-import { Offline, Refused } from "./server.js";
+// The messages at the bottom of the page: notices, warnings, errors, and work in progress.
+import { settle } from "./settling.js";
 
 const NOTICE_MS = 12000;
 // The words come with the first screen. If that fails to load, the retry button still needs a label.
 const NO_WORD = "↻";
 
 let toast;
-let hidingTimer;
 
 export function addToast(root) {
   toast = document.createElement("div");
   toast.id = "toast";
-  toast.role = "status";
+  toast.setAttribute("role", "status");
   root.after(toast);
+  // The second tap of a double tap would land on what the message covered.
+  toast.addEventListener("click", ({ target }) => target.matches("button") && settle(root));
+  // The screen grows by this much, so that whatever the toast covers can be scrolled clear of it.
+  const leaveRoom = () => document.documentElement.style.setProperty("--toast-height", `${toast.offsetHeight}px`);
+  new ResizeObserver(leaveRoom).observe(toast);
 }
 
 // One of the texts that layout.html gives in the reader's language.
@@ -21,61 +25,71 @@ export function word(name) {
   return shell ? JSON.parse(shell.dataset.words)[name] : NO_WORD;
 }
 
-export function toastButton(label, onClick) {
+// Pressing it closes its message.
+export function toastButton(label, onClick = () => {}) {
   const button = document.createElement("button");
   button.textContent = label;
-  button.addEventListener("click", onClick);
+  button.addEventListener("click", () => {
+    button.parentElement.remove();
+    settle(toast);
+    onClick();
+  });
   return button;
 }
 
-function closeButton() {
-  return toastButton(word("close"), hide);
+function add(text, classes, buttons) {
+  const message = document.createElement("div");
+  const words = document.createElement("span");
+  words.textContent = text;
+  message.className = `toast ${classes}`;
+  message.append(words, ...buttons);
+  // A new message goes on top, so that the older ones do not move under a finger.
+  toast.prepend(message);
+  if (buttons.length) settle(toast);
+  return message;
 }
 
-function hide() {
-  clearTimeout(hidingTimer);
-  toast.className = "";
-  toast.replaceChildren();
+function remove(selector) {
+  for (const message of toast.querySelectorAll(selector)) {
+    message.remove();
+  }
 }
 
-function show(text, classes, buttons) {
-  hide();
-  if (!text) return;
-  const message = document.createElement("span");
-  message.textContent = text;
-  toast.className = `toast ${classes}`;
-  toast.append(message, ...buttons);
-}
-
-// A notice goes away by itself. One without text only clears the toast.
+// A notice goes away by itself, or when the next one comes.
 export function showNotice(text, buttons) {
-  show(text, "", [...buttons, closeButton()]);
-  hidingTimer = setTimeout(hide, NOTICE_MS);
+  remove(".passing");
+  const message = showLasting(text, "passing", buttons);
+  setTimeout(() => message.remove(), NOTICE_MS);
+}
+
+// It stays until it is closed.
+export function showLasting(text, classes, buttons) {
+  return add(text, classes, [...buttons, toastButton(word("close"))]);
 }
 
 export function showError(text) {
-  show(text, "bad", [closeButton()]);
+  showLasting(text, "bad error", []);
+}
+
+// Removes what a new action makes out of date.
+export function makeRoom({ keepErrors }) {
+  remove(keepErrors ? ".passing" : ".passing, .error");
 }
 
 export function showBusy(text) {
-  show(text, "busy", []);
+  const message = toast.querySelector(".busy") ?? add(text, "busy", []);
+  message.firstChild.textContent = text;
 }
 
-function offerRetry(work) {
-  const retry = toastButton(word("retry"), () => {
-    hide();
-    attempt(work);
-  });
-  show(word("offline"), "bad offline", [retry, closeButton()]);
+export function hideBusy() {
+  remove(".busy");
 }
 
-// Does work that needs the server. It shows a refusal, and offers to try again when the signal is lost.
-export async function attempt(work) {
-  try {
-    await work();
-  } catch (error) {
-    if (error instanceof Refused) showError(error.message);
-    else if (error instanceof Offline) offerRetry(work);
-    else throw error;
-  }
+// It cannot be closed, because it is the only sign that something has not been sent.
+export function showOffline(retry) {
+  if (!toast.querySelector(".offline")) add(word("offline"), "bad offline", [toastButton(word("retry"), retry)]);
+}
+
+export function hideOffline() {
+  remove(".offline");
 }

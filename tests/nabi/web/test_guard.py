@@ -59,6 +59,25 @@ def test_looking_at_a_link_does_not_spend_it(gallery, url):
     assert [Client(url).post(link).status_code for _ in range(4)] == [303, 303, 303, 403]
 
 
+@pytest.mark.parametrize("trailer", ["/", ".", ").", "%E2%80%9D", "입니다", "/?from=chat"])
+def test_a_link_works_with_what_a_message_put_after_it(gallery, url, trailer):
+    link, browser = f"/join/{gallery.people.invite('Mina', None, OPERATOR)}{trailer}", Client(url)
+    assert "Sign in as Mina" in browser.get(link).text
+    browser.post(link)
+    assert browser.get("/").status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/cats", "/join", "/nabi/none.js", "/export.zip", "/picture/9/large", "/join/x/y"])
+def test_a_browser_gets_a_page_at_any_address_that_is_refused(volunteer, url, path):
+    for browser in (volunteer, Client(url)):
+        response = browser.get(path, headers={"accept": "text/html,*/*"}, follow_redirects=True)
+        assert response.headers["content-type"].startswith("text/html")
+
+
+def test_a_handler_that_does_not_exist_is_not_found(volunteer):
+    assert volunteer.post("/gradio_api/run/page_nonsense", json={"data": [""]}).status_code == 404
+
+
 def test_revoking_ends_open_tabs_pictures_and_tokens_at_once(gallery, volunteer, url):
     enrol(gallery, "Tom", 1)
     (member,) = gallery.people.all()

@@ -1,0 +1,38 @@
+// Work that needs the server, and waits for the signal when that is lost.
+import { Offline, Refused } from "./server.js";
+import { hideOffline, showError, showOffline } from "./toast.js";
+
+const stalled = new Set();
+let reconnections = 0;
+
+export function retryWhenOnline() {
+  window.addEventListener("online", () => {
+    reconnections += 1;
+    retryNow();
+  });
+}
+
+export function retryNow() {
+  const works = [...stalled];
+  stalled.clear();
+  hideOffline();
+  works.forEach(attempt);
+}
+
+export async function attempt(work) {
+  const reconnectionsBefore = reconnections;
+  try {
+    await work();
+  } catch (error) {
+    if (error instanceof Offline) {
+      stalled.add(work);
+      showOffline(retryNow);
+      // The signal came back while this try was failing, so no later event will announce it.
+      if (reconnections !== reconnectionsBefore) retryNow();
+    } else if (error instanceof Refused) {
+      showError(error.message);
+    } else {
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// The files of an action. Each is { blob, name, time }, and gets a `token` once it has been dealt with.
+import { isSignedOut, Refused, upload } from "./server.js";
+import { showBusy, word } from "./toast.js";
+
+const MEGABYTE = 2 ** 20;
+
+export function filesOf(input) {
+  const justTaken = input.hasAttribute("capture");
+  return [...input.files].map((blob) => ({
+    blob,
+    name: blob.webkitRelativePath || blob.name,
+    time: justTaken ? Date.now() : blob.lastModified,
+  }));
+}
+
+// A retry goes on from the first file that has no token.
+export async function uploadRemaining(files) {
+  for (const [index, file] of files.entries()) {
+    if (file.token) continue;
+    showBusy(files.length > 1 ? `${word("sending")} ${index + 1}/${files.length}` : word("sending"));
+    file.token = await tokenFor(file.blob);
+  }
+}
+
+// One file's fault stops no other. Its token then tells the cause, and the server names the file in its reply.
+async function tokenFor(blob) {
+  const largest = Number(document.querySelector("[data-largest-file]").dataset.largestFile);
+  if (blob.size > largest) return `too-large:${largest / MEGABYTE}`;
+  try {
+    return await upload(blob);
+  } catch (error) {
+    if (isSignedOut(error)) throw error;
+    if (error instanceof Refused) return `refused:${error.message}`;
+    // A file that was moved after it was chosen fails just as a lost signal does, but no retry would mend it.
+    if (!await isReadable(blob)) return `refused:${word("unreadable")}`;
+    throw error;
+  }
+}
+
+function isReadable(blob) {
+  return blob.slice(0, 1).arrayBuffer().then(() => true, () => false);
+}
+
+export function appendFiles(fields, files) {
+  for (const file of files) {
+    fields.append("file", file.token);
+    fields.append("file_name", file.name);
+    fields.append("file_time", file.time);
+  }
+}
