@@ -4,18 +4,15 @@ import statistics
 import time
 from collections.abc import Callable
 from functools import cache
-from itertools import count
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 from skimage import data
 
 from gallery.store.photos import encode
 
-SHADES = 36  # for each of red, green and blue in a photo's mark
-SHADE_STEP = 7  # far enough apart to survive JPEG
-# Starts from the clock, so that a gallery kept from an earlier run has not seen these photos.
-_shots = count(int(time.time()) % 40_000)
+SHADE_PATCHES = (12, 16)  # rows and columns
+SHADE_LEVELS = 32  # of 255, lighter or darker
 
 
 def milliseconds(work: Callable[[], object], times: int = 1) -> float:
@@ -37,12 +34,11 @@ def _scene(width: int) -> Image.Image:
 
 def new_photo(width: int = 4032) -> bytes:
     """scikit-image's CC0 cat with a sensor's grain: 12 megapixels and about 3 MB, and never the same twice."""
-    image = _scene(width).copy()
-    shot = next(_shots)
-    # Mark a corner with a colour whose red, green and blue are the digits of the shot's number.
-    colour = tuple(shot // SHADES**digit % SHADES * SHADE_STEP for digit in range(3))
-    image.paste(colour, (0, 0, 64, 64))
-    return encode(image)
+    scene = _scene(width)
+    # Each photo has its own patches of light and shade, so that none counts as a copy of another.
+    shades = np.random.default_rng().integers(0, 2 * SHADE_LEVELS, SHADE_PATCHES, np.uint8)
+    light = Image.fromarray(shades).resize(scene.size, Image.Resampling.BILINEAR).convert("RGB")
+    return encode(ImageChops.add(scene, light, offset=-SHADE_LEVELS))
 
 
 def print_row(what: str, figure: str) -> None:
