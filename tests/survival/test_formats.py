@@ -1,16 +1,19 @@
-"""tests/survival/format-1.zip is a data folder of drawn cats and its backup. It is never made again."""
+"""Each ZIP here holds a data folder of drawn cats, as a release wrote it. They are never made again."""
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from gallery.maintenance.backup.restoring import restore
-from gallery.store.migrations import FORMAT
+from gallery.store.migrations import FORMAT, format_2
+from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, find, names
+from tests.support.galleries import ask, contents, find, names, visit_of
 from trainer.runs import Runs
 
 
@@ -36,3 +39,60 @@ def test_a_newer_format_is_refused_and_left_alone(gallery, opened):
     with pytest.raises(NabiError, match="from a newer Nabi"):
         opened()
     assert gallery.record.value("PRAGMA user_version") == FORMAT + 1
+
+
+@pytest.fixture
+def talked_in(tmp_path):
+    """Format 1, with an imported flag, a visit that was answered and then flagged, and a deleted cat's question."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1-conversations.zip"), tmp_path)
+    return tmp_path / "data"
+
+
+def said(gallery, sighting_id):
+    conversation = visit_of(gallery, [sighting_id]).conversation
+    return [(message.kind, message.flag or message.text, message.person) for message in conversation.messages]
+
+
+def test_format_1_flags_notes_and_answers_become_their_visits_conversation(talked_in, opened):
+    gallery = opened()
+    assert said(gallery, 1) == [("flag", "nursing", None), ("note", "imported note", None), ("answer", None, None)]
+    assert said(gallery, 3) == [
+        ("question", "Who is this?", "Mina"),
+        ("answer", "It is Tom", "Joon"),
+        ("flag", "injured", "Mina"),
+        ("question", "left paw", "Mina"),
+    ]
+    assert gallery.visits.waiting() == [visit_of(gallery, [4]).id]
+    assert [(s.visit_id, s.visit_label) for s in gallery.sightings.get([1, 2])] == [(1, "1"), (2, "1")]
+    assert gallery.check().problems == []
+
+
+def test_format_1_actions_can_all_be_undone_and_a_deleted_cat_brings_its_question_back(talked_in, opened):
+    gallery = opened()
+    newest, *earlier = [entry for entry in gallery.history() if entry.undoable]
+    gallery.undo(newest.id)
+    assert said(gallery, 5) == [("question", "Is it new?", "Mina")]
+    for entry in earlier:
+        gallery.undo(entry.id)
+    assert (gallery.sightings.all(), gallery.cats.count(), contents(gallery)["names"]) == ([], 0, [])
+
+
+def test_format_1_ids_are_not_reused_after_the_migration(talked_in, opened):
+    gallery = opened()
+    (deleted,) = [entry for entry in gallery.history() if entry.action == "delete"]
+    gallery.curation.edit(find(gallery, "Tom"), {"other_names": "Tommy"}, OPERATOR)
+    gallery.undo(deleted.id)
+    assert find(gallery, "Deleted") != find(gallery, "Tommy")
+
+
+def test_a_migration_that_fails_halfway_leaves_the_old_format_whole(talked_in, opened, monkeypatch):
+    def dump():
+        with closing(sqlite3.connect(talked_in / "record.sqlite")) as record:
+            return list(record.iterdump()), record.execute("PRAGMA user_version").fetchall()
+
+    before = dump()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(format_2, "_rewrite_history", lambda *_: 1 / 0)
+        opened()
+    assert dump() == before
+    assert opened().cats.count() == 2
