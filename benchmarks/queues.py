@@ -54,7 +54,7 @@ def plant_and_count(gallery: Gallery, chance: random.Random) -> Found:
         mislabelled.add(sighting.id)
     run_now(gallery, Order(recipe=WHITENING))
     twins = {frozenset(pair) for pair in originals.items()}
-    queued_pairs = {frozenset([pair.cat.id, pair.other.id]) for pair in gallery.review.duplicates()}
+    queued_pairs = {frozenset([pair.cat.id, pair.other.id]) for pair in gallery.review.duplicates().pairs}
     suspected = {suspect.sighting.id for suspect in gallery.review.suspects()}
     return Found(len(twins & queued_pairs), len(mislabelled & suspected))
 
@@ -64,6 +64,11 @@ def main() -> None:
         results = []
         with TemporaryDirectory() as scratch:
             clean = imported(table, Path(scratch, "clean"))
+            untrained = clean.review.duplicates().total
+            trained = Gallery(shutil.copytree(clean.folder, Path(scratch, "trained")))
+            run_now(trained, Order(recipe=WHITENING))
+            offered = trained.review.duplicates().total
+            print(f"{table.parent.name}, with nothing planted: {offered} pairs offered, or {untrained} with no head")
             for seed in range(SEEDS):
                 copy = Gallery(shutil.copytree(clean.folder, Path(scratch, str(seed))))
                 results.append(plant_and_count(copy, random.Random(seed)))

@@ -1,6 +1,7 @@
 """The faults in a gallery, worst first."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -8,13 +9,12 @@ from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.occasions import occasions_of
 from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.catalogue.visits import Visits
+from gallery.recognition.duplicates import Centres, lookalike_pairs, namesake_pairs
 from gallery.recognition.features import Features
 from gallery.recognition.geometry import (
-    TINY,
     Totals,
     group_by_likeness,
     mean_pair_cosine,
-    nearest_others,
     split_into,
     without_pose,
 )
@@ -35,7 +35,6 @@ SUSPECTS_CHECKED = 1500
 CATS_CHECKED_FOR_PARTS = 3 * QUEUE
 VISITS_CLUSTERED = 500
 
-NEIGHBOURS = 6  # the cats that show how crowded a cat's surroundings are
 FEWEST_TO_DIVIDE = 4  # sightings, since each part needs a pair
 FEWEST_FOR_THREE_GROUPS = 12
 DIVIDED_RATIO = 1.3  # two parts count as apart when this much further from each other than within themselves
@@ -49,7 +48,14 @@ Visit = list[Sighting]
 class Pair:
     cat: Cat
     other: Cat
-    score: float
+    score: float | None  # a cosine; None if either cat has no photo
+    namesakes: bool
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    pairs: list[Pair]  # the first of the queue
+    total: int
 
 
 @dataclass(frozen=True)
@@ -108,28 +114,22 @@ class Review:
             likely = best[scores[best] >= _alike(index)]
             return index.ids[unnamed[likely]].tolist()
 
-    def duplicates(self) -> list[Pair]:
-        """Pairs of cats that are much closer to each other than to their next neighbours."""
-        totals = Totals.of(self._named())
-        if len(totals.cats) < 2:
-            return []
-        count = min(NEIGHBOURS, len(totals.cats) - 1)
-        neighbours, cosines = nearest_others(unit(totals.sums), count)
-        usual_distance = (1 - cosines).mean(1)
-        relative_distance = (1 - cosines) / (usual_distance[:, None] + usual_distance[neighbours] + TINY)
-        settled = {frozenset(row) for row in self.record.all("SELECT cat_id, other_id FROM distinct_pairs")}
-        pairs: list[Pair] = []
-        for place in np.argsort(relative_distance, axis=None):
-            one, column = divmod(place, count)
-            ids = totals.cats[[one, neighbours[one, column]]].tolist()
-            if frozenset(ids) not in settled and not self.cats.seen_together(*ids):
-                # The cat with fewer sightings, or else the newer, comes first: it is the one to merge away.
-                cat, other = sorted(map(self.cats.get, ids), key=lambda cat: (cat.sightings, -cat.id))
-                pairs.append(Pair(cat, other, float(cosines[one, column])))
-            settled.add(frozenset(ids))
-            if len(pairs) == QUEUE:
-                break
-        return pairs
+    def duplicates(self) -> Duplicates:
+        """Cats that share a name, and then cats that look alike. Those told apart or seen in one photo are left out."""
+        with self.index.current() as index:
+            named = index.copy(index.cats > PENDING)
+            least_cosine = _least_likely(index)
+        centres = Centres.of(Totals.of(named))
+        namesakes = namesake_pairs(self._namesakes(), centres)
+        suggested = namesakes | lookalike_pairs(centres, least_cosine)
+        told_apart = {frozenset(row) for row in self.record.all("SELECT cat_id, other_id FROM distinct_pairs")}
+        undecided = [ids for ids in suggested if ids not in told_apart and not self.cats.seen_together(*ids)]
+        pairs = []
+        for ids in undecided[:QUEUE]:
+            # The cat with fewer sightings, or else the newer, comes first: it is the one to merge away.
+            cat, other = sorted(map(self.cats.get, ids), key=lambda cat: (cat.sightings, -cat.id))
+            pairs.append(Pair(cat, other, suggested[ids], namesakes=ids in namesakes))
+        return Duplicates(pairs, len(undecided))
 
     def suspects(self) -> list[Suspect]:
         """Sightings that fit another cat better than the rest of their own."""
@@ -184,9 +184,14 @@ class Review:
         parts = [[visits[place] for place in np.flatnonzero(labels == part)] for part in set(labels)]
         return sorted(parts, key=lambda part: -sum(map(len, part)))
 
-    def _named(self) -> Embedded:
-        with self.index.current() as index:
-            return index.copy(index.cats > PENDING)
+    def _namesakes(self) -> list[list[int]]:
+        """The cats of each name that several have, colony by colony."""
+        rows = self.record.all(
+            """SELECT key, cat_id FROM names JOIN cats c ON c.id = cat_id
+               WHERE key IN (SELECT key FROM names GROUP BY key HAVING count(*) > 1)
+               ORDER BY key, c.colony_id, cat_id"""
+        )
+        return [[row["cat_id"] for row in group] for _, group in groupby(rows, lambda row: row["key"])]
 
     def _impartial(self, cat_id: int | None = None) -> Embedded:
         """Named sightings, or one cat's. In a small gallery the head is left out, since it has learnt wrong labels."""
@@ -211,6 +216,12 @@ def _alike(index: Index) -> float:
     """The cosine above which two photos are worth showing as one cat."""
     unknown = index.model.calibration.unknown_threshold(Mode.PHOTO)
     return ALIKE_UNCALIBRATED if unknown < 0 else unknown + (1 - unknown) * ALIKE_SHARE
+
+
+def _least_likely(index: Index) -> float:
+    """The cosine below which two cats are not worth a curator's look."""
+    unknown = index.model.calibration.unknown_threshold(Mode.PHOTO)
+    return ALIKE_UNCALIBRATED if unknown < 0 else unknown
 
 
 def _distance(cosines: np.ndarray) -> np.ndarray:

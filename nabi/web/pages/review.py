@@ -38,7 +38,8 @@ def questions(call: Call, page: int = 0) -> Reply:
 @page(Permission.CURATE)
 def duplicates(call: Call) -> Reply:
     gallery = call.gallery
-    pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in gallery.review.duplicates()]
+    queue = gallery.review.duplicates()
+    pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in queue.pairs]
     return call.screen("duplicates", pairs=pairs, photos=gallery.sightings.newest_of)
 
 

@@ -42,7 +42,7 @@ def test_a_merge_warns_of_cats_seen_in_one_photo(gallery):
     right = gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
     gallery.labelling.name([right], two, OPERATOR)
     assert gallery.curation.preview_merge(one, two).seen_together
-    assert gallery.review.duplicates() == []
+    assert gallery.review.duplicates().pairs == []
 
 
 def test_renaming_never_merges_and_many_photos_split_off_at_once(gallery):
