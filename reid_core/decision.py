@@ -10,6 +10,8 @@ from reid_core.verdict import STRANGER_RATES, Calibration, Mode, Rule, Verdict, 
 
 # A photo this far below the `unknown` threshold hardly shows the cat that the rest of its visit shows.
 STRAY_MARGIN = 0.15
+# Photos this far below it with each other seem to show two cats. Chosen on the `street`, `campus` and `pets` photos.
+UNLIKE_MARGIN = 0.2
 
 
 class Advice(StrEnum):
@@ -24,6 +26,7 @@ class Advice(StrEnum):
     MIXED = "mixed"
     ANOTHER_PHOTO = "another_photo"
     COLONY = "colony"
+    CATCHING_UP = "catching_up"
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,10 @@ def decide(findings: Findings, calibration: Calibration, rule: Rule, *, several_
     if _judge_outsider(findings, calibration, laxest_rule) == Verdict.MATCH:
         verdict = Verdict.UNSURE
 
+    mixed = _advice_if_unlike(findings.weakest_link, calibration)
     if verdict == Verdict.UNKNOWN:
-        return Decision(Verdict.UNKNOWN, [], show_outsider)
-    if _is_mixed(findings, calibration):
+        return Decision(Verdict.UNKNOWN, mixed, show_outsider)
+    if mixed or _has_stray(findings, calibration):
         return Decision(Verdict.UNSURE, [Advice.MIXED], show_outsider)
     if verdict == Verdict.UNSURE:
         return Decision(Verdict.UNSURE, _what_would_settle(findings, show_outsider, several_colonies), show_outsider)
@@ -58,6 +62,15 @@ def decide(findings: Findings, calibration: Calibration, rule: Rule, *, several_
     if not findings.cat_found:  # `advice_on_photos` says why
         return Decision(Verdict.UNSURE, [], show_outsider)
     return Decision(Verdict.MATCH, [], show_outsider)
+
+
+def decide_with_no_cats(weakest_link: float | None, calibration: Calibration) -> Decision:
+    return Decision(Verdict.UNKNOWN, _advice_if_unlike(weakest_link, calibration), show_outsider=False)
+
+
+def while_catching_up(decision: Decision) -> Decision:
+    """Some named photos could not be searched, and the right cat may be among them."""
+    return replace(decision, verdict=Verdict.UNSURE, advice=[Advice.CATCHING_UP, *decision.advice])
 
 
 def advice_on_photos(flaws: Sequence[Flaw | None], *, cat_found: bool) -> list[Advice]:
@@ -77,8 +90,13 @@ def _judge_outsider(findings: Findings, calibration: Calibration, rule: Rule) ->
     return calibration.judge(findings.outsider, Mode.of(findings.photos, in_colony=False), rule, findings.gallery_cats)
 
 
-def _is_mixed(findings: Findings, calibration: Calibration) -> bool:
-    """Whether one photo of a visit seems to show another cat."""
+def _advice_if_unlike(weakest_link: float | None, calibration: Calibration) -> list[Advice]:
+    bar = calibration.unknown_threshold(Mode.PHOTO) - UNLIKE_MARGIN
+    return [Advice.MIXED] if weakest_link is not None and weakest_link < bar else []
+
+
+def _has_stray(findings: Findings, calibration: Calibration) -> bool:
+    """Whether one photo of a visit seems not to show the cat that came first."""
     return findings.photos > 1 and findings.weakest_score < calibration.unknown_threshold(Mode.PHOTO) - STRAY_MARGIN
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 
 from reid_core.matching import Evidence, Ranking, Vectors, rank_cats, weigh
 
@@ -46,12 +47,21 @@ class Findings:
     cat_found: bool  # a cat was found or boxed in the photos
     in_colony: bool  # the search was narrowed to a colony
     gallery_cats: int  # how many cats the photos were compared with, in all colonies
+    weakest_link: float | None = None  # among the photos themselves
 
 
 def frames_that_count(cat_found: Sequence[bool] | np.ndarray) -> list[int]:
     """The places of a visit's photos that show a cat. If none does, they all count."""
     with_cat = [place for place, found in enumerate(cat_found) if found]
     return with_cat or list(range(len(cat_found)))
+
+
+def weakest_link(queries: np.ndarray) -> float | None:
+    """Part a visit's embeddings (P, E) at their widest gap, and give the best cosine across it. None for one photo."""
+    if len(queries) < 2:
+        return None
+    distances = (1 - queries @ queries.T)[np.triu_indices(len(queries), 1)].clip(0)
+    return 1 - float(linkage(distances, "single")[-1, 2])
 
 
 class Search:
@@ -69,6 +79,7 @@ class Search:
         self._vectors = vectors
         self._roster = roster
         self._weighed: dict[int, Evidence] = {}
+        self.weakest_link = weakest_link(queries)
         self.everywhere = rank_cats(cosines, cats)
 
     def ranking(self, colony: int) -> Ranking:
@@ -91,6 +102,7 @@ class Search:
             cat_found=cat_found,
             in_colony=narrowed is not None,
             gallery_cats=len(self.everywhere.cats),
+            weakest_link=self.weakest_link,
         )
 
     def evidence(self, cat: int) -> Evidence:

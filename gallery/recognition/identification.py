@@ -15,7 +15,7 @@ from gallery.recognition.models import Models
 from gallery.store.record import Record
 from gallery.store.settings import read_settings
 from reid_core.box import WHOLE, Box
-from reid_core.decision import Advice, Decision, advice_on_photos, decide
+from reid_core.decision import Advice, Decision, advice_on_photos, decide, decide_with_no_cats, while_catching_up
 from reid_core.errors import NabiError
 from reid_core.findings import LEFT_OUT, NO_COLONY, Roster, Search, frames_that_count
 from reid_core.quality import Flaw
@@ -125,13 +125,15 @@ class Identification:
             if any(query.fingerprint != model.backbone.fingerprint for query in queries):
                 raise ModelChanged
             search = self._search(index, counted, leave_out)
-            if not len(search.everywhere.cats):
-                return Answer(Verdict.UNKNOWN, [], None, photo_advice, None, model.id, cats_in_first_photo)
-
             colony_id = self.colonies.find(colony) or NO_COLONY
             rule = read_settings(self.record).rule
-            findings = search.findings(colony_id, cat_found=cat_found)
-            decision = decide(findings, model.calibration, rule, several_colonies=self._has_several_colonies())
+            if len(search.everywhere.cats):
+                findings = search.findings(colony_id, cat_found=cat_found)
+                decision = decide(findings, model.calibration, rule, several_colonies=self._has_several_colonies())
+            else:
+                decision = decide_with_no_cats(search.weakest_link, model.calibration)
+            if index.incomplete:
+                decision = while_catching_up(decision)
             return Answer(
                 verdict=decision.verdict,
                 candidates=self._candidates(index, search, search.ranking(colony_id).cats[:SHOWN].tolist()),

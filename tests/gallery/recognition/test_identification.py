@@ -101,3 +101,30 @@ def test_a_cat_of_no_known_colony_is_found_in_every_colony(gallery):
     enrol(gallery, "Anywhere", 1)
     enrol(gallery, "Park cat", 2, colony="Park")
     assert ask(gallery, photo(1, shot=5), colony="Park").verdict == "match"
+
+
+@pytest.mark.parametrize("cats", [0, 8])
+def test_two_unlike_new_cats_sent_as_one_are_called_mixed(gallery, cats):
+    populate(gallery, cats)
+    two_cats = ask(gallery, photo(998), photo(998, shot=1), photo(500), photo(500, shot=1))
+    one_cat = ask(gallery, photo(998), photo(998, shot=1))
+    assert (two_cats.verdict, two_cats.advice) == ("unknown", ["mixed"])
+    assert (one_cat.verdict, one_cat.advice) == ("unknown", [])
+
+
+def test_two_known_cats_sent_as_one_are_called_mixed(gallery):
+    populate(gallery)
+    answer = ask(gallery, photo(40, shot=5), photo(40, shot=6), photo(10, shot=5))
+    assert (answer.verdict, answer.advice) == ("unsure", ["mixed"])
+
+
+@pytest.mark.parametrize("searchable", [0, 6])
+def test_an_incomplete_index_says_neither_unknown_nor_match(gallery, opened, searchable):
+    populate(gallery, 3)
+    gallery.record.run("DELETE FROM features WHERE id > ?", searchable)
+    behind = opened()
+    for coat in (10, 30, 999):
+        answer = ask(behind, photo(coat, shot=9))
+        assert (answer.verdict, answer.advice[0]) == ("unsure", "catching_up")
+    behind.catch_up()
+    assert [ask(behind, photo(coat, shot=9)).verdict for coat in (30, 999)] == ["match", "unknown"]
