@@ -1,4 +1,4 @@
-"""The background run: `python -m trainer DATA_FOLDER RUN_ID`, as trainer.jobs starts it."""
+"""The background run: `python -m trainer DATA_FOLDER RUN_ID LAST_SWITCH`, as trainer.jobs starts it."""
 
 import sys
 
@@ -13,4 +13,4 @@ if __name__ == "__main__":
 
     gallery = Gallery(sys.argv[1])
     runs = Runs(gallery.folder)
-    execute(gallery, runs, runs.get(int(sys.argv[2])))
+    execute(gallery, runs, runs.get(int(sys.argv[2])), int(sys.argv[3]))

@@ -1,15 +1,23 @@
 """Which recipe wins, and how the others stand."""
 
+from reid_core.metrics import estimate
+from reid_core.verdict import Prior, Rule
 from trainer.recipe import NO_HEAD, WHITENING, HeadKind, Recipe
+from trainer.report import Judged, calibrated
 from trainer.results import Standing
 from trainer.study import Study
 
+DEFAULT_RULE = Rule()
 
-def choose(study: Study, candidate: Recipe, live: Recipe) -> Recipe:
-    """Whitening and the live recipe win unless clearly worse; anything else must be clearly better."""
+
+def choose(
+    study: Study, candidate: Recipe, live: Recipe, prior: Prior | None = None, rule: Rule = DEFAULT_RULE
+) -> Recipe:
+    """Whitening wins unless it ranks clearly worse.
+
+    Any other recipe, the live one too, must rank clearly better, and must not match clearly fewer known cats.
+    """
     trusted = [WHITENING]
-    if live.head != HeadKind.NONE:
-        trusted.append(live)
     if candidate.head == HeadKind.WHITENING:
         trusted.append(candidate)
 
@@ -18,8 +26,19 @@ def choose(study: Study, candidate: Recipe, live: Recipe) -> Recipe:
         clearly_worse = study.gain(recipe, over=winner).high < 0
         if not clearly_worse:
             winner = recipe
-    clearly_better = study.gain(candidate, over=winner).low > 0
-    return candidate if clearly_better else winner
+    for recipe in (live, candidate):
+        clearly_better = study.gain(recipe, over=winner).low > 0
+        if clearly_better and not _matches_fewer(*(calibrated(study, one, prior, rule) for one in (recipe, winner))):
+            winner = recipe
+    return winner
+
+
+def _matches_fewer(challenger: Judged, holder: Judged) -> bool:
+    """Both were asked the same questions, in the same order."""
+    pairs = list(zip(challenger.known_photos(), holder.known_photos(), strict=True))
+    differences = [int(challenger.is_right_match(new)) - int(holder.is_right_match(old)) for new, old in pairs]
+    gain = estimate(differences, [trial.cat for trial, _ in pairs])
+    return gain is not None and gain.high < 0
 
 
 def standings(study: Study, recipes: list[Recipe]) -> list[Standing]:

@@ -31,16 +31,16 @@ def run_now(gallery: Gallery, order: Order | None = None, show: Show | None = No
     runs = Runs(gallery.folder)
     with runs.admitting() as run_id:
         run = runs.begun(run_id, order, mark(gallery.record))
-    return execute(gallery, runs, run, show)
+    return execute(gallery, runs, run, gallery.models.last_switch(), show)
 
 
-def execute(gallery: Gallery, runs: Runs, run: Run, show: Show | None = None) -> Run:
+def execute(gallery: Gallery, runs: Runs, run: Run, last_switch: int, show: Show | None = None) -> Run:
     """Carry out a run that the registry has admitted, and save how it ended."""
     heartbeat = Heartbeat(runs, show)
     result = Result()
     status = Status.INTERRUPTED  # unless a branch below is reached, which Ctrl-C prevents
     try:
-        Retraining(gallery, runs, run, result, heartbeat.watch).carry_out()
+        Retraining(gallery, runs, run, result, heartbeat.watch, last_switch).carry_out()
         status = Status.DONE
     except Cancelled:
         status = Status.CANCELLED

@@ -7,15 +7,32 @@ import threading
 from dataclasses import replace
 
 from gallery.gallery import Gallery
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.entries import Action
 from gallery.store.history import labels_since, mark
 from gallery.store.roles import Permission, Person
 from gallery.store.settings import Settings
+from gallery.store.staleness import refuse_if_logged_since
+from reid_core.backbones import Backbone
 from reid_core.engines import PACKAGES
+from trainer.orders import ordered_backbone
+from trainer.recipe import Recipe
 from trainer.runs import Kind, Order, Run, Runs, Status
 
 # Threads that spin while they wait would slow identification, whatever their priority.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
 RECENT_RUNS = 10  # how far back `due` looks for the last run that learnt from the labels
+
+
+class OtherBackbone(Unconfirmed):
+    def __init__(self, live: Backbone, other: Backbone) -> None:
+        super().__init__(
+            "This also switches the backbone from {live} to {other}, whose licence is {licence}.",
+            Consent.OTHER_BACKBONE,
+            live=live.name,
+            other=other.name,
+            licence=other.licence,
+        )
 
 
 def start(gallery: Gallery, order: Order) -> Run:
@@ -24,47 +41,77 @@ def start(gallery: Gallery, order: Order) -> Run:
     return _launch(gallery, Runs(gallery.folder), order)
 
 
+def retrain(gallery: Gallery, recipe: Recipe, by: Person, *, force: bool = False, backbone: str | None = None) -> Run:
+    by.require(Permission.TRAIN)
+    if force or backbone:
+        refuse_if_logged_since(gallery.record, by, Action.MODEL)
+    return start(gallery, Order(Kind.TRAIN, recipe, force, backbone, person_id=by.id))
+
+
 def again(gallery: Gallery, run_id: int, by: Person, *, force: bool) -> Run:
     """Give an earlier order once more: to resume it, or to put its recipe live although it did not win."""
     by.require(Permission.TRAIN)
-    runs = Runs(gallery.folder)
-    earlier = runs.get(run_id).order
-    return _launch(gallery, runs, replace(earlier, force=force or earlier.force, person_id=by.id))
+    earlier = Runs(gallery.folder).get(run_id)
+    order = replace(earlier.order, person_id=by.id)
+    if force:
+        order = replace(order, force=True, repeat=None)
+        if earlier.result.model_id:  # the report that the person read was measured on that model's backbone
+            order = replace(order, backbone=None, model_id=earlier.result.model_id)
+    if order.kind != Kind.SWEEP and not order.repeat:
+        _ask_before_replacing(gallery, ordered_backbone(order, gallery.models), by)
+    return start(gallery, order)
 
 
-def cancel(gallery: Gallery, by: Person) -> None:
-    """Ask the run that is going to stop. It does so when it next reports its progress."""
+def cancel(gallery: Gallery, by: Person, run_id: int | None = None) -> bool:
+    """Ask this run, or whichever is going, to stop at its next report of progress. False if it has ended."""
     by.require(Permission.TRAIN)
-    Runs(gallery.folder).cancel()
+    runs = Runs(gallery.folder)
+    latest = runs.latest()
+    if latest is None or latest.status != Status.RUNNING or run_id not in (None, latest.id):
+        return False
+    runs.cancel()
+    return True
 
 
 def roll_back(gallery: Gallery, model_id: int, by: Person) -> Run | None:
     """At once if every sighting has that model's features; else a run computes the rest first."""
     by.require(Permission.TRAIN)
-    if gallery.features.missing(gallery.models.get(model_id).backbone):
+    backbone = gallery.models.get(model_id).backbone
+    _ask_before_replacing(gallery, backbone, by)
+    if gallery.features.missing(backbone):
         return start(gallery, Order(Kind.ROLLBACK, model_id=model_id, person_id=by.id))
     gallery.models.activate(model_id, by)
     return None
 
 
+def _ask_before_replacing(gallery: Gallery, backbone: Backbone, by: Person) -> None:
+    """Ask if the person's page showed another live model, or if the backbone would change too."""
+    refuse_if_logged_since(gallery.record, by, Action.MODEL)
+    live = gallery.models.live().backbone
+    if backbone.fingerprint != live.fingerprint and Consent.OTHER_BACKBONE not in by.agreed:
+        raise OtherBackbone(live, backbone)
+
+
 def due(gallery: Gallery) -> Order | None:
-    """After enough new labels: a retrain or, where that is turned off, fresh thresholds."""
+    """After enough new labels: a retrain or, where that is turned off or an admin chose the model, fresh thresholds."""
     recent = Runs(gallery.folder).all(RECENT_RUNS)
     if recent and recent[0].status == Status.RUNNING:
         return None
     learnt = [run for run in recent if run.order.kind in (Kind.TRAIN, Kind.CALIBRATE) and not run.order.repeat]
     new_labels = labels_since(gallery.record, learnt[0].mark if learnt else 0)
     retrain_after = gallery.settings.retrain_after
-    if retrain_after:
-        return Order(Kind.TRAIN) if new_labels >= retrain_after else None
     # With retraining turned off, the thresholds are refreshed after the default number of labels.
-    return Order(Kind.CALIBRATE) if new_labels >= Settings.retrain_after else None
+    if new_labels < (retrain_after or Settings.retrain_after):
+        return None
+    may_replace = retrain_after > 0 and not gallery.models.is_held()
+    return Order(Kind.TRAIN if may_replace else Kind.CALIBRATE)
 
 
 def _launch(gallery: Gallery, runs: Runs, order: Order) -> Run:
     environment = os.environ | NO_SPINNING
+    last_switch = gallery.models.last_switch()  # the process takes seconds to start, and an admin may act meanwhile
     with runs.admitting() as run_id:
-        command = [sys.executable, "-m", "trainer", str(gallery.folder), str(run_id)]
+        command = [sys.executable, "-m", "trainer", str(gallery.folder), str(run_id), str(last_switch)]
         process = subprocess.Popen(command, cwd=PACKAGES, env=environment, stdin=subprocess.DEVNULL, process_group=0)
         run = runs.begun(run_id, order, mark(gallery.record), process.pid)
     threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie when it ends

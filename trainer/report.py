@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.manifold import TSNE
 
+from reid_core.calibration import calibrate
 from reid_core.decision import decide
 from reid_core.head import Head
 from reid_core.metrics import estimate, rounded, score_pairs, true_accept_rate
 from reid_core.trials import Trial, ranks, run_trials
-from reid_core.verdict import Calibration, Mode, Rule, Verdict
+from reid_core.verdict import Calibration, Mode, Prior, Rule, Verdict
 from trainer.dataset import Dataset
 from trainer.progress import Stage
+from trainer.recipe import HeadKind, Recipe
 from trainer.results import Histogram, Point, Report, VerdictRates
 from trainer.study import Outcome, Study
 
@@ -46,6 +48,12 @@ class Judged:
         """What a volunteer who asked the trial's question would be told."""
         return decide(trial.findings, self.calibration, self.rule).verdict
 
+    def is_right_match(self, trial: Trial) -> bool:
+        return trial.findings.cat == trial.cat and self.verdict(trial) == Verdict.MATCH
+
+    def known_photos(self) -> list[Trial]:
+        return [trial for trial in self._asked_in(Mode.PHOTO) if trial.known]
+
     def rates(self, mode: Mode) -> VerdictRates | None:
         trials = self._asked_in(mode)
         if not trials:
@@ -54,10 +62,9 @@ class Judged:
         known = np.array([trial.known for trial in trials])
         stranger = ~known
         ranked_first = np.array([trial.rank == 1 for trial in trials])
-        suggested = np.array([trial.findings.cat for trial in trials])
         verdicts = np.array([self.verdict(trial) for trial in trials])
         match = verdicts == Verdict.MATCH
-        right_match = match & (suggested == cats)
+        right_match = np.array([self.is_right_match(trial) for trial in trials])
         unknown = verdicts == Verdict.UNKNOWN
         return VerdictRates(
             rank1=estimate(ranked_first[known], cats[known]),
@@ -93,6 +100,13 @@ class Judged:
             strangers=np.histogram(numbers[~known], edges)[0].tolist(),
             threshold=threshold if abs(threshold) < HIGHEST_DRAWN_THRESHOLD else None,
         )
+
+
+def calibrated(study: Study, recipe: Recipe, prior: Prior | None, rule: Rule) -> Judged:
+    """A recipe's trials, with the thresholds that they give. `prior` is the backbone's."""
+    trials = held_out_trials(study, study.outcome(recipe))
+    calibration = calibrate(trials, prior, has_head=recipe.head != HeadKind.NONE, cats=study.data.cat_count)
+    return Judged(trials, calibration, rule)
 
 
 def make_report(study: Study, outcome: Outcome, head: Head, judged: Judged) -> Report:

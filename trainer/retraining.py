@@ -7,18 +7,17 @@ import numpy as np
 
 from gallery.gallery import Gallery
 from gallery.store.files import sha256, write_whole
-from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import Backbone
-from reid_core.calibration import calibrate
 from reid_core.errors import NabiError
 from reid_core.head import Head
 from reid_core.verdict import Calibration, Rule
 from trainer.comparison import choose, standings
 from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter
+from trainer.orders import ordered_backbone
 from trainer.progress import Stage, Watcher, unwatched
 from trainer.recipe import NO_HEAD, WHITENING, Recipe
-from trainer.report import Judged, held_out_trials, make_report
+from trainer.report import Judged, calibrated, held_out_trials, make_report
 from trainer.results import Report, Result, StoredError
 from trainer.runs import Kind, Run, Runs
 from trainer.splits import TooLittleData
@@ -55,7 +54,10 @@ class Material:
 class Retraining:
     """One run. It fills in `result` as it goes, and touches the live model only in its last step."""
 
-    def __init__(self, gallery: Gallery, runs: Runs, run: Run, result: Result, watch: Watcher) -> None:
+    def __init__(
+        self, gallery: Gallery, runs: Runs, run: Run, result: Result, watch: Watcher, last_switch: int
+    ) -> None:
+        """`last_switch` is what `Models.last_switch` gave when the run was ordered."""
         self.gallery = gallery
         self.models = gallery.models
         self.runs = runs
@@ -64,6 +66,8 @@ class Retraining:
         self.result = result
         self.watch = watch
         self.before = gallery.models.live()
+        self.was_held = gallery.models.is_held()
+        self.last_switch = last_switch
         self.by = run.order.given_by(gallery.people)
 
     def carry_out(self) -> None:
@@ -89,9 +93,12 @@ class Retraining:
     def _roll_back(self) -> None:
         model = self.models.get(self.order.model_id or 0)
         self._complete_features(model.backbone)
-        self.models.activate(model.id, self.by)
-        self.result.model_id = model.id
-        self.result.went_live = True
+        self.watch(Stage.FEATURES, 1, None)  # the last moment to cancel
+        with self.gallery.record.transaction():
+            if self._was_overtaken():
+                return
+            self.models.activate(model.id, self.by)
+        self._note_live(model.id)
 
     def _material(self) -> Material:
         backbone, data = self._earlier_labels(self.order.repeat) if self.order.repeat else self._current_labels()
@@ -116,9 +123,8 @@ class Retraining:
 
     def _current_labels(self) -> tuple[Backbone, Dataset]:
         self.watch(Stage.FEATURES, 0, None)
-        backbone = self.before.backbone
-        if self.order.backbone:
-            backbone = find_backbone(self.order.backbone)
+        backbone = ordered_backbone(self.order, self.models)
+        if self.order.backbone or self.order.model_id:
             self.gallery.vision.load(backbone)  # fail now, and not at the first upload, if it cannot be had
         self._complete_features(backbone)
         return backbone, load_dataset(self.gallery, backbone)
@@ -138,30 +144,37 @@ class Retraining:
         return study
 
     def _go_on_unmeasured(self, material: Material) -> None:
-        """With too few cats to compare anything, the live model stays unless it is overridden or cannot serve."""
+        """With too few cats to compare anything, the backbone's own features and prior are the safest model."""
         backbone = material.backbone
         if self.order.force:
             # A head that nothing could measure gets no thresholds, so it never says `match`.
             self._go_live(backbone, material.fitter().fit(self.order.recipe), self.order.recipe, Calibration())
-        elif material.live_head is None:
+        elif material.live_head is not None and self._may_stay_unmeasured():
+            self._go_live(backbone, material.live_head, material.live_recipe, self.before.calibration)
+        else:
             self._go_live(backbone, Head(), NO_HEAD, Calibration.uncalibrated(backbone.prior))
+
+    def _may_stay_unmeasured(self) -> bool:
+        """A retrain keeps a head only if it won a comparison, when the gallery had more cats."""
+        has_won = self.before.calibration.cats > 0 and not self.was_held
+        return self.order.kind == Kind.CALIBRATE or self.before.head is None or has_won
 
     def _train(self, study: Study, material: Material) -> None:
         candidate = self.order.recipe
         self.result.standings = standings(study, [NO_HEAD, WHITENING, material.live_recipe, candidate])
-        winner = candidate if self.order.force else choose(study, candidate, material.live_recipe)
+        winner = candidate
+        if not self.order.force:
+            winner = choose(study, candidate, material.live_recipe, material.backbone.prior, self.gallery.settings.rule)
         self.watch(Stage.FITTING, 0, None)
         head = material.fitter().fit(winner, study.outcome(winner).steps)
         self._calibrate(study, material.backbone, winner, head)
 
     def _calibrate(self, study: Study, backbone: Backbone, recipe: Recipe, head: Head) -> None:
         """Set the thresholds, write the report, and go live."""
-        outcome = study.outcome(recipe)
-        trials = held_out_trials(study, outcome)
-        calibration = calibrate(trials, backbone.prior, has_head=head.is_fitted, cats=study.data.cat_count)
+        judged = calibrated(study, recipe, backbone.prior, self.gallery.settings.rule)
         self.result.winner = recipe.name
-        self.result.report = make_report(study, outcome, head, Judged(trials, calibration, self.gallery.settings.rule))
-        self._go_live(backbone, head, recipe, calibration)
+        self.result.report = make_report(study, study.outcome(recipe), head, judged)
+        self._go_live(backbone, head, recipe, judged.calibration)
 
     def _go_live(self, backbone: Backbone, head: Head, recipe: Recipe, calibration: Calibration) -> None:
         if self.order.repeat:
@@ -169,9 +182,7 @@ class Retraining:
         self._complete_features(backbone)  # of what was uploaded during the run
         self.watch(Stage.REPORTING, 1, None)  # the last moment to cancel
         with self.gallery.record.transaction():
-            if self.models.live().id != self.before.id:
-                overtaken = NabiError("Another model was put live during this run, and it stays.")
-                self.result.reason = StoredError.of(overtaken)
+            if self._was_overtaken():
                 return
             if self._is_already_live(backbone, head):
                 model_id = self.before.id
@@ -179,6 +190,17 @@ class Retraining:
             else:
                 model_id = self.models.add(backbone, head, recipe.model_dump(mode="json"), calibration, self.run.id)
                 self.models.activate(model_id, self.by)
+            self.models.hold(self.was_held if self.order.kind == Kind.CALIBRATE else self.order.force)
+        self._note_live(model_id)
+
+    def _was_overtaken(self) -> bool:
+        """Whether a model was put live since the order was given. If so, the result says it."""
+        if self.models.last_switch() == self.last_switch:
+            return False
+        self.result.reason = StoredError.of(NabiError("Another model was put live during this run, and it stays."))
+        return True
+
+    def _note_live(self, model_id: int) -> None:
         self.result.model_id = model_id
         self.result.went_live = model_id != self.before.id
 

@@ -13,6 +13,7 @@ from gallery.store.files import sha256, write_whole
 from gallery.store.history import log
 from gallery.store.record import Record, now
 from gallery.store.roles import Permission, Person
+from gallery.store.staleness import refuse_if_logged_since
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, Backbone
 from reid_core.errors import NabiError
@@ -20,6 +21,7 @@ from reid_core.head import Head
 from reid_core.verdict import Calibration
 
 LIVE = "live_model"  # the setting that holds its id
+HELD = "model_held"  # the setting that is true while an admin's own choice of model stands
 BACKBONE = TypeAdapter(Backbone)
 CALIBRATION = TypeAdapter(Calibration)
 
@@ -33,6 +35,10 @@ class Model:
     recipe: dict[str, Any]  # the trainer's own record of how the head was fitted
     calibration: Calibration
     run_id: int | None
+
+    @property
+    def can_match(self) -> bool:
+        return any(thresholds.match for thresholds in self.calibration.modes.values())
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,10 @@ class Models:
     def all(self) -> list[Model]:
         return [self.get(model_id) for model_id in self.record.column("SELECT id FROM models ORDER BY id DESC")]
 
+    def made_by(self, run_id: int, started_at: str) -> int | None:
+        """The time tells apart two runs of one number, which a lost registry can bring about."""
+        return self.record.value("SELECT max(id) FROM models WHERE run_id = ? AND added_at >= ?", run_id, started_at)
+
     def head_of(self, model: Model) -> Head:
         return _load_head(head_path(self.record.folder, model.head)) if model.head else Head()
 
@@ -124,9 +134,22 @@ class Models:
         """One row changes. Each search reads that row first, and rebuilds its index if it has to."""
         by.require(Permission.TRAIN)
         with self.record.transaction():
+            refuse_if_logged_since(self.record, by, Action.MODEL)
             self.head_of(self.get(model_id))  # refuses a model whose head is damaged
             self.record.set_setting(LIVE, model_id)
+            self.hold(True)
             log(self.record, Action.MODEL, f"#{model_id}", by)
+
+    def last_switch(self) -> int:
+        """A number that grows whenever a model is put live."""
+        return self.record.value("SELECT coalesce(max(id), 0) FROM changes WHERE action = ?", Action.MODEL)
+
+    def is_held(self) -> bool:
+        """Whether an admin chose the live model. Automatic runs then refresh its thresholds, and never replace it."""
+        return self.record.setting(HELD, False)
+
+    def hold(self, held: bool) -> None:
+        self.record.set_setting(HELD, held)
 
     def uptake(self) -> dict[int, Uptake]:
         rows = self.record.all(

@@ -12,16 +12,19 @@ import typer
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, progress_bar, warn
+from nabi.web.texts import Texts
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import REGISTRY
 from reid_core.metrics import Estimate
 from trainer import jobs, retraining
+from trainer.effects import effect_of
 from trainer.execution import run_now
 from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.results import Report, Standing
 from trainer.runs import Kind, Order, Run, Runs, Status
 
 LABEL_WIDTH = 44
+ENGLISH = Texts("en")  # the page's own sentences
 Command = Callable[..., None]
 
 
@@ -57,18 +60,21 @@ def train(
 ) -> None:
     gallery = open_gallery(data, create=True)
     order = Order(Kind.TRAIN, Recipe.of(**options), force, backbone)
-    if repeat:
+    if repeat is not None:
         order = replace(Runs(gallery.folder).get(repeat).order, repeat=repeat, person_id=None)
     elif backbone:
         warn(f"The licence of {backbone}: {find_backbone(backbone).licence}.")
-    result = _run(gallery, order, json=json).result
+    run = _run(gallery, order, json=json)
+    result = run.result
     if json:
         return
     if result.report:
         _print_report(result.report)
     if result.reason:
         print(result.reason)
-    print(f"Model {result.model_id} is live." if result.went_live else "The live head was kept.")
+    _say_if_held(gallery)
+    done = effect_of(run, gallery.models)
+    print(ENGLISH(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
 
 
 @with_recipe_options(without=SWEEP)
@@ -108,22 +114,27 @@ def runs(
     gallery = open_gallery(data)
     registry = Runs(gallery.folder)
     if cancel:
-        jobs.cancel(gallery, OPERATOR)
-    if roll_back:
-        _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False)
+        warn(ENGLISH("notice.cancelling") if jobs.cancel(gallery, OPERATOR) else "No run is going.")
+    if roll_back is not None:
+        overtaken = _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False).result.reason
+        if overtaken:
+            sys.exit(str(overtaken))
     if json:
         print_json({"live_model": gallery.models.live().id, "runs": registry.all()})
         return
     for run in registry.all():
-        model = f"model {run.result.model_id}" if run.result.model_id else ""
+        model_id = effect_of(run, gallery.models).model_id
+        model = f"model {model_id}" if model_id else ""
         print(f"{run.id:4}  {run.started_at}  {run.order.kind:9} {run.status:11} {model:10} {run.result.winner or ''}")
-    print(f"Model {gallery.models.live().id} is live.")
+    _say_if_held(gallery)
+    print(ENGLISH("notice.live", model=gallery.models.live().id))
 
 
 def settings(
     stranger_rate: Annotated[float | None, typer.Option(help="0.001, 0.01, 0.05 or 0.1.")] = None,
     fixed_threshold: Annotated[float | None, typer.Option(help="One cosine for all verdicts; 0 turns it off.")] = None,
     retrain_after: Annotated[int | None, typer.Option(help="New labels that start a run; 0 turns it off.")] = None,
+    time_zone: Annotated[str | None, typer.Option(help="Where the group is, such as Asia/Seoul.")] = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
     gallery = open_gallery(data)
@@ -134,6 +145,8 @@ def settings(
         changes["retrain_after"] = retrain_after
     if fixed_threshold is not None:
         changes["fixed_threshold"] = fixed_threshold or None
+    if time_zone is not None:
+        changes["time_zone"] = time_zone or None
     if changes:
         gallery.change_settings(OPERATOR, **changes)
     print_json(asdict(gallery.settings))
@@ -149,6 +162,11 @@ def _run(gallery: Gallery, order: Order, *, json: bool) -> Run:
     else:
         _print_standings(run.result.standings)
     return run
+
+
+def _say_if_held(gallery: Gallery) -> None:
+    if gallery.models.is_held():
+        print(ENGLISH("training.held"))
 
 
 def _percent(estimate: Estimate | None) -> str:

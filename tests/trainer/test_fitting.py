@@ -105,9 +105,9 @@ def test_no_head_is_fitted_on_a_cat_that_it_is_scored_on(monkeypatch):
     assert seen == [cats for cats in allowed for _ in range(3)]
 
 
-def test_a_recipe_must_be_clearly_better_unless_it_is_whitening_or_already_live():
+def test_a_recipe_must_be_clearly_better_than_whitening_even_if_it_is_live():
     study, tie = Study(dataset(30)), Recipe(steps=1, learning_rate=1e-9)
     bad = Recipe.of(start="random", steps=1)
     assert choose(study, tie, NO_HEAD) == WHITENING
-    assert choose(study, bad, tie) == tie
+    assert choose(study, bad, tie) == WHITENING
     assert choose(study, tie, bad) == WHITENING

@@ -4,8 +4,9 @@ from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, REGISTRY
-from reid_core.verdict import STRANGER_RATES
+from reid_core.verdict import DEFAULT_RATE, STRANGER_RATES
 from trainer import jobs
+from trainer.effects import effect_of
 from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.runs import Kind, Order, Runs
 
@@ -23,12 +24,15 @@ def _recipe(call: Call) -> Recipe:
 def training(call: Call) -> Reply:
     gallery = call.gallery
     live = gallery.models.live()
+    runs = Runs(gallery.folder).all(RUNS_SHOWN)
     return call.screen(
         "training",
         live=live,
+        held=gallery.models.is_held(),
+        latest_effect=effect_of(runs[0], gallery.models) if runs else None,
         models=[(model, Recipe.of_model(model.recipe).name) for model in gallery.models.all()],
         uptake=gallery.models.uptake(),
-        runs=Runs(gallery.folder).all(RUNS_SHOWN),
+        runs=runs,
         settings=gallery.settings,
         rates=STRANGER_RATES,
         options=Recipe.model_fields,
@@ -44,12 +48,13 @@ def report(call: Call, run: list[int]) -> Reply:
     runs = [Runs(call.gallery.folder).get(run_id) for run_id in run[:MOST_RUNS_COMPARED]]
     reports = [compared.result.report for compared in runs if compared.result.report]
     on_map = {point.cat for report in reports for point in report.map_after}
-    return call.screen("report", runs=runs, cats=call.gallery.cats.by_id(on_map))
+    effects = {shown.id: effect_of(shown, call.gallery.models) for shown in runs}
+    return call.screen("report", runs=runs, effects=effects, cats=call.gallery.cats.by_id(on_map))
 
 
 @action(Permission.TRAIN, slow=True)
 def retrain(call: Call, force: bool = False, backbone: str | None = None) -> Reply:
-    jobs.start(call.gallery, Order(Kind.TRAIN, _recipe(call), force, backbone, person_id=call.person.id))
+    jobs.retrain(call.gallery, _recipe(call), call.person, force=force, backbone=backbone)
     return call.notice("started")
 
 
@@ -67,9 +72,10 @@ def run_again(call: Call, run: int, force: bool = False) -> Reply:
 
 
 @action(Permission.TRAIN, slow=True)
-def cancel_run(call: Call) -> Reply:
-    jobs.cancel(call.gallery, call.person)
-    return Reply()
+def cancel_run(call: Call, run: int) -> Reply:
+    if jobs.cancel(call.gallery, call.person, run):
+        return call.notice("cancelling")
+    return call.notice("run_ended", run=run)
 
 
 @action(Permission.TRAIN, slow=True)
@@ -87,8 +93,13 @@ def show_licence(call: Call, backbone: str) -> Reply:
 
 
 @action(Permission.TRAIN)
-def save_settings(call: Call, stranger_rate: float, retrain_after: int, fixed_threshold: float | None = None) -> Reply:
-    call.gallery.change_settings(
-        call.person, stranger_rate=stranger_rate, retrain_after=retrain_after, fixed_threshold=fixed_threshold
-    )
+def save_settings(
+    call: Call, stranger_rate: float = DEFAULT_RATE, retrain_after: int = 0, fixed_threshold: float | None = None
+) -> Reply:
+    """The page sends only the fields that the person changed."""
+    values = {"stranger_rate": stranger_rate, "retrain_after": retrain_after, "fixed_threshold": fixed_threshold}
+    changes = {name: value for name, value in values.items() if name in call.form}
+    if not changes:
+        return call.notice("same_settings")
+    call.gallery.change_settings(call.person, **changes)
     return call.notice("saved")

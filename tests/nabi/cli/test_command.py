@@ -109,3 +109,9 @@ def test_a_photo_has_one_vector_by_import_upload_and_command(photos, tmp_path):
     stored = [gallery.features.get(sighting.photo, sighting.box, backbone) for gallery in (imported, uploaded)]
     recomputed = uploaded.vision.describe(backbone, imported.photos.image(sighting.photo), sighting.box)
     assert (np.array([*stored, recomputed], float) @ asked > 0.99).all()
+
+
+def test_settings_takes_a_time_zone_and_refuses_one_that_does_not_exist(run, gallery):
+    assert json.loads(run("settings", "--time-zone", "Asia/Seoul")[1])["time_zone"] == "Asia/Seoul"
+    assert run("settings", "--time-zone", "Seoul")[0]
+    assert gallery.settings.time_zone == "Asia/Seoul"
