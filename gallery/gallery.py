@@ -1,5 +1,6 @@
 """One data folder, with everything that can be done to it."""
 
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,10 +14,9 @@ from gallery.catalogue.labelling import Labelling
 from gallery.catalogue.people import People
 from gallery.catalogue.sightings import Sightings
 from gallery.catalogue.visits import Visits
-from gallery.maintenance import checking, purging
+from gallery.maintenance import checking, erasing, purging
 from gallery.maintenance.backup.restoring import Restored, restore
-from gallery.maintenance.backup.saving import Saver
-from gallery.maintenance.backup.snapshots import Snapshot
+from gallery.maintenance.backup.saving import BackedUp, Saver
 from gallery.recognition.features import Features, Progress, quietly
 from gallery.recognition.identification import Identification
 from gallery.recognition.index import Index
@@ -39,6 +39,7 @@ from gallery.transfer.batch_identify import Question, Reply, reply_to
 from gallery.transfer.importing import Importer, ImportReport
 from gallery.transfer.sources import Source
 from reid_core.backbones import Backbone
+from reid_core.errors import NabiError
 from reid_core.vision import Vision
 
 
@@ -99,14 +100,15 @@ class Gallery:
         by.require(Permission.MANAGE_DATA)
         return exporting.export_zip(self.record, self.photos, self.cats, self.sightings, self.visits, out)
 
-    def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> Snapshot:
+    def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> BackedUp:
         by.require(Permission.MANAGE_DATA)
-        return Saver(self.record, folder).save(may_claim=may_claim)
+        return BackedUp(Saver(self.record, folder).save(may_claim=may_claim))
 
-    def restore_beside(self, backup: Path, by: Person = OPERATOR) -> Restored:
+    def restore_beside(self, backup: Path, by: Person = OPERATOR, *, allow_lost: bool = False) -> Restored:
         """Restore into a new folder next to this gallery, which is never replaced."""
         by.require(Permission.MANAGE_DATA)
-        return restore(backup, self.folder.with_name(f"{self.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}"))
+        beside = self.folder.with_name(f"{self.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}")
+        return restore(backup, beside, allow_lost=allow_lost)
 
     def history(
         self, by: Person = OPERATOR, *, cat_id: int | None = None, person_id: int | None = None, page: int = 0
@@ -125,13 +127,24 @@ class Gallery:
     def purge(self, by: Person = OPERATOR) -> int:
         return purging.purge(self.record, self.photos, by)
 
+    def erase(self, text: str, by: Person = OPERATOR) -> erasing.Erased:
+        return erasing.erase(self.record, text, by)
+
     def check(self, by: Person = OPERATOR) -> checking.Checkup:
         by.require(Permission.MANAGE_DATA)
         return checking.check(self.record, self.photos, self.features, self.models)
 
     def catch_up(self) -> None:
-        """Describe the sightings that arrived during a change of backbone, or that an undo brought back."""
+        """Describe the sightings that lack features: after a change of backbone, an undo, or damage to their file."""
         with self.index.current() as index:
-            behind = bool(index.waiting)
+            behind = self.features.can_compute_any(index.waiting)
         if behind:
             self.features.complete(self.models.live().backbone)
+
+    def can_identify(self) -> bool:
+        """False while the record or the live head cannot be read, or known cats are missing from the index."""
+        try:
+            with self.index.current() as index:
+                return not index.incomplete
+        except (NabiError, OSError, sqlite3.Error):
+            return False

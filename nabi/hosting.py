@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gallery.store.files import content_or_nothing, write_whole
 from reid_core.errors import NabiError
 
 PORT = 7860
@@ -13,6 +14,7 @@ EVERY_INTERFACE = "0.0.0.0"
 # How a link names an interface, where that differs from how it is listened on.
 NAMES_IN_LINKS = {EVERY_INTERFACE: THIS_MACHINE, "::": "[::1]", "::1": "[::1]"}
 ADDRESS_FILE = "address.txt"
+SCHEMES = ("http://", "https://")
 SPACE_FILES = ("app.py", "requirements.txt", "pyproject.toml", "Dockerfile", "LICENSE")
 PACKAGES = ("reid_core", "gallery", "trainer", "nabi")
 SPACE_CARD = f"""---
@@ -75,13 +77,17 @@ class Host:
     @staticmethod
     def last_address(data: Path) -> str | None:
         """Where this gallery was last served, so that `nabi invite` names the right port."""
-        path = data / ADDRESS_FILE
-        return path.read_text() if path.exists() else None
+        line = content_or_nothing(data / ADDRESS_FILE).decode(errors="replace")
+        is_whole = line.startswith(SCHEMES) and line.endswith("\n")  # the next start writes a cut one again
+        return line.strip() if is_whole else None
+
+    def note_address(self, data: Path) -> None:
+        write_whole(data / ADDRESS_FILE, f"{self.url or self.address}\n".encode(), sync=False)
 
 
 def _public_url(environment: Mapping[str, str]) -> str | None:
     if url := environment.get("NABI_URL"):
-        if not url.startswith(("http://", "https://")):
+        if not url.startswith(SCHEMES):
             raise NabiError("NABI_URL must start with https:// or http://.")
         return url.rstrip("/")
     space_host = environment.get("SPACE_HOST", "").split(",")[0]  # a Space with its own domain lists several

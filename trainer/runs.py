@@ -11,14 +11,15 @@ from typing import Any
 
 import psutil
 from filelock import FileLock
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from tinydb import Storage, TinyDB
 from tinydb.table import Document, Table
 
 from gallery.catalogue.people import People
-from gallery.store.files import write_whole
+from gallery.store.files import content_or_nothing, write_whole
 from gallery.store.record import now
 from gallery.store.roles import OPERATOR, Person
+from gallery.store.side_files import SideFile, run_registry
 from reid_core.errors import NabiError
 from trainer.progress import Stage
 from trainer.recipe import Recipe
@@ -90,27 +91,29 @@ RUN_PROGRESS = TypeAdapter(RunProgress)
 class RenamingStorage(Storage):
     """TinyDB's own storage writes in place, and a kill or a full disk corrupts it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, file: SideFile[Any]) -> None:
+        self.file = file
 
     def read(self) -> dict[str, Any] | None:
-        return json.loads(self.path.read_bytes()) if self.path.exists() else None
+        return self.file.read()
 
     def write(self, data: dict[str, Any]) -> None:
-        write_whole(self.path, json.dumps(data).encode())
+        write_whole(self.file.path, json.dumps(data).encode())
 
 
 class Runs:
     def __init__(self, data_folder: Path) -> None:
-        self.folder = data_folder / "runs"
+        self._registry = run_registry(data_folder)
+        self.folder = self._registry.path.parent
         self.folder.mkdir(exist_ok=True)
         self._lock = FileLock(self.folder / ".lock")
         self._progress_file = self.folder / ".pulse"
         self._cancel_file = self.folder / ".cancel"
+        self._last_id_file = self.folder / ".last-id"
 
     @contextmanager
     def _table(self) -> Iterator[Table]:
-        with self._lock, TinyDB(self.folder / "runs.json", storage=RenamingStorage) as database:
+        with self._lock, TinyDB(self._registry, storage=RenamingStorage) as database:
             yield database.table("runs", cache_size=0)
 
     def all(self, most: int | None = None) -> list[Run]:
@@ -138,7 +141,14 @@ class Runs:
                 raise NabiError("Run {run} is still going; wait for it, or cancel it.", run=latest.id)
             self._progress_file.unlink(missing_ok=True)
             self._cancel_file.unlink(missing_ok=True)
-            yield latest.id + 1 if latest else 1
+            run_id = max(latest.id if latest else 0, self._last_id()) + 1
+            yield run_id
+            write_whole(self._last_id_file, str(run_id).encode())
+
+    def _last_id(self) -> int:
+        """Kept apart from the registry: models name their runs, so an id must not come again if that is lost."""
+        digits = content_or_nothing(self._last_id_file)
+        return int(digits) if digits.isdigit() else 0
 
     def begun(self, run_id: int, order: Order, mark: int, pid: int | None = None) -> Run:
         process = psutil.Process(pid or os.getpid())
@@ -168,8 +178,8 @@ class Runs:
             return run
         if not _is_alive(*run.process):
             return replace(run, status=Status.INTERRUPTED)
-        with suppress(FileNotFoundError):  # there is none until the run's first beat
-            return replace(run, pulse=RUN_PROGRESS.validate_json(self._progress_file.read_bytes()))
+        with suppress(ValidationError):  # the run's next beat writes a progress file that is missing or cut
+            return replace(run, pulse=RUN_PROGRESS.validate_json(content_or_nothing(self._progress_file)))
         return run
 
 

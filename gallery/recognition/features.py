@@ -56,9 +56,10 @@ class Features:
             cursor = self.record.run(sql, backbone.fingerprint)
         else:
             cursor = self.record.run(f"{sql} WHERE s.id IN {LISTED}", backbone.fingerprint, listed(ids))
-        while rows := cursor.fetchmany(BATCH):
-            sightings, cats, blobs = zip(*rows, strict=True)
-            yield np.array(sightings), np.array(cats), as_matrix(blobs)
+        with self.record.noticing_damage():
+            while rows := cursor.fetchmany(BATCH):
+                sightings, cats, blobs = zip(*rows, strict=True)
+                yield np.array(sightings), np.array(cats), as_matrix(blobs)
 
     def labels(self, backbone: Backbone) -> list[sqlite3.Row]:
         """What training needs of each named sighting that has features, cat by cat."""

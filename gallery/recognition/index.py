@@ -56,7 +56,7 @@ class Index:
         self.features = features
         self.models = models
         self._lock = threading.RLock()
-        self._space: tuple[str, str | None] | None = None  # the backbone and head that the rows were made with
+        self._space: tuple[object, ...] | None = None  # the backbone, head and features file that the rows came from
 
     @contextmanager
     def current(self) -> Iterator["Index"]:
@@ -88,7 +88,7 @@ class Index:
 
     def _follow(self) -> None:
         self.model = self.models.live()
-        space = (self.model.backbone.fingerprint, self.model.head)
+        space = (self.model.backbone.fingerprint, self.model.head, self.record.features_identity)
         state = RecordState(mark(self.record), self.record.value("SELECT coalesce(max(id), 0) FROM features"))
         must_rebuild = self._space != space or self._mostly_gone()
         self._space = None  # if anything below fails, the next reader rebuilds

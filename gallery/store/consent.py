@@ -15,6 +15,7 @@ class Consent(StrEnum):
     OWN_ACCESS = "own_access"  # an admin gives up their own role
     NEW_TOKEN = "new_token"  # which ends the one in use
     OTHER_BACKBONE = "other_backbone"
+    ERASE = "erase"
 
 
 class Unconfirmed(NabiError):

@@ -1,4 +1,7 @@
-"""Turns what the system raises into a sentence for people."""
+"""Turns what the system raises into a sentence for people.
+
+A failure can come after earlier steps were saved, so no sentence here says that nothing changed.
+"""
 
 import errno
 import logging
@@ -20,16 +23,20 @@ def explain(error: Exception) -> NabiError:
     if cause in DISK_FULL:
         return NabiError("The disk is full or failing, so the last step was not saved; free some space and try again.")
     if cause in READ_ONLY:
-        return NabiError("The folder is read-only, or belongs to another user; nothing was changed.")
-    if cause in DAMAGED:
+        return NabiError("The folder is read-only, or belongs to another user, so the last step was not saved.")
+    if is_damage(error):
         return NabiError("The database is damaged; restore a backup into a new folder.")
     if cause in BUSY:
-        return NabiError("The gallery is busy, and nothing was changed; try again.")
+        return NabiError("The gallery is busy, so the last step was not saved; try again.")
     if isinstance(error, OSError | sqlite3.Error):
         reason = getattr(error, "strerror", None) or error
-        return NabiError("That step failed, and changed nothing: {reason}.", reason=reason)
+        return NabiError("The last step failed: {reason}.", reason=reason)
     logging.getLogger(__name__).error("Unexpected failure", exc_info=error)
-    return NabiError("Something went wrong, and that step changed nothing; the server's log has the details.")
+    return NabiError("Something went wrong; the server's log has the details.")
+
+
+def is_damage(error: Exception) -> bool:
+    return _cause(error) in DAMAGED
 
 
 def _cause(error: Exception) -> int | str | None:

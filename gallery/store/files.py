@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL = ".partial"
+JOURNALS = ("-wal", "-shm")  # endings of the files beside a database. SQLite would apply old ones to a new file
 CANNOT_SYNC_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)  # as some mounted buckets and shares answer
 UNREADABLE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.EIO)  # faults of one file
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -12,20 +12,16 @@ from typing import Any
 
 from filelock import FileLock
 
+from gallery.store import ownership
+from gallery.store.feature_file import FeatureFile, FeaturesDiscarded
 from gallery.store.migrations import FORMAT, migrate
 from gallery.store.names import search_key
+from gallery.store.photos import photo_files
 from reid_core.errors import NabiError
 
 WAIT_SECONDS = 60  # for another writer to finish
 RECORD_FILE = "record.sqlite"
-FEATURES_FILE = "features.sqlite"
-# Features never change and can be computed again. In a file of their own, they stay out of each snapshot.
-FEATURES_SCHEMA = """
-CREATE TABLE IF NOT EXISTS store.features (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    photo TEXT NOT NULL, box TEXT NOT NULL, fingerprint TEXT NOT NULL, vector BLOB NOT NULL,
-    UNIQUE (photo, box, fingerprint)
-)"""
+TELLTALE_TABLES = {"sightings", "change_rows", "settings"}  # every format has them
 # For a list of any length as one parameter: f"id IN {LISTED}", listed(ids)
 LISTED = "(SELECT value FROM json_each(?))"
 
@@ -44,7 +40,13 @@ def now() -> str:
 
 
 def has_gallery(folder: Path) -> bool:
-    return (folder / RECORD_FILE).exists()
+    path = folder / RECORD_FILE
+    return path.exists() and path.stat().st_size > 0
+
+
+def is_unused(folder: Path) -> bool:
+    """Neither a gallery, nor the photos of one that has lost its record."""
+    return not has_gallery(folder) and not any(photo_files(folder))
 
 
 def refuse_newer(version: int) -> None:
@@ -56,36 +58,77 @@ def refuse_newer(version: int) -> None:
         )
 
 
+def _refuse_unless_openable(folder: Path) -> None:
+    """Looks before anything is written. SQLite would take an empty file for a new database, and delete its log."""
+    version, tables = 0, set()
+    if has_gallery(folder):
+        with closing(sqlite3.connect(folder / RECORD_FILE, timeout=WAIT_SECONDS)) as record:
+            (version,) = record.execute("PRAGMA user_version").fetchone()
+            tables = {name for (name,) in record.execute("SELECT name FROM sqlite_master")}
+    if not version and not tables:
+        ownership.refuse_if_orphaned(folder)
+    elif not version or not tables >= TELLTALE_TABLES:
+        raise NabiError(
+            "The record.sqlite in {folder} is not Nabi's; put the right one back, or restore a backup into a new "
+            "folder.",
+            folder=folder,
+        )
+    refuse_newer(version)
+
+
 class Record:
     """Gives each thread its own connection."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._local = threading.local()
+        self.feature_file = FeatureFile(folder, WAIT_SECONDS)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(folder / "migration.lock"):
-            self._migrate()
-
-    def _migrate(self) -> None:
-        version = self.value("PRAGMA user_version")
-        refuse_newer(version)
-        self.run("PRAGMA store.page_size = 16384")  # a vector would leave a quarter of a smaller page empty
-        self.run("PRAGMA journal_mode = WAL")
-        migrate(self.connection, version)
-        self.run(FEATURES_SCHEMA)
+            _refuse_unless_openable(folder)
+            self.feature_file.mend()
+            self.run("PRAGMA journal_mode = WAL")
+            migrate(self.connection, self.value("PRAGMA user_version"))
+            ownership.claim(folder, self.setting("gallery_id"))
 
     @property
     def connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.folder / RECORD_FILE, timeout=WAIT_SECONDS, isolation_level=None)
-            connection.row_factory = sqlite3.Row
-            connection.create_function("search_key", 1, search_key, deterministic=True)
-            connection.execute("ATTACH ? AS store", [str(self.folder / FEATURES_FILE)])
-            connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA main.synchronous = FULL; PRAGMA store.synchronous = FULL;"
-            )
-            self._local.connection = connection
-        return self._local.connection
+        """Between two transactions, it follows a features file that has been deleted or replaced."""
+        connection = getattr(self._local, "connection", None)
+        if connection is None or not (connection.in_transaction or self._has_present_features()):
+            self._local.connection = connection = self._connect()
+        return connection
+
+    @property
+    def features_identity(self) -> int | None:
+        """Of the file that this thread is reading."""
+        return self._local.features_identity
+
+    def _has_present_features(self) -> bool:
+        return self.features_identity == self.feature_file.identity()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.folder / RECORD_FILE, timeout=WAIT_SECONDS, isolation_level=None)
+        connection.row_factory = sqlite3.Row
+        connection.create_function("search_key", 1, search_key, deterministic=True)
+        self._local.features_identity = self.feature_file.attach_to(connection)
+        connection.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA main.synchronous = FULL; PRAGMA store.synchronous = FULL;"
+        )
+        return connection
+
+    @contextmanager
+    def noticing_damage(self) -> Iterator[None]:
+        """SQLite does not say which of the two files failed. If it was the features, they are started afresh."""
+        try:
+            yield
+        except sqlite3.IntegrityError:
+            raise
+        except sqlite3.DatabaseError as error:
+            self.feature_file.mend()
+            if hasattr(self._local, "connection") and not self._has_present_features():
+                raise FeaturesDiscarded from error
+            raise
 
     def close(self) -> None:
         """Close this thread's connection."""
@@ -107,16 +150,19 @@ class Record:
             raise
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self.connection.execute(sql, values)
+        with self.noticing_damage():
+            return self.connection.execute(sql, values)
 
     def all(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return self.run(sql, *values).fetchall()
+        cursor = self.run(sql, *values)
+        with self.noticing_damage():
+            return cursor.fetchall()
 
     def one(self, sql: str, *values: object) -> sqlite3.Row | None:
         return next(iter(self.all(sql, *values)), None)
 
     def column(self, sql: str, *values: object) -> list[Any]:
-        return [row[0] for row in self.run(sql, *values)]
+        return [row[0] for row in self.all(sql, *values)]
 
     def value(self, sql: str, *values: object) -> Any:
         return next(iter(self.column(sql, *values)), None)

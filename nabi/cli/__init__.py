@@ -28,6 +28,7 @@ def build(words: list[str]) -> typer.Typer:
     app.command("check")(maintenance.check)
     app.command("backup")(maintenance.backup)
     app.command("restore")(maintenance.restore)
+    app.command("erase")(maintenance.erase)
     app.command("space")(serving.space)
     for name, summary in TRAINING_COMMANDS.items():
         # Their options come from the trainer's types, which are slow to import, so load only the one that is called.

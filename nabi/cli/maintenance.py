@@ -1,25 +1,28 @@
-"""`nabi check`, `backup` and `restore`."""
+"""`nabi check`, `backup`, `restore` and `erase`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nabi.cli.terminal import DEFAULT_DATA, Data, Json, gallery_or_empty, open_gallery, print_json, warn
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.roles import OPERATOR
+from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, warn
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
 
 def check(json: Json = False, data: Data = DEFAULT_DATA) -> None:
     """Verify the database, the files and the features."""
-    checkup = gallery_or_empty(data).check()
+    checkup = open_gallery(data).check()
+    problems = [str(problem) for problem in checkup.problems]
     if json:
-        print_json(checkup)
+        print_json(vars(checkup) | {"problems": problems})
     else:
         print(f"{checkup.cats} cats, {checkup.photos} photos, {checkup.sightings} sightings.")
-        for problem in checkup.problems or ["No problems."]:
-            print(problem)
-    if checkup.problems:
+        for problem in problems or ["No problems."]:
+            print(plain(problem))
+    if problems:
         raise typer.Exit(1)
 
 
@@ -31,10 +34,11 @@ def backup(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Make a full, consistent copy. Later copies to the same folder add only what is new."""
-    snapshot = open_gallery(data, create=new).back_up(folder)
-    print(f"Snapshot {snapshot.name} is in {folder}.")
-    if snapshot.lost:
-        warn(f"{len(snapshot.lost)} files are missing or damaged in the gallery itself; `nabi check` names them.")
+    backed_up = open_gallery(data, create=new).back_up(folder)
+    print(f"Snapshot {backed_up.snapshot.name} is in {folder}.")
+    for warning in backed_up.warnings:
+        warn(warning)
+    if backed_up.warnings:
         raise typer.Exit(1)
 
 
@@ -49,8 +53,26 @@ def restore(
     from gallery.maintenance.backup import restoring
 
     restored = restoring.restore(folder, data, allow_lost=allow_lost)
-    for name in restored.passed_over:
-        warn(f"The snapshot {name} is damaged, and was passed over.")
-    if restored.lost:
-        warn(f"{len(restored.lost)} files are lost; `nabi check` names them.")
+    for warning in restored.warnings:
+        warn(warning)
     print(f"Restored the snapshot of {restored.snapshot.made_at} to {data}.")
+
+
+def erase(
+    text: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Erase a text, such as an address, from notes, messages and the history, for good."""
+    gallery = open_gallery(data)
+    try:
+        erased = gallery.erase(text)
+    except Unconfirmed as question:
+        if not yes:
+            typer.confirm(f"{question} Erase it?", abort=True, err=True)
+        erased = gallery.erase(text, OPERATOR.agreeing(Consent.ERASE))
+    print(f"Places that held the text: {erased.places}.")
+    for warning in erased.warnings:
+        warn(warning)
+    if erased.warnings:
+        raise typer.Exit(1)

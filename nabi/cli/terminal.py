@@ -27,18 +27,18 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def open_gallery(data: Path, *, create: bool = False) -> "Gallery":
     """Only commands that add something make a gallery, so that a mistyped folder is not taken for an empty one."""
     from gallery.gallery import Gallery
-    from gallery.store.record import has_gallery
+    from gallery.store.record import is_unused
 
-    if not create and not has_gallery(data):
+    if not create and is_unused(data):
         raise NabiError("{folder} holds no gallery; start one with `nabi import` or `nabi serve`.", folder=data)
     return Gallery(data)
 
 
 def gallery_or_empty(data: Path) -> "Gallery":
     """For questions that an empty gallery can answer. They leave no folder behind."""
-    from gallery.store.record import has_gallery
+    from gallery.store.record import is_unused
 
-    if not has_gallery(data):
+    if is_unused(data):
         warn(f"{data} holds no gallery yet, so this is the answer for an empty one.")
         data = Path(tempfile.mkdtemp())
         atexit.register(shutil.rmtree, data, ignore_errors=True)

@@ -15,16 +15,18 @@ from gallery.catalogue.cats import Show
 from gallery.gallery import Gallery
 from gallery.recognition.uploading import SentPhoto
 from gallery.store.error_messages import explain
-from gallery.store.photos import View
+from gallery.store.photos import PhotoLost, View
 from gallery.transfer.exporting import cat_list
 from nabi.web import camera
 from nabi.web.cookies import cookie_header
 from nabi.web.guard import texts_of
 from nabi.web.site import Site
+from nabi.web.texts import FOLDER
 
 ETAG_SHA_DIGITS = 16
 SENTENCE_MARKS = "/.,;:!?)]>'\" "
 AFTER_TOKEN = re.compile(r"[^A-Za-z0-9_-].*")
+PLACEHOLDER = FOLDER / "static" / "lost.svg"
 
 router = APIRouter()
 
@@ -42,9 +44,10 @@ def _redirect(path: str) -> Response:
 
 
 @router.get("/healthz")
-def health() -> Response:
-    """The server answers nothing at all until its networks and its index are loaded."""
-    return JSONResponse({"ready": True})
+def health(request: Request) -> Response:
+    """The server answers nothing at all until its networks are loaded."""
+    ready = gallery_of(request).can_identify()
+    return JSONResponse({"ready": ready}, HTTPStatus.OK if ready else HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 @router.get("/manifest.json")
@@ -121,7 +124,10 @@ def picture(request: Request, sighting_id: int, view: View) -> Response:
     headers = {"etag": f'"{sighting.photo[:ETAG_SHA_DIGITS]}-{box}"'}
     if request.headers.get("if-none-match") == headers["etag"]:
         return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)
-    jpeg = gallery.photos.view(sighting.photo, sighting.box, view)
+    try:
+        jpeg = gallery.photos.view(sighting.photo, sighting.box, view)
+    except PhotoLost:
+        return FileResponse(PLACEHOLDER)  # with a tag of its own, so that the photo shows once it is mended
     return Response(jpeg, headers=headers, media_type="image/jpeg")
 
 

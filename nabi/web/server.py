@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror, prepare
-from nabi.hosting import ADDRESS_FILE, Host
+from nabi.hosting import Host
 from nabi.web.site import Site
 from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
@@ -32,14 +32,15 @@ def serve(data: Path, host: Host) -> None:
 
 
 def open_site(data: Path, host: Host) -> Site:
-    backup_is_new = False
     if host.backup:
-        backup_is_new = prepare(host.backup, data, allow_lost=host.allow_lost)
-    site = Site(Gallery(data), host)
-    if host.backup:
-        site.mirror = Mirror(site.gallery.record, host.backup)
-        site.mirror.begin(may_claim=backup_is_new)
-    (data / ADDRESS_FILE).write_text(host.url or host.address)
+        prepared = prepare(host.backup, data, allow_lost=host.allow_lost)
+        gallery = Gallery(data)
+        mirror = Mirror(gallery.record, host.backup)
+        mirror.begin(may_claim=prepared.may_claim)
+        site = Site(gallery, host, mirror, start_warnings=prepared.warnings)
+    else:
+        site = Site(Gallery(data), host)
+    host.note_address(data)
     return site
 
 

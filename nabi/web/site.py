@@ -8,6 +8,7 @@ from nabi.hosting import Host
 from nabi.web.background_import import BackgroundImport
 from nabi.web.replies import FirstReplies
 from nabi.web.uploads import Uploads
+from reid_core.errors import NabiError
 
 COOKIE_ID_DIGITS = 8
 
@@ -19,6 +20,7 @@ class Site:
     mirror: Mirror | None = None
     importing: BackgroundImport | None = None  # the one that is going, or else the last
     first_replies: FirstReplies = field(default_factory=FirstReplies)
+    start_warnings: list[NabiError] = field(default_factory=list)  # admins see them until one says that they have
 
     @property
     def uploads(self) -> Uploads:

@@ -20,6 +20,7 @@ class Upkeep:
         self.gallery = site.gallery
         self._stop = threading.Event()
         self._last_mark: int | None = None  # how far the history had come at the last tick
+        self._reported: dict[Callable[[], None], str] = {}  # each job's last failure
 
     def start(self) -> None:
         self._every(TICK_SECONDS, self.tick)
@@ -32,11 +33,12 @@ class Upkeep:
             self.site.mirror.save_if_changed()
 
     def tick(self) -> None:
-        self.gallery.load_networks()
-        self.gallery.catch_up()
+        for job in (self._sweep_uploads, self.gallery.load_networks, self.gallery.catch_up, self._start_due_run):
+            self._attempt(job)
+
+    def _sweep_uploads(self) -> None:
         if not self.site.is_importing:  # a long import still needs its files
             self.site.uploads.sweep(ABANDONED_SECONDS)
-        self._start_due_run()
 
     def _start_due_run(self) -> None:
         """Only if nothing has changed since the last tick, so that no run starts in the middle of an import."""
@@ -48,17 +50,20 @@ class Upkeep:
         if order:
             jobs.start(self.gallery, order)
 
+    def _attempt(self, job: Callable[[], None]) -> None:
+        """A failure stops no other job, and one that repeats is logged once."""
+        try:
+            job()
+        except Exception as error:
+            if self._reported.get(job) != str(error):
+                logging.getLogger(__name__).error("%s", explain(error))
+            self._reported[job] = str(error)
+
     def _every(self, seconds: float, job: Callable[[], None]) -> None:
-        """Repeat a job in a thread of its own. A failure does not end it, and one that repeats is logged once."""
+        """Repeat a job in a thread of its own."""
 
         def repeat() -> None:
-            reported = ""
             while not self._stop.wait(seconds):
-                try:
-                    job()
-                except Exception as error:
-                    if str(error) != reported:
-                        logging.getLogger(__name__).error("%s", explain(error))
-                    reported = str(error)
+                self._attempt(job)
 
         threading.Thread(target=repeat, daemon=True).start()

@@ -58,7 +58,7 @@ def test_a_missing_photo_is_named_and_identifying_goes_on(gallery, tmp_path):
     populate(gallery, 2)
     sha = gallery.sightings.all()[0].photo
     gallery.photos.path(sha).unlink()
-    assert [sha[:12] in problem for problem in gallery.check().problems] == [True]
+    assert [sha[:12] in str(problem) for problem in gallery.check().problems] == [True]
     assert names(ask(gallery, photo(10, shot=9)))[0] == "Cat 1"
     with pytest.raises(NabiError, match="is missing"):
         gallery.export(tmp_path / "out.zip")

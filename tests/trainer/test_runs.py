@@ -195,6 +195,6 @@ def test_a_damaged_head_is_named_and_a_retrain_mends_it(gallery, opened):
     next(gallery.folder.glob("heads/*")).write_bytes(b"rot")
     with pytest.raises(NabiError, match="damaged; retrain"):
         ask(opened(), photo(10))
-    assert "damaged" in gallery.check().problems[0]
+    assert "damaged" in str(gallery.check().problems[0])
     run_now(gallery, QUICK)
     assert names(ask(opened(), photo(10, shot=9)))[0] == "Cat 1"

@@ -1,7 +1,10 @@
 """What a snapshot holds besides the record: the files that it names, and its features in packs."""
 
+import gzip
 import json
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from gallery.recognition.models import head_path
@@ -15,6 +18,14 @@ def files_named_by(record: sqlite3.Connection) -> list[Path]:
     photos = [photo_path(Path(), sha) for (sha,) in record.execute("SELECT sha FROM photos")]
     heads = record.execute("SELECT DISTINCT head FROM models WHERE head IS NOT NULL")
     return photos + [head_path(Path(), sha) for (sha,) in heads]
+
+
+@contextmanager
+def record_in(part: bytes) -> Iterator[sqlite3.Connection]:
+    """A snapshot's record, opened in memory."""
+    with closing(sqlite3.connect(":memory:")) as record:
+        record.deserialize(gzip.decompress(part))
+        yield record
 
 
 def pack_names(record: sqlite3.Connection) -> list[str]:
@@ -39,5 +50,7 @@ def unpack(record: sqlite3.Connection, data: bytes) -> None:
     listing, vectors = data.split(b"\n", 1)
     start = 0
     for *columns, size in json.loads(listing):
-        record.execute("INSERT INTO features VALUES (?, ?, ?, ?, ?)", (*columns, vectors[start : start + size]))
+        # Once features.sqlite has been rebuilt, an earlier pack and a later one may hold the same box.
+        sql = "INSERT OR IGNORE INTO features VALUES (?, ?, ?, ?, ?)"
+        record.execute(sql, (*columns, vectors[start : start + size]))
         start += size

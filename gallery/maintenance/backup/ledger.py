@@ -3,11 +3,15 @@
 It lies outside the record, because a write to the record would make the next backup due.
 """
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from gallery.maintenance.backup.snapshots import lost_files_warnings
 from gallery.store.files import write_whole
+from gallery.store.side_files import SideFile
+from reid_core.errors import NabiError
 
 LEDGER_FILE = "backups.json"
 
@@ -18,11 +22,19 @@ class LedgerEntry:
 
     made_at: str  # empty until a first snapshot is complete
     names: list[str]  # the snapshot, then the one that was newest in the backup folder before it, if any
+    lost: list[str] = field(default_factory=list)  # the files that it lacks
+
+    @property
+    def warnings(self) -> list[NabiError]:
+        return lost_files_warnings(self.lost)
+
+
+ENTRIES = TypeAdapter(dict[str, LedgerEntry])  # by backup folder
 
 
 class Ledger:
     def __init__(self, data_folder: Path) -> None:
-        self.path = data_folder / LEDGER_FILE
+        self.file = SideFile(data_folder / LEDGER_FILE, ENTRIES)
 
     def entry(self, backup: Path) -> LedgerEntry | None:
         return self._entries().get(str(backup.resolve()))
@@ -30,19 +42,16 @@ class Ledger:
     def note(self, backup: Path, entry: LedgerEntry) -> None:
         entries = self._entries()
         entries[str(backup.resolve())] = entry
-        stored = {folder: asdict(noted) for folder, noted in entries.items()}
-        write_whole(self.path, json.dumps(stored).encode())
+        write_whole(self.file.path, ENTRIES.dump_json(entries))
 
     def knows(self, snapshot_name: str) -> bool:
         """Looks at every backup folder's entry, because a backup folder may have been moved."""
         return any(snapshot_name in entry.names for entry in self._entries().values())
 
-    def last_backup(self) -> str | None:
-        """When the newest complete snapshot was made, in any backup folder."""
-        return max((entry.made_at for entry in self._entries().values() if entry.made_at), default=None)
+    def newest(self) -> LedgerEntry | None:
+        """The last snapshot that was finished, in any backup folder."""
+        finished = [entry for entry in self._entries().values() if entry.made_at]
+        return max(finished, key=lambda entry: entry.made_at, default=None)
 
     def _entries(self) -> dict[str, LedgerEntry]:
-        if not self.path.exists():
-            return {}
-        stored = json.loads(self.path.read_bytes())
-        return {folder: LedgerEntry(**entry) for folder, entry in stored.items()}
+        return self.file.read() or {}

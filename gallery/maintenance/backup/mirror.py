@@ -8,36 +8,52 @@ from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
 from gallery.maintenance.backup.restoring import restore
-from gallery.maintenance.backup.saving import Saver
+from gallery.maintenance.backup.saving import BackedUp, Saver
 from gallery.maintenance.backup.snapshots import BackupFolder
 from gallery.store.error_messages import explain
+from gallery.store.photos import photo_files
 from gallery.store.record import RECORD_FILE, Record, has_gallery
+from gallery.store.side_files import run_registry
 from reid_core.errors import NabiError
 
 logger = logging.getLogger(__name__)
 
 
-def prepare(backup: Path, data: Path, *, allow_lost: bool = False) -> bool:
-    """Restore into an empty data folder. Returns whether the backup folder is new, and may be claimed."""
+@dataclass(frozen=True)
+class Prepared:
+    may_claim: bool  # the backup folder is new
+    warnings: list[NabiError]  # of a restore that did not bring back everything
+
+
+def prepare(backup: Path, data: Path, *, allow_lost: bool = False) -> Prepared:
+    """Restore into a data folder that has no record."""
     if data.resolve().is_relative_to(backup.resolve()):  # SQLite is not safe on a bucket or on Drive
         raise NabiError("The data folder must lie outside NABI_BACKUP, on a local disk.")
     if BackupFolder(backup).gallery_id() is None:
         if _is_new(backup, data):
-            return True
+            return Prepared(may_claim=True, warnings=[])
         raise NabiError(
             "{folder} holds no backup; mount it or, for a new gallery, prepare it with `nabi backup --new {folder}`.",
             folder=backup,
         )
-    if not has_gallery(data):
-        for name in restore(backup, data, allow_lost=allow_lost).passed_over:
-            logger.warning("The snapshot %s is damaged, so an older one was restored.", name)
-    return False
+    if has_gallery(data):
+        return Prepared(may_claim=False, warnings=[])
+    had_photos = any(photo_files(data))
+    restored = restore(backup, data, allow_lost=allow_lost)
+    warnings = restored.warnings
+    if had_photos or warnings:
+        at = restored.snapshot.made_at
+        warnings.insert(0, NabiError("At its start Nabi found no record, and restored the snapshot of {at}.", at=at))
+    for warning in warnings:
+        logger.warning("%s", warning)
+    return Prepared(may_claim=False, warnings=warnings)
 
 
 def _is_new(backup: Path, data: Path) -> bool:
     """Tell a new backup folder from one that failed to mount, which is just as empty."""
-    if Ledger(data).entry(backup):
-        return False  # this gallery has written to it, so it should not be empty
+    ledger = Ledger(data)
+    if ledger.entry(backup) or ledger.file.copies_set_aside():
+        return False  # this gallery has written to it, or may have, so it should not be empty
     if os.path.ismount(backup):
         return True
     return backup.is_dir() and has_gallery(data)  # with the gallery already here, there is nothing to restore
@@ -56,6 +72,7 @@ class Mirror:
         self.record = record
         self.saver = Saver(record, backup)
         self.trouble: NabiError | None = None  # why the last backup failed, if it did
+        self.warnings: list[NabiError] = []  # what the last snapshot lacks
         # SQLite's data_version changes only when another connection commits, so this one must never write.
         self._watcher = sqlite3.connect(record.folder / RECORD_FILE, check_same_thread=False)
         self._saved: GalleryVersion | None = None
@@ -65,14 +82,14 @@ class Mirror:
         self.saver.check_folder(may_claim=may_claim)
         self.saver.trust_what_is_there()
         if not self.saver.folder.names():
-            self.saver.save()
+            self._save()
 
     def save_if_changed(self) -> None:
         version = self._version()
         if version == self._saved and not self.trouble:
             return
         try:
-            self.saver.save(may_claim=False)
+            self._save()
         except (NabiError, OSError, sqlite3.Error) as error:
             self.trouble = explain(error)
             logger.error("The backup failed: %s", self.trouble)
@@ -80,7 +97,10 @@ class Mirror:
             self._saved = version
             self.trouble = None
 
+    def _save(self) -> None:
+        self.warnings = BackedUp(self.saver.save(may_claim=False)).warnings
+
     def _version(self) -> GalleryVersion:
         [(record_version,)] = self._watcher.execute("PRAGMA data_version").fetchall()
-        runs = self.record.folder / "runs" / "runs.json"
+        runs = run_registry(self.record.folder).path
         return GalleryVersion(record_version, runs.stat().st_mtime_ns if runs.exists() else 0)

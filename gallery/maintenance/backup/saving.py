@@ -3,25 +3,38 @@
 import gzip
 import shutil
 import sqlite3
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from gallery.maintenance.backup.contents import files_named_by, pack, pack_names
+from gallery.maintenance.backup.contents import files_named_by, pack, pack_names, record_in
 from gallery.maintenance.backup.ledger import Ledger, LedgerEntry
-from gallery.maintenance.backup.snapshots import BackupFolder, Damaged, Snapshot, number_of
+from gallery.maintenance.backup.snapshots import BackupFolder, Damaged, Snapshot, lost_files_warnings, number_of
 from gallery.maintenance.backup.thinning import Thinner
 from gallery.maintenance.backup.trust import TrustedFiles
-from gallery.store.files import sha256
+from gallery.maintenance.erasures import erasures
+from gallery.store import side_files
+from gallery.store.files import content_or_nothing, sha256
 from gallery.store.record import FORMAT, RECORD_FILE, Record, now
 from reid_core.errors import NabiError
 
 GZIP_LEVEL = 3
 SCRATCH_PREFIX = ".snapshot"
 LAST_PURGE = "SELECT coalesce(max(id), 0) FROM changes WHERE action = 'purge'"
+LAST_LINE = "SELECT coalesce(max(id), 0) FROM changes"
+LINE = "SELECT at, person_id, action FROM changes WHERE id = ?"
+
+
+@dataclass(frozen=True)
+class BackedUp:
+    snapshot: Snapshot
+
+    @property
+    def warnings(self) -> list[NabiError]:
+        return lost_files_warnings(self.snapshot.lost)
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,7 @@ class RecordCopy:
     content: bytes
     files: list[Path]  # the photos and heads that it names
     last_purge: int
+    last_line: int
 
 
 class Saver:
@@ -45,11 +59,12 @@ class Saver:
         """`may_claim` lets a folder that holds no backup become this gallery's."""
         with FileLock(self.record.folder / "backup.lock"):
             self.check_folder(may_claim=may_claim)
+            erased = erasures(self.record)  # read first, so that the new snapshot comes after all of them
             snapshot = self._write_contents()
             # Check again: during the writing, the folder may have been unmounted or written to by another copy.
             self.check_folder(may_claim=False)
             self._publish(snapshot)
-            self._thinner.thin()
+            self._thinner.thin(erased)
         return snapshot
 
     def trust_what_is_there(self) -> None:
@@ -81,28 +96,37 @@ class Saver:
         if not names or self._ledger.knows(names[0]):
             return False
         entry = self._ledger.entry(self.folder.path)
-        if entry is None:
-            return True
+        if entry is None:  # the ledger may have been lost
+            return not self._continues_newest_snapshot()
         # A lower number than in the ledger only means that the folder has lost its newest snapshots.
         return number_of(names[0]) >= number_of(entry.names[-1])
+
+    def _continues_newest_snapshot(self) -> bool:
+        """Whether this record has the last action of the newest readable snapshot, so that none is lost over it."""
+        for name in self.folder.names():
+            with suppress(Damaged), record_in(self.folder.read_part(self.folder.snapshot(name).record)) as theirs:
+                (line,) = theirs.execute(LAST_LINE).fetchone()
+                return theirs.execute(LINE, [line]).fetchall() == [tuple(row) for row in self.record.all(LINE, line)]
+        return False
 
     def _publish(self, snapshot: Snapshot) -> None:
         backup = self.folder.path
         names = [snapshot.name, *self.folder.names()[:1]]
-        earlier = self._ledger.entry(backup)
+        earlier = self._ledger.entry(backup) or LedgerEntry("", [])
         # Note the name before publishing, so that after a kill the snapshot is not taken for another copy's.
-        self._ledger.note(backup, LedgerEntry(earlier.made_at if earlier else "", names))
+        self._ledger.note(backup, replace(earlier, names=names))
         self.folder.publish(snapshot)
-        self._ledger.note(backup, LedgerEntry(snapshot.made_at, names))
+        self._ledger.note(backup, LedgerEntry(snapshot.made_at, names, snapshot.lost))
 
     def _write_contents(self) -> Snapshot:
         """Write all that a snapshot needs but its manifest."""
-        runs = {path.name: self._write_run_file(path) for path in self.record.folder.glob("runs/[!.]*")}
+        runs, damaged = self._write_runs()
         copy = self._copy_record()
         record = self._write_part(_compressed(copy.content))
-        lost = self._write_photos_and_heads(copy.files)
+        lost = self._write_photos_and_heads(copy.files) + damaged
         features = self._write_features()
-        return Snapshot(self.folder.next_name(), FORMAT, now(), record, runs, features, copy.last_purge, lost)
+        name = self.folder.next_name()
+        return Snapshot(name, FORMAT, now(), record, runs, features, copy.last_purge, lost, copy.last_line)
 
     def _copy_record(self) -> RecordCopy:
         for leftover in self.record.folder.glob(f"{SCRATCH_PREFIX}*"):
@@ -113,7 +137,8 @@ class Saver:
             with closing(sqlite3.connect(path)) as copy:
                 files = files_named_by(copy)
                 (last_purge,) = copy.execute(LAST_PURGE).fetchone()
-            return RecordCopy(path.read_bytes(), files, last_purge)
+                (last_line,) = copy.execute(LAST_LINE).fetchone()
+            return RecordCopy(path.read_bytes(), files, last_purge, last_line)
 
     def _write_photos_and_heads(self, files: list[Path]) -> list[str]:
         """Returns the checksums of those that are intact neither in the backup nor in the gallery."""
@@ -122,8 +147,7 @@ class Saver:
         for file in files:
             if self._files.holds(self.folder.path / file):
                 continue
-            original = self.record.folder / file
-            content = original.read_bytes() if original.exists() else b""
+            content = content_or_nothing(self.record.folder / file)
             if sha256(content) == file.stem:
                 self._files.write(self.folder.path / file, content)
             else:
@@ -134,7 +158,7 @@ class Saver:
         """Returns each pack's checksum by its name. A pack of the last snapshot is not built again."""
         earlier = self._last_packs()
         packs = {}
-        with self.record.transaction(write=False):
+        with self.record.noticing_damage(), self.record.transaction(write=False):
             for name in pack_names(self.record.connection):
                 if name in earlier and self._holds_part(earlier[name]):
                     packs[name] = earlier[name]
@@ -151,11 +175,24 @@ class Saver:
         except Damaged:
             return {}
 
-    def _write_run_file(self, path: Path) -> str:
-        if path.suffix != ".gz":
-            return self._write_part(_compressed(path.read_bytes()))
-        sha = path.name.split(".")[0]  # label files are compressed already, and named by their checksum
-        return sha if self._holds_part(sha) else self._write_part(path.read_bytes())
+    def _write_runs(self) -> tuple[dict[str, str], list[str]]:
+        """Returns each file's checksum by its name, and the names of those that are damaged."""
+        written = {}
+        damaged = []
+        registry = side_files.run_registry(self.record.folder)
+        if registry.is_damaged():
+            damaged.append(registry.path.name)
+        elif content := content_or_nothing(registry.path):
+            written[registry.path.name] = self._write_part(_compressed(content))
+        for path in side_files.label_files(self.record.folder):  # these are compressed already
+            sha = side_files.checksum_in_name(path)
+            if self._holds_part(sha):
+                written[path.name] = sha
+            elif side_files.is_intact(path):
+                written[path.name] = self._write_part(path.read_bytes())
+            else:
+                damaged.append(path.name)
+        return written, damaged
 
     def _write_part(self, content: bytes) -> str:
         """Returns its checksum."""

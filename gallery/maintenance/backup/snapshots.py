@@ -7,10 +7,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gallery.store.files import sha256, write_whole
+from gallery.store.photos import SHA_DIGITS_SHOWN
 from gallery.store.record import refuse_newer
 from reid_core.errors import NabiError
 
 MARKER = "nabi-backup.json"
+MOST_NAMED = 5
 SUBFOLDERS = ("photos", "heads", "parts", "snapshots")
 
 
@@ -30,7 +32,8 @@ class Snapshot:
     runs: dict[str, str]  # the files of runs/, by name
     features: dict[str, str]  # packs of features, by what they hold
     last_purge: int  # its id in the history; 0 for none
-    lost: list[str]  # photos and heads that the gallery itself no longer had
+    lost: list[str]  # photos, heads and files of runs that the gallery itself no longer had intact
+    last_line: int | None = None  # its id in the history; format 1 did not note it
 
     @property
     def parts(self) -> set[str]:
@@ -39,6 +42,16 @@ class Snapshot:
     @property
     def age_days(self) -> float:
         return (datetime.now(UTC) - datetime.fromisoformat(self.made_at)) / timedelta(days=1)
+
+
+def lost_files_warnings(lost: list[str]) -> list[NabiError]:
+    """One warning for all of them, or none."""
+    if not lost:
+        return []
+    names = ", ".join(name[:SHA_DIGITS_SHOWN] for name in lost[:MOST_NAMED])
+    if len(lost) > MOST_NAMED:
+        names += ", …"
+    return [NabiError("Lost or damaged files that this snapshot lacks: {n} ({names}).", n=len(lost), names=names)]
 
 
 def number_of(snapshot_name: str) -> int:

@@ -1,14 +1,12 @@
 """Deleting old snapshots, and the files that only they needed."""
 
-import gzip
-import sqlite3
-from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from gallery.maintenance.backup.contents import files_named_by
+from gallery.maintenance.backup.contents import files_named_by, record_in
 from gallery.maintenance.backup.snapshots import BackupFolder, Damaged, Snapshot
 from gallery.maintenance.backup.trust import TrustedFiles
+from gallery.maintenance.erasures import Erasure
 
 NEWEST_KEPT = 5
 DAILY_FOR_DAYS = 7
@@ -24,13 +22,14 @@ class Thinner:
         self.files = files
         self._last_purge_followed = 0
 
-    def thin(self) -> None:
-        kept = self._delete_old_snapshots()
+    def thin(self, erasures: list[Erasure]) -> None:
+        """Call it only after a snapshot that is newer than all of `erasures` has been verified."""
+        kept = self._delete_old_snapshots(erasures)
         self._delete_unused_parts(kept)
         self._delete_purged_photos(kept)
 
-    def _delete_old_snapshots(self) -> list[Snapshot]:
-        """Damaged ones go too. Returns those that stay."""
+    def _delete_old_snapshots(self, erasures: list[Erasure]) -> list[Snapshot]:
+        """Damaged ones go too, and those that hold an erased text. Returns those that stay."""
         kept: list[Snapshot] = []
         periods: set[str] = set()
         for name in self.folder.names():
@@ -41,7 +40,8 @@ class Thinner:
                 continue
             period = _period(snapshot)
             newest_of_its_period = snapshot.age_days < WEEKLY_FOR_DAYS and period not in periods
-            if len(kept) < NEWEST_KEPT or newest_of_its_period:
+            holds_erased_text = any(erasure.concerns(snapshot.last_line) for erasure in erasures)
+            if (len(kept) < NEWEST_KEPT or newest_of_its_period) and not holds_erased_text:
                 kept.append(snapshot)
                 periods.add(period)
             else:
@@ -69,8 +69,7 @@ class Thinner:
         self._last_purge_followed = purge
 
     def _files_of(self, snapshot: Snapshot) -> list[Path]:
-        with closing(sqlite3.connect(":memory:")) as record:
-            record.deserialize(gzip.decompress(self.folder.read_part(snapshot.record)))
+        with record_in(self.folder.read_part(snapshot.record)) as record:
             return [self.folder.path / file for file in files_named_by(record)]
 
 

@@ -1,17 +1,28 @@
-"""Data: backup, restore, check and purge."""
+"""Data: backup, restore, check, purge, erase and the time zone."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
 from gallery.store.roles import Permission
+from gallery.store.settings import time_zones
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.errors import NabiError
 
 
 @page(Permission.MANAGE_DATA)
 def data(call: Call) -> Reply:
-    last_backup = Ledger(call.gallery.folder).last_backup()
-    return call.screen("data", last_backup=last_backup, purgeable=call.gallery.purgeable())
+    return call.screen(
+        "data",
+        last_backup=Ledger(call.gallery.folder).newest(),
+        purgeable=call.gallery.purgeable(),
+        time_zone=call.gallery.settings.time_zone,
+        time_zones=sorted(time_zones()),
+    )
+
+
+def _with_warnings(call: Call, reply: Reply, warnings: list[NabiError]) -> Reply:
+    return replace(reply, warnings=[call.texts.error(warning) for warning in warnings])
 
 
 def _backup_folder(call: Call, folder: str) -> Path:
@@ -25,14 +36,22 @@ def _backup_folder(call: Call, folder: str) -> Path:
 
 @action(Permission.MANAGE_DATA, slow=True)
 def back_up(call: Call, folder: str = "") -> Reply:
-    call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.host.backup)
+    backed_up = call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.host.backup)
+    if backed_up.warnings:
+        return _with_warnings(call, call.notice("backed_up_in_part"), backed_up.warnings)
     return call.notice("backed_up")
 
 
 @action(Permission.MANAGE_DATA, slow=True)
-def restore_beside(call: Call, folder: str = "") -> Reply:
-    restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person)
-    return call.screen("restored", restored=restored, folder=restored.folder)
+def restore_beside(call: Call, folder: str = "", allow_lost: bool = False) -> Reply:
+    restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person, allow_lost=allow_lost)
+    return call.screen("restored", restored=restored)
+
+
+@action(Permission.MANAGE_DATA)
+def dismiss_start_warnings(call: Call) -> Reply:
+    call.site.start_warnings.clear()
+    return Reply()
 
 
 @action(Permission.MANAGE_DATA, slow=True)
@@ -43,3 +62,15 @@ def check(call: Call) -> Reply:
 @action(Permission.MANAGE_DATA, slow=True)
 def purge(call: Call) -> Reply:
     return call.notice("purged", n=call.gallery.purge(call.person))
+
+
+@action(Permission.MANAGE_DATA, slow=True)
+def erase(call: Call, text: str) -> Reply:
+    erased = call.gallery.erase(text, call.person)
+    return _with_warnings(call, call.notice("erased", n=erased.places), erased.warnings)
+
+
+@action(Permission.MANAGE_DATA)
+def set_time_zone(call: Call, time_zone: str | None) -> Reply:
+    call.gallery.change_settings(call.person, time_zone=time_zone)
+    return call.notice("saved")

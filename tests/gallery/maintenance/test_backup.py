@@ -36,8 +36,8 @@ def test_a_restore_brings_back_all_of_the_gallery(gallery, opened, person, save,
     populate(gallery)
     person("Mina")
     run_now(gallery, Order(recipe=WHITENING))
-    assert Ledger(gallery.folder).last_backup() is None
-    assert save().made_at == Ledger(gallery.folder).last_backup()
+    assert Ledger(gallery.folder).newest() is None
+    assert save().made_at == Ledger(gallery.folder).newest().made_at
     restore(backup, tmp_path / "copy")
     copy = opened("copy")
     assert everything(copy) == everything(gallery)
@@ -112,7 +112,7 @@ def test_an_unmounted_folder_is_not_taken_for_a_first_start(gallery, save, backu
     backup.mkdir()
     with pytest.raises(NabiError, match="mount it"):
         prepare(backup, tmp_path / "wiped")
-    assert prepare(backup, gallery.folder)
+    assert prepare(backup, gallery.folder).may_claim
     save()
     shutil.rmtree(backup)
     backup.mkdir()

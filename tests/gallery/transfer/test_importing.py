@@ -183,7 +183,7 @@ def test_every_field_survives_export_and_import(gallery, opened, tmp_path):
 def test_importing_again_mends_a_lost_photo(gallery):
     cat = enrol(gallery, "Tom", 1)
     gallery.photos.path(gallery.sightings.of_cat(cat)[0].photo).unlink()
-    assert "missing" in gallery.check().problems[0]
+    assert "missing" in str(gallery.check().problems[0])
     enrol(gallery, "Tom", 1)
     assert (gallery.check().problems, gallery.check().sightings) == ([], 2)
 
