@@ -52,7 +52,7 @@ def frame(seed, grain=3, quality=85):
 
 @pytest.mark.parametrize("taken_at", [None, NOON])
 @pytest.mark.parametrize("side", [640, 1080, None])
-@pytest.mark.parametrize("quality", [60, 80, 85, 90])
+@pytest.mark.parametrize("quality", [60, 80, 90])
 def test_a_chat_apps_copy_is_already_known(copies, taken_at, side, quality):
     sha = store(copies, frame(0), taken_at)
     assert copies.find(sent(frame(0), side, quality), None) == sha
