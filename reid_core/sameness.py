@@ -17,7 +17,7 @@ JPEG_BLOCK = 16
 QUALITIES = range(40, 99)
 SAME_GRAIN = 0.3  # grey levels, as a root mean square
 ALREADY_LOST = 0.4  # this and the next are shares of the difference between the two images
-LOSS_TOLERANCE = 0.08  # 0.15 finds a few more copies, but takes some frames with faint grain for copies
+LOSS_TOLERANCE = 0.08  # a wider one finds more copies, but takes more frames with faint grain for copies too
 
 
 def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
