@@ -88,7 +88,7 @@ class Identification:
 
     def query(self, data: bytes) -> Query:
         """Look at a file, and store nothing."""
-        photo = self.intake.read(data)
+        photo = self.intake.glance(data)
         described = self.intake.describe(photo)
         fingerprint = described.backbone.fingerprint
         return Query(described.features, fingerprint, photo.found, described.box, described.quality.flaw)

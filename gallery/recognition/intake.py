@@ -1,33 +1,35 @@
 """From a file's bytes to a sighting. The page, the import and the command all come this way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from gallery.catalogue.sightings import Sighting, Sightings, read_boxes
+from gallery.recognition.copies import Copies
 from gallery.recognition.features import Features
 from gallery.recognition.models import Models
-from gallery.store.files import sha256, write_whole
+from gallery.store.files import sha256
 from gallery.store.photos import PhotoStore, View, encode, render
 from gallery.store.record import Record
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
-from reid_core.decoding import decode, likeness
+from reid_core.decoding import Picture, decode, likeness
 from reid_core.quality import Quality, assess
 from reid_core.vision import Vision
 
 
 @dataclass(frozen=True)
 class CleanPhoto:
-    """A clean copy. It has no `sha` or `jpeg` until it is stored, so merely asking about it encodes nothing."""
+    """A photo with no metadata left. Merely asking about one encodes nothing, so it then has no `sha` or `jpeg`."""
 
     sha: str | None
     upload_sha: str
-    jpeg: bytes | None
-    image: Image.Image
+    jpeg: bytes | None  # as it is stored
+    size: tuple[int, int]  # of that
+    image: Image.Image  # what the networks see, which may be smaller
     taken_at: str | None
     found: list[Box]
 
@@ -62,6 +64,16 @@ def main_box(found: Sequence[Box]) -> Box:
     return found[0] if found else WHOLE
 
 
+def _taken_at(picture: Picture) -> str | None:
+    return picture.taken_at.isoformat() if picture.taken_at else None
+
+
+def _lost_file(sha: str, data: bytes, picture: Picture, full: Image.Image) -> bytes:
+    """A stored photo's bytes again: from an export, from its original, or at the smaller size that format 1 kept."""
+    versions = [data, encode(full), encode(picture.image)]
+    return next((jpeg for jpeg in versions if sha256(jpeg) == sha), versions[1])
+
+
 class Intake:
     def __init__(
         self,
@@ -78,12 +90,13 @@ class Intake:
         self.sightings = sightings
         self.features = features
         self.models = models
+        self.copies = Copies(record, photos)
 
     def load_networks(self) -> None:
         self.vision.load(self.models.live().backbone)
 
     def has_file(self, sha: str) -> bool:
-        return self.photos.path(sha).exists()
+        return self.photos.is_intact(sha)
 
     def known(self, data: bytes) -> str | None:
         """The stored photo that these bytes are, or were the upload of."""
@@ -92,18 +105,34 @@ class Intake:
     def stored(self, sha: str) -> CleanPhoto:
         jpeg = self.photos.read(sha)
         (row,) = self.record.all("SELECT * FROM photos WHERE sha = ?", sha)
-        return CleanPhoto(sha, row["upload_sha"], jpeg, decode(jpeg).image, row["taken_at"], read_boxes(row["boxes"]))
+        size = (row["width"], row["height"])
+        return CleanPhoto(
+            sha, row["upload_sha"], jpeg, size, decode(jpeg).image, row["taken_at"], read_boxes(row["boxes"])
+        )
 
-    def read(self, data: bytes) -> CleanPhoto:
+    def glance(self, data: bytes) -> CleanPhoto:
+        """Read a photo that will not be kept."""
         sha = self.known(data)
         if sha and self.has_file(sha):
             return self.stored(sha)
         picture = decode(data)
-        taken_at = picture.taken_at.isoformat() if picture.taken_at else None
-        upload_sha = sha256(data)
-        # If these bytes are a stored photo whose file was lost, as from an export, they are kept as they are.
-        jpeg = data if upload_sha == sha else None
-        return CleanPhoto(sha, upload_sha, jpeg, picture.image, taken_at, self.vision.find(picture.image))
+        found = self.vision.find(picture.image)
+        return CleanPhoto(None, sha256(data), None, picture.image.size, picture.image, _taken_at(picture), found)
+
+    def read(self, data: bytes) -> CleanPhoto:
+        """Read a photo in order to keep it. A copy of a stored photo gives that photo."""
+        sha = self.known(data)
+        if sha and self.has_file(sha):
+            return self.stored(sha)
+        picture = decode(data)
+        full = picture.full()
+        taken_at = _taken_at(picture)
+        if sha is None and (original := self.copies.find(full, taken_at)) and self.has_file(original):
+            stored = self.stored(original)
+            return replace(stored, taken_at=stored.taken_at or taken_at)
+        jpeg = encode(full) if sha is None else _lost_file(sha, data, picture, full)
+        found = self.vision.find(picture.image)
+        return CleanPhoto(sha or sha256(jpeg), sha256(data), jpeg, full.size, picture.image, taken_at, found)
 
     def describe(self, photo: CleanPhoto, box: Box | None = None) -> BoxFeatures:
         box = box or main_box(photo.found)
@@ -121,8 +150,8 @@ class Intake:
         self.features.put(sha, seen.box, seen.backbone, seen.features)
         row = {
             "upload_sha": photo.upload_sha,
-            "width": photo.image.width,
-            "height": photo.image.height,
+            "width": photo.size[0],
+            "height": photo.size[1],
             "taken_at": photo.taken_at,
             "boxes": "\n".join(map(str, photo.found)),
             "likeness": likeness(photo.image),
@@ -132,8 +161,7 @@ class Intake:
     def keep(self, prepared: PreparedSighting) -> dict[str, object]:
         """Store files and features, inside a transaction so that no purge comes between. Returns sighting columns."""
         sha, seen = prepared.sha, prepared.seen
-        if not self.photos.path(sha).exists():
-            write_whole(self.photos.path(sha), prepared.jpeg)
+        self.photos.keep(sha, prepared.jpeg)
         if not self.record.one("SELECT 1 FROM photos WHERE sha = ?", sha):
             self.record.insert("photos", sha=sha, **prepared.photo_row)
         self.features.put(sha, seen.box, seen.backbone, seen.features)

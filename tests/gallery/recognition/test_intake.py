@@ -3,7 +3,7 @@ from PIL import ExifTags, Image
 from gallery.store.photos import View
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import draw, photo, saved
-from tests.support.galleries import ask, names, send, sent
+from tests.support.galleries import ask, enrol, names, send, sent
 
 
 def test_the_capture_time_is_kept_and_the_place_is_not(gallery):
@@ -31,3 +31,21 @@ def test_naming_one_of_two_cats_leaves_the_other_alone(gallery):
     assert [s.cat for s in gallery.sightings.get([left, right])] == ["Left", None]
     gallery.labelling.name_new([right], "Right", OPERATOR)
     assert [names(ask(gallery, photo(coat, shot=3)))[0] for coat in (1, 2)] == ["Left", "Right"]
+
+
+def test_a_16_megapixel_photo_is_kept_at_2048_pixels(gallery):
+    (sighting,) = gallery.sightings.get(send(gallery, saved(draw(1).resize((4608, 3072)))))
+    assert gallery.photos.image(sighting.photo).size == (2048, 1365)
+
+
+def test_a_chat_apps_smaller_copy_is_known_and_not_seen_today(gallery):
+    enrol(gallery, "Tom", 1, (0,), taken_at="2020-01-01")
+    copy = gallery.uploading.upload(sent(saved(draw(1).resize((360, 240)), quality=80)), OPERATOR)
+    assert (copy.known, [s.seen_at for s in gallery.sightings.all()]) == (1, ["2020-01-01T00:00:00"])
+
+
+def test_sending_a_photo_again_mends_its_cut_file(gallery):
+    (sighting,) = gallery.sightings.get(send(gallery, photo(1)))
+    gallery.photos.path(sighting.photo).write_bytes(b"cut")
+    send(gallery, photo(1))
+    assert (gallery.check().problems, gallery.check().sightings) == ([], 1)
