@@ -28,12 +28,12 @@ def choose(
             winner = recipe
     for recipe in (live, candidate):
         clearly_better = study.gain(recipe, over=winner).low > 0
-        if clearly_better and not _matches_fewer(*(calibrated(study, one, prior, rule) for one in (recipe, winner))):
+        if clearly_better and not matches_fewer(*(calibrated(study, one, prior, rule) for one in (recipe, winner))):
             winner = recipe
     return winner
 
 
-def _matches_fewer(challenger: Judged, holder: Judged) -> bool:
+def matches_fewer(challenger: Judged, holder: Judged) -> bool:
     """Both were asked the same questions, in the same order."""
     pairs = list(zip(challenger.known_photos(), holder.known_photos(), strict=True))
     differences = [int(challenger.is_right_match(new)) - int(holder.is_right_match(old)) for new, old in pairs]

@@ -9,14 +9,19 @@ from gallery.store.roles import OPERATOR, Role
 from gallery.store.staleness import Stale
 from gallery.store.versions import Version
 from reid_core.backbones import REGISTRY
+from reid_core.verdict import Calibration, Rule
 from tests.support.drawn import OTHER, TINY, photo
 from tests.support.galleries import ask, enrol, populate
 from trainer import jobs
+from trainer.comparison import matches_fewer
+from trainer.dataset import load_dataset
 from trainer.effects import Effect, RunEffect, effect_of
 from trainer.execution import execute, run_now
 from trainer.recipe import WHITENING, Recipe
+from trainer.report import calibrated
 from trainer.results import Result
 from trainer.runs import Kind, Order, Runs, Status
+from trainer.study import Study
 
 PLAIN = Order(recipe=WHITENING)
 QUICK = Order(recipe=Recipe(steps=5))
@@ -146,3 +151,12 @@ def test_a_stale_cancel_never_stops_a_later_run(gallery):
     assert not jobs.cancel(gallery, OPERATOR)
     assert run_now(gallery, PLAIN, lambda _: jobs.cancel(gallery, OPERATOR, first.id)).status == Status.DONE
     assert run_now(gallery, PLAIN, lambda _: jobs.cancel(gallery, OPERATOR, 3)).status == Status.CANCELLED
+
+
+def test_a_model_that_never_matches_counts_as_matching_fewer_known_cats(gallery):
+    populate(gallery)
+    matching = calibrated(Study(load_dataset(gallery)), WHITENING, TINY.prior, Rule())
+    silent = replace(matching, calibration=Calibration())
+    assert matches_fewer(silent, matching)
+    assert not matches_fewer(matching, silent)
+    assert not matches_fewer(matching, matching)
