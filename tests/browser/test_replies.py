@@ -99,3 +99,5 @@ def test_a_file_that_is_too_large_or_refused_stops_no_other(sign_in, url, tmp_pa
         page.set_input_files("input[multiple]", [tmp_path / name for name in files])
     assert calls[0]["file_name"] == list(files)
     assert calls[0]["file"][:2] == ["too-large:60", "refused:Disk full."]
+    sees(page, "huge.jpg: The file is larger than 60 MB.")
+    expect(page.locator(".verdict img")).to_have_count(1)

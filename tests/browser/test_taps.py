@@ -34,6 +34,7 @@ def different_cats(page, gallery):
 
 
 def history(page, gallery):
+    gallery.curation.edit(find(gallery, "Cat 1"), {"sex": "male"}, OPERATOR)
     go(page, "history")
     return "undo", page.locator(".line button")
 
