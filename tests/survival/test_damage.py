@@ -328,3 +328,13 @@ def test_each_upkeep_job_runs_whatever_the_others_raise(gallery, opened, monkeyp
     monkeypatch.setattr("nabi.web.uploads.Uploads.sweep", lambda *_: 1 / 0)
     Upkeep(site).tick()
     assert gallery.features.missing(TINY) == []
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("bring", [lambda gallery: send(gallery, photo(1)), lambda gallery: enrol(gallery, "Tom", 1)])
+def test_sending_or_importing_a_photo_again_mends_its_file(gallery, bring, damage):
+    bring(gallery)
+    before = gallery.sightings.all()
+    damage(gallery.photos.path(before[0].photo))
+    bring(gallery)
+    assert (problems(gallery), len(gallery.sightings.all())) == ([], len(before))
