@@ -3,9 +3,10 @@
 from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
+from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, visit_of
-from tests.support.pages import choose, go, identify, name_new, press, sees, unfold
+from tests.support.pages import choose, go, identify, key, name_new, press, sees, unfold
 
 
 def add_cat(page, name):
@@ -156,3 +157,15 @@ def test_many_frames_of_one_moment_put_a_few_pictures_on_the_cats_page(sign_in, 
     expect(page.locator(".timeline img")).to_have_count(8)
     press(page, "+62")
     expect(page.locator(".strip img")).to_have_count(60)
+
+
+def test_namesakes_head_the_same_cat_queue_even_with_no_photo_and_a_dead_cat_is_marked(sign_in, gallery):
+    enrol(gallery, "치즈", 1, colony="Park", status="dead")
+    gallery.import_from(Source([Item("line 2", {"cat": "치즈", "colony": "Dock"}, None)]))
+    page = sign_in(Role.CURATOR)
+    go(page, "duplicates")
+    sees(page, "1 pair may be one cat.")
+    expect(page.locator(".item h2")).to_have_text(["치즈 (Dock)", "치즈 (Park)"])
+    sees(page, "Dead")
+    key(page, "y")
+    sees(page, "Status: which is right?")

@@ -38,9 +38,9 @@ def questions(call: Call, page: int = 0) -> Reply:
 @page(Permission.CURATE)
 def duplicates(call: Call) -> Reply:
     gallery = call.gallery
-    queue = gallery.review.duplicates()
-    pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in queue.pairs]
-    return call.screen("duplicates", pairs=pairs, photos=gallery.sightings.newest_of)
+    found = gallery.review.duplicates()
+    pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in found.pairs]
+    return call.screen("duplicates", pairs=pairs, total=found.total, photos=gallery.sightings.newest_of)
 
 
 @page(Permission.CURATE)
