@@ -36,7 +36,8 @@ from gallery.store.settings import Settings, change_settings, read_settings
 from gallery.store.versions import Version
 from gallery.transfer import exporting
 from gallery.transfer.batch_identify import Question, Reply, reply_to
-from gallery.transfer.importing import Importer, ImportReport
+from gallery.transfer.import_report import ImportReport
+from gallery.transfer.importing import Importer
 from gallery.transfer.sources import Source
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
@@ -96,7 +97,7 @@ class Gallery:
         self.load_networks()
         return reply_to(self.identify, questions)
 
-    def export(self, out: Path, by: Person = OPERATOR) -> int:
+    def export(self, out: Path, by: Person = OPERATOR) -> exporting.ExportReport:
         by.require(Permission.MANAGE_DATA)
         return exporting.export_zip(self.record, self.photos, self.cats, self.sightings, self.visits, out)
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from gallery.catalogue.dates import parse_moment
+from gallery.catalogue.spellings import is_placeholder, read_choice
 from gallery.store.names import name_key, tidy_text
 from reid_core.decoding import plausible
 from reid_core.errors import NabiError
@@ -55,26 +56,16 @@ RAISED_BY_PEOPLE = (Flag.INJURED, Flag.PREGNANT, Flag.NURSING)
 # A cat with one of these is no longer in the street: it is not counted, trapped or called a match.
 GONE = (Status.ADOPTED, Status.DEAD)
 
-# Each stored value, with the other ways in which people write it.
-Spellings = dict[StrEnum, str]
-YES_NO: Spellings = {YesNo.YES: "y true 1 o 예 네 완료", YesNo.NO: "n false 0 x 아니요 아니오 미완료"}
-CHOICES: dict[str, Spellings] = {
-    "sex": {Sex.FEMALE: "f 암 암컷 여아", Sex.MALE: "m 수 수컷 남아"},
-    "age": {Age.KITTEN: "새끼 자묘", Age.YOUNG: "청소년", Age.ADULT: "성묘", Age.SENIOR: "노묘"},
-    "neutered": YES_NO,
-    "ear_tip": {EarTip.LEFT: "l 왼쪽 좌", EarTip.RIGHT: "r 오른쪽 우", EarTip.NONE: "no 없음"},
-    "vaccinated": YES_NO,
-    "status": {Status.PRESENT: "있음", Status.MISSING: "실종", Status.ADOPTED: "입양", Status.DEAD: "deceased 사망"},
-    "flag": {
-        Flag.INJURED: "부상",
-        Flag.PREGNANT: "임신",
-        Flag.NURSING: "수유",
-        Flag.SEEN_AGAIN: "",
-        Flag.SEVERAL_CATS: "",
-    },
+CHOICES: dict[str, tuple[StrEnum, ...]] = {
+    "sex": tuple(Sex),
+    "age": tuple(Age),
+    "neutered": tuple(YesNo),
+    "ear_tip": tuple(EarTip),
+    "vaccinated": tuple(YesNo),
+    "status": tuple(Status),
+    "flag": tuple(Flag),
 }
 DATES = ("neutered_on", "vaccinated_on")
-NOT_KNOWN = {"", "unknown", "not known", "?", "-", "n/a", "na", "null", "모름", "미상"}
 
 
 @dataclass(frozen=True)
@@ -90,12 +81,6 @@ class Details:
     microchip: str | None = None
     status: Status | None = None
     notes: str | None = None
-
-    @classmethod
-    def parse(cls, texts: Mapping[str, str], day_first: bool | None = None) -> "Details":
-        """From what a person typed."""
-        values: dict[str, Any] = {name: parse_detail(name, texts.get(name, ""), day_first) for name in DETAILS}
-        return cls(**values)
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Details":
@@ -123,17 +108,17 @@ def stored_detail(name: str, value: str | None) -> Any:
 def parse_detail(name: str, text: str, day_first: bool | None = None) -> str | None:
     if name not in CHOICES and name not in DATES:
         return tidy_text(text)
-    key = name_key(text)
-    if key in NOT_KNOWN:
+    if name in CHOICES:
+        for choice in CHOICES[name]:
+            if choice in (name_key(text), read_choice(name, text)):
+                return choice
+    if is_placeholder(text):
         return None
     if name in DATES:
         moment = parse_moment(text.strip(), day_first)
         if not plausible(moment):
             raise NabiError("That date is in the future or too long ago.")
         return moment.date().isoformat()
-    for value, spellings in CHOICES[name].items():
-        if key == value or key in spellings.split():
-            return value
     raise NabiError(
         "“{text}” is not a value for {name}; use {choices}, or leave it empty.",
         text=text,

@@ -65,6 +65,7 @@ SAME = {
         "pregnant": "expecting, 임신, 임신 중, 임신묘",
         "nursing": "lactating, 수유, 수유 중, 수유묘",
         "seen_again": "seen again",
+        "several_cats": "several cats",
     },
 }
 # Words that mean the value and something more, which is worth a note.

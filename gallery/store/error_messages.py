@@ -19,7 +19,7 @@ BUSY = {"BUSY"}
 def explain(error: Exception) -> NabiError:
     if isinstance(error, NabiError):
         return error
-    cause = _cause(error)
+    cause = cause_of(error)
     if cause in DISK_FULL:
         return NabiError("The disk is full or failing, so the last step was not saved; free some space and try again.")
     if cause in READ_ONLY:
@@ -36,10 +36,10 @@ def explain(error: Exception) -> NabiError:
 
 
 def is_damage(error: Exception) -> bool:
-    return _cause(error) in DAMAGED
+    return cause_of(error) in DAMAGED
 
 
-def _cause(error: Exception) -> int | str | None:
+def cause_of(error: Exception) -> int | str | None:
     """An errno, or the main part of SQLite's name for an error: IOERR for SQLITE_IOERR_WRITE."""
     if isinstance(error, OSError):
         return error.errno

@@ -1,12 +1,15 @@
 """Identifying files on disk, named directly or in a CSV. Nothing is stored."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from gallery.recognition.identification import Answer, Identification
+from gallery.store.error_messages import explain
 from gallery.store.names import name_key
+from gallery.transfer.cells import known_text
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.reading import read_beside, read_path
 from gallery.transfer.sources import is_table
@@ -21,6 +24,7 @@ class AskedPhoto:
     read: Callable[[], bytes]
     colony: str = ""
     visit: str = ""
+    cat: str = ""  # only to tell visits apart; it never sways an answer
 
 
 @dataclass
@@ -43,7 +47,7 @@ def read_questions(sources: Sequence[str], colony: str = "", *, together: bool =
     """Only a CSV's `visit` and `together` group photos. A row's own colony goes before `colony`."""
     questions: dict[Hashable, Question] = {}
     for position, asked in enumerate(_photos_in(sources)):
-        question = questions.setdefault(_group_key(asked, position, together), Question())
+        question = questions.setdefault(_group_key(asked, position, colony, together), Question())
         if asked.colony and question.colony and name_key(asked.colony) != name_key(question.colony):
             raise NabiError("{file} is in another colony than the rest of its visit.", file=asked.file)
         question.files.append(asked.file)
@@ -60,17 +64,31 @@ def _photos_in(sources: Sequence[str]) -> Iterator[AskedPhoto]:
         if not is_table(source):
             yield AskedPhoto(source, source, partial(read_path, path))
             continue
-        for line in read_table(read_path(path), ["file"], ["colony", "visit"]).lines:
+        photos = []
+        for line in read_table(read_path(path), ["file"], ["colony", "visit", "cat"]).lines:
             file = line.cells["file"]
-            yield AskedPhoto(source, file, partial(read_beside, path, file), line.cells["colony"], line.cells["visit"])
+            colony, visit, cat = (known_text(line.cells[column]) for column in ("colony", "visit", "cat"))
+            photos.append(AskedPhoto(source, file, partial(read_beside, path, file), colony, visit, cat))
+        yield from _with_visits_colony(photos)
 
 
-def _group_key(asked: AskedPhoto, position: int, together: bool) -> Hashable:
-    """Photos with one key are one question."""
+def _with_visits_colony(photos: list[AskedPhoto]) -> Iterator[AskedPhoto]:
+    """A row with no colony is in that of its visit, if the label occurs in just one."""
+    colonies: dict[str, dict[str, str]] = defaultdict(dict)
+    for asked in photos:
+        if asked.visit and asked.colony:
+            colonies[name_key(asked.visit)].setdefault(name_key(asked.colony), asked.colony)
+    for asked in photos:
+        names = list(colonies[name_key(asked.visit)].values())
+        yield replace(asked, colony=names[0]) if len(names) == 1 else asked
+
+
+def _group_key(asked: AskedPhoto, position: int, colony: str, together: bool) -> Hashable:
+    """Photos with one key are one question. A visit's label holds within its file, colony and cat."""
     if together:
         return "all"
     if name_key(asked.visit):
-        return asked.source, name_key(asked.visit)
+        return asked.source, name_key(asked.visit), name_key(asked.colony or colony), name_key(asked.cat)
     return position
 
 
@@ -84,7 +102,7 @@ def reply_to(identify: Identification, questions: Sequence[Question]) -> Iterato
             try:
                 queries.append(query.result())
                 files.append(file)
-            except NabiError as error:
-                yield Reply([file], error=error)
+            except Exception as error:
+                yield Reply([file], error=explain(error))
         if queries:
             yield Reply(files, identify.answer(queries, question.colony))

@@ -1,36 +1,37 @@
 """Enrolling many photos: short transactions under one change, so it resumes, and can be undone as one."""
 
-from dataclasses import dataclass, field
+import logging
+import sqlite3
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
 
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.conversations import add_message
-from gallery.catalogue.dates import day_comes_first
-from gallery.catalogue.details import DATES
-from gallery.catalogue.sightings import Sighting
 from gallery.catalogue.visits import Visits
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
 from gallery.store.clock import Clock
 from gallery.store.entries import Action
+from gallery.store.error_messages import DISK_FULL, READ_ONLY, cause_of
 from gallery.store.history import Change
+from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
-from gallery.transfer.columns import NO_HOME
+from gallery.transfer.enrolling import Enrolment, Fate, Outcome
+from gallery.transfer.import_report import ImportReport
+from gallery.transfer.planning import plan_import
 from gallery.transfer.prefetching import ahead
-from gallery.transfer.rows import MOMENTS, Row
-from gallery.transfer.sources import Item, Source
+from gallery.transfer.rows import Row
+from gallery.transfer.sources import Source
 from reid_core.errors import NabiError
 
 
-@dataclass
-class ImportReport:
-    unknown_columns: list[str]
-    added: int = 0
-    known: int = 0
-    skipped: list[tuple[str, NabiError]] = field(default_factory=list)
-    remarks: list[tuple[str, NabiError]] = field(default_factory=list)  # on rows that were imported all the same
-    change_id: int | None = None
+@dataclass(frozen=True)
+class PreparedRow:
+    sha: str | None = None  # None for a row with no photo
+    sighting: PreparedSighting | None = None  # None where the networks had nothing to do
 
 
 class Importer:
@@ -50,114 +51,121 @@ class Importer:
         names_cats = any(item.cells.get("cat") for item in source.items)
         by.require(Permission.MANAGE_DATA if names_cats else Permission.CURATE)
         self.record = record
+        self.clock = clock
         self.cats = cats
         self.colonies = colonies
-        self.clock = clock
         self.visits = visits
-        self.visit_ids: dict[tuple[str, ...], int] = {}
         self.intake = intake
         self.source = source
-        self.change = Change(self.record, Action.IMPORT, str(len(source.items)), by.having_seen(None))
-        self.report = ImportReport(source.unknown_columns)
-        self.day_first = day_comes_first(item.cells.get(key, "") for item in source.items for key in (*MOMENTS, *DATES))
+        # An import overwrites nothing, so it does not matter how old the page was that began it.
+        self.change = Change(record, Action.IMPORT, str(len(source.items)), by.having_seen(None))
+        self.report = ImportReport(
+            ignored=list(source.ignored),
+            skipped=list(source.skipped),
+            unknown_columns=source.unknown_columns,
+            remarks=list(source.remarks),
+        )
 
     def run(self, progress: Progress = quietly) -> ImportReport:
-        if not self.source.items:
+        if not self.source.items and not self.source.skipped:
             raise NabiError("There are no photos to import there.")
         self.intake.load_networks()
-        for done, (item, prepared) in enumerate(ahead(self._prepare, self.source.items), 1):
+        plan = plan_import(self.record, self.clock, self.cats, self.intake, self.source)
+        enrolment = Enrolment(self.change, self.clock, self.cats, self.colonies, self.visits, self.intake, plan)
+        for done, (row, prepared) in enumerate(ahead(partial(self._prepare, enrolment), plan.rows)):
             try:
-                parts = prepared.result()
-                with self.record.transaction():
-                    self._reopen_if_undone()
-                    self._enrol(item.label, *parts)
-                self.report.change_id = self.change.id
-            except NabiError as error:
+                self._count(row, self._store(enrolment, row, prepared))
+            except Exception as error:
                 self.change.id = self.report.change_id  # if this row began the change, that was rolled back too
-                self.report.skipped.append((item.label, error))
-            progress(done, len(self.source.items))
+                if _ends_the_import(error):
+                    self.report.failure = _failure(error)
+                    self.report.not_reached = len(plan.rows) - done
+                    break
+                self.report.skipped.append((row.item.label, _reason_to_skip(error)))
+            progress(done + 1, len(plan.rows))
+        try:
+            self._name_cats(enrolment)
+        except sqlite3.DatabaseError as error:  # the counts are still worth reporting
+            self.report.failure = self.report.failure or _failure(error)
         return self.report
 
-    def _reopen_if_undone(self) -> None:
-        """If someone undoes the import while it runs, the remaining rows make a change of their own."""
-        if self.record.value("SELECT undone FROM changes WHERE id = ?", self.change.id):
-            self.change.id = None
-
-    def _prepare(self, item: Item) -> tuple[Row, str | None, PreparedSighting | None]:
-        """The slow part, outside any transaction. A sighting that is already there needs no networks."""
-        row = Row.parse(item.cells, self.day_first)
-        if item.read is None:
+    def _prepare(self, enrolment: Enrolment, row: Row) -> PreparedRow:
+        """The slow part, outside any transaction. A sighting that is there, or was deleted, needs no networks."""
+        if row.item.read is None:
             if not row.cat:
                 raise NabiError("The row names neither a file nor a cat.")
-            return row, None, None
-        data = item.read()
+            return PreparedRow()
+        try:
+            data = row.item.read()
+        except OSError as error:  # the source's disk, which says nothing about the gallery's
+            raise _reason_to_skip(error) from None
         sha = self.intake.known(data)
-        if sha and self._earlier(sha, row) and self.intake.has_file(sha):
-            return row, sha, None
-        prepared_sighting = self.intake.prepare(self.intake.read(data), row.box)
-        return row, prepared_sighting.sha, prepared_sighting
+        if sha and (enrolment.deleted_by(row, sha) or (enrolment.earlier(row, sha) and self.intake.has_file(sha))):
+            return PreparedRow(sha)
+        sighting = self.intake.prepare(self.intake.read(data), row.box)
+        return PreparedRow(sighting.sha, sighting)
 
-    def _earlier(self, sha: str, row: Row) -> Sighting | None:
-        """The sighting that the row is about. Cats huddle, so an overlapping box counts only under the same name."""
-        earlier = self.intake.sighting_at(sha, row.box)
-        if earlier is None or row.box is None or earlier.box == row.box:
-            return earlier
-        same_cat = earlier.cat_id is not None and earlier.cat_id == self._find(row.cat)
-        return earlier if same_cat else None
+    def _store(self, enrolment: Enrolment, row: Row, future: Future[PreparedRow]) -> Outcome:
+        prepared = future.result()
+        with self.record.transaction():
+            # If someone undoes the import while it runs, the remaining rows make a change of their own.
+            if self.record.value("SELECT undone FROM changes WHERE id = ?", self.change.id):
+                self.change.id = None
+            outcome = enrolment.store(row, prepared.sha, prepared.sighting)
+        self.report.change_id = self.change.id
+        enrolment.remember(row, outcome)
+        return outcome
 
-    def _enrol(self, label: str, row: Row, sha: str | None, seen: PreparedSighting | None) -> None:
-        columns = self.intake.keep(seen) if seen else {}
-        earlier = self._earlier(sha, row) if sha else None
-        for text in row.bad_dates:
-            self.report.remarks.append((label, NabiError("“{text}” is no possible date, and was left out.", text=text)))
-        if earlier and earlier.cat_id and row.cat and earlier.cat_id != self._find(row.cat):
-            remark = NabiError("The photo is already known as “{name}”, and stays so.", name=earlier.cat)
-            self.report.remarks.append((label, remark))
-            self.report.known += 1
-            return
-        cat_id = self._cat(label, row) if row.cat else None
-        if earlier:
-            given = row.columns | {"cat_id": cat_id}
-            given["colony_id"] = earlier.colony_id or self.colonies.ensure(self.change, row.colony)
-            empty = {key: value for key, value in given.items() if getattr(earlier, key) is None}
-            self.change.update("sightings", earlier.id, **empty)
-            self.report.known += 1
-        elif seen:
-            columns |= {"taken_at": seen.taken_at, "person_id": self.change.by.id} | row.columns
-            colony_id = self.colonies.ensure(self.change, row.colony)
-            sighting_id = self.change.insert(
-                "sightings", **columns, cat_id=cat_id, colony_id=colony_id, visit_id=self._visit(row)
-            )
-            if cat_id and row.cover:
-                self.change.update("cats", cat_id, cover_id=sighting_id)
-            self.report.added += 1
-        elif sha:
-            raise NabiError("That sighting has been removed.")
+    def _count(self, row: Row, outcome: Outcome) -> None:
+        self.report.added += outcome.fate is Fate.ADDED
+        self.report.known += outcome.fate is Fate.KNOWN
+        self.report.stayed_deleted += outcome.fate is Fate.STAYED_DELETED
+        self.report.details_only += outcome.fate is Fate.DETAILS_ONLY
+        self.report.remarks += [(row.item.label, remark) for remark in outcome.remarks]
 
-    def _find(self, name: str) -> int | None:
-        return next((cat.id for cat in self.cats.named(name)), None)
+    def _name_cats(self, enrolment: Enrolment) -> None:
+        made = self.cats.by_id(enrolment.made.values())
+        touched = self.cats.by_id(
+            self.record.column("SELECT cat_id FROM change_cats WHERE change_id = ?", self.change.id)
+        )
+        self.report.cats_made = list(made.values())
+        self.report.cats_added_to = [cat for cat in touched.values() if cat.id not in made]
+        for planned, cat_id in enrolment.made.items():
+            if planned.doubtful and cat_id in made:
+                remark = NabiError("Its rows could be about more than one cat, so it was kept apart as a new cat.")
+                self.report.remarks.append((made[cat_id].label, remark))
+        self._remark_on_namesakes(cat.name for cat in touched.values())
 
-    def _visit(self, row: Row) -> int:
-        key = (row.visit or "", row.colony, row.cat)
-        if not row.visit or key not in self.visit_ids:
-            self.visit_ids[key] = self.visits.begin(row.visit)
-            for kind, text, flag in row.messages:
-                add_message(self.change, self.visit_ids[key], kind, text, flag)
-        return self.visit_ids[key]
+    def _remark_on_namesakes(self, names: Iterable[str]) -> None:
+        for name in {name_key(name): name for name in names}.values():
+            if len(namesakes := self.cats.named(name)) > 1:
+                remark = NabiError(
+                    "Several cats have this name: {cats}. If they are one cat, merge them in Review → “Same cat?”.",
+                    cats=", ".join(cat.label for cat in namesakes),
+                )
+                self.report.remarks.append((name, remark))
 
-    def _cat(self, label: str, row: Row) -> int:
-        """The row's cat. An import fills in what is not known, and never overwrites what is."""
-        cat = self.cats.get(self._find(row.cat) or self.cats.add(self.change, row.cat, None))
-        for name in row.other_names:
-            self.cats.add_name(self.change, cat.id, name)
-        new = {}
-        for key, given in row.details.items():
-            known = getattr(cat.details, key)
-            if given and not known:
-                new[key] = given
-            elif given and given != known:
-                remark = NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.name, detail=key, value=known)
-                self.report.remarks.append((label, remark))
-        home = "" if row.home == NO_HOME else row.home or row.colony
-        self.change.update("cats", cat.id, **new, colony_id=cat.colony_id or self.colonies.ensure(self.change, home))
-        return cat.id
+
+def _ends_the_import(error: Exception) -> bool:
+    """Whether the gallery's own disk or database failed, so that every further row would too."""
+    return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError) or cause_of(error) in DISK_FULL | READ_ONLY
+
+
+def _failure(error: Exception) -> NabiError:
+    if cause_of(error) in DISK_FULL:
+        return NabiError(
+            "The disk is full or failing, so the import stopped. What it stored is kept; "
+            "free some space, and import the same files again to go on."
+        )
+    return NabiError(
+        "The import stopped ({reason}). What it stored is kept; "
+        "put that right, and import the same files again to go on.",
+        reason=getattr(error, "strerror", None) or error,
+    )
+
+
+def _reason_to_skip(error: Exception) -> NabiError:
+    if isinstance(error, NabiError):
+        return error
+    logging.getLogger(__name__).info("A row of an import failed", exc_info=error)
+    return NabiError("It could not be imported ({reason}).", reason=str(error) or type(error).__name__)

@@ -1,82 +1,130 @@
-"""One row of an import, with its cells checked."""
+"""One row of an import, with its cells read."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from gallery.catalogue.dates import AmbiguousDate, parse_moment
-from gallery.catalogue.details import NOT_KNOWN, Details, Flag, YesNo, parse_detail
-from gallery.catalogue.messages import Kind
-from gallery.store.names import name_key, tidy_name, tidy_text
-from gallery.transfer.columns import NO_WORDS
+from gallery.catalogue.dates import day_comes_first, parse_moment
+from gallery.catalogue.details import CHOICES, DATES, DETAILS, Details, YesNo, parse_detail
+from gallery.catalogue.spellings import adds_to_choice, is_spoilt_number, read_choice
+from gallery.store.clock import Clock
+from gallery.store.names import name_key, tidy_name
+from gallery.transfer.cells import Cells, known_text
+from gallery.transfer.columns import NO_HOME, NO_WORDS
+from gallery.transfer.sources import Item
+from gallery.transfer.tables import Verbatim
+from gallery.transfer.transcripts import Summary, Utterance, read_transcript
 from reid_core.box import Box
-from reid_core.decoding import plausible
 from reid_core.errors import NabiError
 
 MOMENTS = ("taken_at", "uploaded_at")
+ABOUT_THE_CAT = ("other_names", "home_colony", *DETAILS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
-    cat: str
+    item: Item
+    cat: str  # empty for a pending photo
+    cat_key: str  # the `cat_id` cell, which means something only within the row's file
     colony: str
-    home: str
+    home: str | None  # the cat's colony: empty if it has none, and None if the row does not say
     other_names: list[str]
     details: Details
     cover: bool
     box: Box | None
-    columns: dict[str, object]  # of the sighting
-    bad_dates: list[str]
-    visit: str | None
-    messages: list[tuple[Kind, str | None, Flag | None]]
+    visit: str
+    moments: dict[str, str]
+    summary: Summary
+    transcript: list[Utterance]
+    cat_notes: list[str]  # cells that no column can hold, a line each
+    visit_notes: list[str]
+    remarks: list[NabiError]
 
-    @classmethod
-    def parse(cls, given: Mapping[str, str], day_first: bool | None) -> "Row":
-        def cell(name: str) -> str:
-            return given.get(name, "")
 
-        columns: dict[str, object] = {}
-        bad_dates = []
-        for name in MOMENTS:
-            if name_key(cell(name)) in NOT_KNOWN:
-                continue
-            if moment := _possible_moment(cell(name), day_first):
-                columns[name] = moment
-            else:
-                bad_dates.append(cell(name))
-        messages: list[tuple[Kind, str | None, Flag | None]] = []
-        if flag := parse_detail("flag", cell("flag")):
-            messages.append((Kind.FLAG, None, Flag(flag)))
-        if name_key(cell("asked")) == YesNo.YES:
-            messages.append((Kind.QUESTION, tidy_text(cell("note")), None))
-        elif note := tidy_text(cell("note")):
-            messages.append((Kind.NOTE, note, None))
-        if cell("reply"):
-            messages.append((Kind.ANSWER, None if cell("reply") == NO_WORDS else tidy_text(cell("reply")), None))
-        return cls(
-            cat=_name(cell("cat")),
-            colony=_name(cell("colony")),
-            home=_name(cell("home_colony")),
-            other_names=[_name(line) for line in cell("other_names").splitlines() if name_key(line)],
-            details=Details.parse(given, day_first),
-            cover=name_key(cell("cover")) == YesNo.YES,
-            box=Box.parse(cell("box")) if cell("box") else None,
-            columns=columns,
-            bad_dates=bad_dates,
-            visit=tidy_text(cell("visit")),
-            messages=messages,
+def read_rows(items: Sequence[Item], clock: Clock) -> list[Row]:
+    day_first = day_comes_first(item.cells.get(column, "") for item in items for column in (*MOMENTS, *DATES))
+    return [_row(item, clock, day_first) for item in items]
+
+
+def _row(item: Item, clock: Clock, day_first: bool | None) -> Row:
+    cells = Cells(item.cells)
+    cat = cells.read("cat", tidy_name) or ""
+    colony = cells.read("colony", tidy_name) or ""
+    home = "" if cells["home_colony"] == NO_HOME else cells.read("home_colony", tidy_name) or colony or None
+    moments = {column: cells.read(column, partial(_moment, clock, day_first)) for column in MOMENTS}
+    other_names = cells.read("other_names", _names) or []
+    details: dict[str, Any] = {name: _detail(cells, name, day_first) for name in DETAILS}
+    cover = cells.read("cover", _is_yes) or False
+    box = cells.read("box", Box.parse)
+    summary = Summary(
+        flag=_detail(cells, "flag", day_first),
+        note=cells.text("note"),
+        asked=cells.read("asked", _is_yes) or False,
+        reply="" if cells["reply"] == NO_WORDS else cells.text("reply"),
+    )
+    transcript = cells.read("conversation", read_transcript) or []
+    visit = cells.read("visit", tidy_name) or ""
+    if not cat:
+        # Whoever names the photo should see what the row knew of its cat.
+        for name in filter(details.get, DETAILS):
+            cells.keep(name)
+    for_cat = [column for column in cells.kept if cat and (column in ABOUT_THE_CAT or item.read is None)]
+    return Row(
+        item=item,
+        cat=cat,
+        cat_key=name_key(known_text(cells["cat_id"])),
+        colony=colony,
+        home=home,
+        other_names=other_names,
+        details=Details(**details),
+        cover=cover,
+        box=box,
+        visit=visit,
+        moments={column: moment for column, moment in moments.items() if moment},
+        summary=summary,
+        transcript=transcript,
+        cat_notes=[cells.kept[column] for column in for_cat],
+        visit_notes=[line for column, line in cells.kept.items() if column not in for_cat],
+        remarks=cells.remarks,
+    )
+
+
+def _detail(cells: Cells, name: str, day_first: bool | None) -> Any:
+    if name in CHOICES:
+        if adds_to_choice(name, cells[name]):
+            cells.keep(name)
+        return cells.attempt(name, partial(parse_detail, name))
+    if name in DATES:
+        return cells.read(name, partial(parse_detail, name, day_first=day_first))
+    if name == "microchip" and is_spoilt_number(cells[name]):
+        cells.causes.append(
+            NabiError(
+                "Excel spoilt the microchip number “{text}”, so it was left out; "
+                "format that column as text, type the numbers again, and import the corrected file.",
+                text=cells[name],
+            )
         )
-
-
-def _name(text: str) -> str:
-    return tidy_name(text) if name_key(text) else ""
-
-
-def _possible_moment(text: str, day_first: bool | None) -> str | None:
-    """None for text that is no date. One that could be two dates is refused, and its row with it."""
-    try:
-        moment = parse_moment(text, day_first)
-    except AmbiguousDate:
-        raise
-    except NabiError:
         return None
-    return moment.isoformat() if plausible(moment) else None
+    return cells.text(name) if known_text(cells[name]) else None
+
+
+def _names(cell: str) -> list[str]:
+    lines = cell.splitlines()
+    if not isinstance(cell, Verbatim):
+        lines = [known_text(line) for line in lines]
+    return [tidy_name(line) for line in lines if name_key(line)]
+
+
+def _is_yes(cell: str) -> bool:
+    answer = read_choice("neutered", cell)  # its words include every plain yes and no
+    if answer is None:
+        raise NabiError("“{text}” is neither yes nor no.", text=cell)
+    return answer == YesNo.YES
+
+
+def _moment(clock: Clock, day_first: bool | None, cell: str) -> str:
+    moment = clock.local(parse_moment(cell, day_first))
+    if not clock.is_possible(moment):
+        raise NabiError("The date “{text}” is in the future or too long ago.", text=cell)
+    return moment.isoformat()

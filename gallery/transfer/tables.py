@@ -20,6 +20,7 @@ HEADER_WITHIN = 30  # lines
 LONGEST_HEADER = 9999  # characters
 # What a spreadsheet would run as a formula or rewrite as a number, and text that starts with the guard itself.
 NEEDS_GUARD = re.compile(r"'*([=+\-@\t\r＝＋－＠]|0\d+$|\d{12,}$)")
+csv.field_size_limit(MAX_TABLE_MEGABYTES * 2**20)  # by default, one long note would refuse the whole file
 
 
 class NoHeader(NabiError):

@@ -19,6 +19,7 @@ from nabi.cli.terminal import (
 
 if TYPE_CHECKING:
     from gallery.recognition.identification import Answer
+    from gallery.transfer.import_report import ImportReport
 
 
 def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
@@ -31,15 +32,35 @@ def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
     with open_source(source) as rows, progress_bar() as show:
         gallery = open_gallery(data, create=True)
         report = gallery.import_from(rows, progress=lambda done, total: show(f"{done}/{total}", done / total))
+    _print_import(report)
+    if report.failure:
+        raise report.failure
+    if report.skipped:
+        raise typer.Exit(1)
+
+
+def _print_import(report: "ImportReport") -> None:
     if report.unknown_columns:
         warn(f"These columns are not known, and were left out: {', '.join(report.unknown_columns)}.")
+    if report.ignored:
+        warn(f"Ignored, since they are no photos: {', '.join(report.ignored)}.")
     for label, remark in report.remarks:
         warn(f"{label}: {remark}")
     for label, error in report.skipped:
         warn(f"Skipped {label}: {error}")
     print(f"{report.added} sightings added, {report.known} already known, {len(report.skipped)} skipped.")
-    if report.skipped:
-        raise typer.Exit(1)
+    others = {
+        "Rows with details only": report.details_only,
+        "Stayed deleted": report.stayed_deleted,
+        "Ignored": len(report.ignored),
+        "Not reached": report.not_reached,
+    }
+    for heading, count in others.items():
+        if count:
+            print(f"{heading}: {count}.")
+    for heading, cats in (("Cats made", report.cats_made), ("Cats added to", report.cats_added_to)):
+        if cats:
+            print(plain(f"{heading} ({len(cats)}): {', '.join(cat.label for cat in cats)}."))
 
 
 def identify(
@@ -80,14 +101,19 @@ def _print_answer(files: list[str], answer: "Answer") -> None:
         heading += " (no cat found)"
     print(plain(heading))
     for candidate in answer.candidates:
-        print(f"  {candidate.score:5.2f}  {candidate.cat.name}")
+        print(f"  {candidate.score:5.2f}  {candidate.cat.label}")
     if other := answer.elsewhere:
-        print(f"  {other.score:5.2f}  {other.cat.name} (from another colony)")
+        print(f"  {other.score:5.2f}  {other.cat.label} (from another colony)")
 
 
 def export(out: Annotated[Path, typer.Argument(metavar="OUT.zip")], data: Data = DEFAULT_DATA) -> None:
     """Write the photos and a CSV that `nabi import` reads back."""
     if out.suffix.lower() != ".zip":
         raise typer.BadParameter("the name must end in .zip")
-    count = open_gallery(data).export(out)
-    print(f"{count} sightings written to {out}.")
+    report = open_gallery(data).export(out)
+    for one in report.left_out:
+        warn(f"Left out {one.label}: {one.reason}")
+    print(f"{report.sightings} sightings written to {out}.")
+    if report.left_out:
+        print(f"Left out, and listed in the ZIP: {len(report.left_out)}.")
+        raise typer.Exit(1)

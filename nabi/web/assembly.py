@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
-from nabi.web import pages, routes  # noqa: F401  (importing the pages registers their handlers)
+from nabi.web import export_download, pages, routes  # noqa: F401  (importing the pages registers their handlers)
 from nabi.web.forms import wrong_field
 from nabi.web.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.handlers import HANDLERS, Call, Handler
@@ -55,6 +55,7 @@ def build_app(site: Site) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.site = site
     app.include_router(routes.router)
+    app.include_router(export_download.router)
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
     app.add_middleware(Guard, site=site)
     for kind in (NabiError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):

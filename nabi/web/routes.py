@@ -1,13 +1,11 @@
 """What lies outside Gradio: sign-in, uploads, pictures, downloads, the health check and the call for cameras."""
 
 import re
-import secrets
 from http import HTTPStatus
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Request, UploadFile
-from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response
 
@@ -136,14 +134,6 @@ def cats_csv(request: Request, q: str = "", colony: int | None = None, show: Sho
     listing = gallery_of(request).cats.search(q, colony, show)
     headers = {"content-disposition": 'attachment; filename="cats.csv"'}
     return Response(cat_list(listing.cats), headers=headers, media_type="text/csv")
-
-
-@router.get("/export.zip")
-def export(request: Request) -> Response:
-    site = site_of(request)
-    path = site.uploads.folder / f"{secrets.token_hex(8)}.zip"
-    site.gallery.export(path, request.state.person)
-    return FileResponse(path, filename="nabi-export.zip", background=BackgroundTask(path.unlink, missing_ok=True))
 
 
 @router.post("/api/identify")

@@ -18,9 +18,12 @@ class Site:
     gallery: Gallery
     host: Host = field(default_factory=Host)
     mirror: Mirror | None = None
-    importing: BackgroundImport | None = None  # the one that is going, or else the last
+    importing: BackgroundImport = field(init=False)  # the one that is going, or else the last
     first_replies: FirstReplies = field(default_factory=FirstReplies)
     start_warnings: list[NabiError] = field(default_factory=list)  # admins see them until one says that they have
+
+    def __post_init__(self) -> None:
+        self.importing = BackgroundImport(self.gallery)
 
     @property
     def uploads(self) -> Uploads:
@@ -28,7 +31,7 @@ class Site:
 
     @property
     def is_importing(self) -> bool:
-        return self.importing is not None and self.importing.is_alive()
+        return self.importing.is_alive()
 
     @property
     def cookie_name(self) -> str:

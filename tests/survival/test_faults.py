@@ -10,7 +10,6 @@ from PIL import Image
 
 from benchmarks.driving import nabi, server_process
 from gallery.maintenance.backup.restoring import restore
-from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import ask, contents, names, populate, write_folder
 from tests.support.servers import TINY_COMMAND
@@ -60,8 +59,7 @@ def test_a_missing_photo_is_named_and_identifying_goes_on(gallery, tmp_path):
     gallery.photos.path(sha).unlink()
     assert [sha[:12] in str(problem) for problem in gallery.check().problems] == [True]
     assert names(ask(gallery, photo(10, shot=9)))[0] == "Cat 1"
-    with pytest.raises(NabiError, match="is missing"):
-        gallery.export(tmp_path / "out.zip")
+    assert "is missing" in str(gallery.export(tmp_path / "out.zip").left_out[0].reason)
     assert list(tmp_path.iterdir()) == [gallery.folder]
 
 

@@ -1,48 +1,70 @@
-"""Importing on the page."""
+"""Importing and exporting on the page."""
 
 import threading
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from gallery.store.roles import Permission
+from gallery.transfer.reading import Opener
 from gallery.transfer.sources import Source, open_uploads, unlabelled
+from gallery.transfer.tables import Verbatim
+from gallery.transfer.unfinished import note_end
 from nabi.web.background_import import BackgroundImport
+from nabi.web.export_download import write_export
 from nabi.web.handlers import Call, Reply, action
 from reid_core.errors import NabiError
 
 _starting = threading.Lock()
 
 
-def _start_import(
-    call: Call, file: list[str], file_name: list[str], opener: Callable[..., AbstractContextManager[Source]]
-) -> Reply:
-    site = call.site
-    files = {name: sent.open for name, sent in zip(file_name, call.uploads.received(call.form), strict=False)}
-    discard = partial(call.uploads.discard, call.form)
-    if not files:
-        raise NabiError("The upload did not arrive; send it again.")
-    with _starting:
-        if site.is_importing:
-            discard()
-            raise NabiError("An import is still going; wait for it to end.")
-        if len(files) < len(file):
-            discard()
-            raise NabiError("Two of the files have the same name; send them in a ZIP or as a folder.")
-        site.importing = BackgroundImport(site.gallery, opener(files), discard, call.person)
-        site.importing.start()
-    return Reply()
-
-
 @action(Permission.CURATE, slow=True)
-def drop(call: Call, file: list[str], file_name: list[str], colony_id: str = "") -> Reply:
-    """Many photos with no names, for the review queue. Their files are numbered, since two may share a name."""
+def drop(call: Call, colony_id: str = "") -> Reply:
+    """Many photos with no names, for the review queue."""
     chosen = call.gallery.colonies.chosen(colony_id)
-    colony = call.gallery.colonies.name_of(chosen) if chosen else ""
-    numbered = [f"{name} ({number})" for number, name in enumerate(file_name, 1)]
-    return _start_import(call, file, numbered, lambda files: nullcontext(unlabelled(list(files.items()), colony)))
+    colony = Verbatim(call.gallery.colonies.name_of(chosen)) if chosen else ""
+    return _start(call, nullcontext(unlabelled(_sent_files(call), colony)))
 
 
 @action(Permission.MANAGE_DATA, slow=True)
-def import_files(call: Call, file: list[str], file_name: list[str]) -> Reply:
-    return _start_import(call, file, file_name, open_uploads)
+def import_files(call: Call) -> Reply:
+    sent = _sent_files(call)
+    files = dict(sent)
+    if len(files) < len(sent):
+        call.uploads.discard(call.form)
+        raise NabiError("Two of the files have the same name; send them in a ZIP or as a folder.")
+    return _start(call, open_uploads(files))
+
+
+@action(Permission.CURATE, slow=True)
+def dismiss_import(call: Call) -> Reply:
+    with _starting:
+        if not call.site.is_importing:
+            note_end(call.gallery.record)
+            call.site.importing = BackgroundImport(call.gallery)
+    return Reply()
+
+
+@action(Permission.MANAGE_DATA, slow=True)
+def export(call: Call) -> Reply:
+    """Shows what the ZIP holds and lacks, and then offers it."""
+    token, report = write_export(call.site, call.person)
+    return call.screen("exported", report=report, token=token)
+
+
+def _sent_files(call: Call) -> list[tuple[str, Opener]]:
+    files = [(sent.name, sent.open) for sent in call.uploads.received(call.form)]
+    if not files:
+        raise NabiError("The upload did not arrive; send it again.")
+    return files
+
+
+def _start(call: Call, source: AbstractContextManager[Source]) -> Reply:
+    discard = partial(call.uploads.discard, call.form)
+    with _starting:
+        if call.site.is_importing:
+            discard()
+            raise NabiError("An import is still going; wait for it to end.")
+        job = BackgroundImport(call.gallery)
+        job.begin(source, discard, call.person)
+        call.site.importing = job
+    return Reply()

@@ -13,11 +13,7 @@ from gallery.transfer.sources import open_source, open_uploads
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, ids_of, send, write_folder
-
-
-def run(gallery, path, **options):
-    with open_source(path) as source:
-        return gallery.import_from(source, **options)
+from tests.support.importing import run
 
 
 def counts(gallery):

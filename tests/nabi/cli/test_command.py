@@ -12,6 +12,7 @@ from nabi.cli import main
 from reid_core.backbones import REGISTRY
 from tests.support.drawn import TINY, DrawnVision, photo
 from tests.support.galleries import populate, send, write_folder
+from tests.support.importing import write_csv
 from trainer.recipe import Recipe
 
 
@@ -47,7 +48,7 @@ def test_help_imports_nothing_heavy():
 def test_import_names_bad_files_and_then_fails(run, tmp_path):
     (write_folder(tmp_path / "in", {"Tom": 1}) / "Tom/bad.jpg").write_bytes(b"")
     status, out, err = run("import", "in")
-    assert (status, out) == (1, "2 sightings added, 0 already known, 1 skipped.\n")
+    assert (status, out) == (1, "2 sightings added, 0 already known, 1 skipped.\nCats made (1): Tom.\n")
     assert "Skipped Tom/bad.jpg: The file is empty." in err
     assert lines(run("check", "--json")[1]) == [{"cats": 1, "photos": 2, "sightings": 2, "pending": 0, "problems": []}]
 
@@ -115,3 +116,19 @@ def test_settings_takes_a_time_zone_and_refuses_one_that_does_not_exist(run, gal
     assert json.loads(run("settings", "--time-zone", "Asia/Seoul")[1])["time_zone"] == "Asia/Seoul"
     assert run("settings", "--time-zone", "Seoul")[0]
     assert gallery.settings.time_zone == "Asia/Seoul"
+
+
+def test_remarks_do_not_fail_an_import_and_identify_tells_namesakes_apart(run, tmp_path):
+    rows = [{"file": coat, "cat": "치즈", "colony": colony} for coat, colony in enumerate(["Park", "Dock"])]
+    status, out, err = run("import", str(write_csv(tmp_path / "cats.csv", *rows)))
+    assert (status, "Cats made (2): 치즈 (Park), 치즈 (Dock)." in out, "Same cat?" in err) == (0, True, True)
+    assert "치즈 (Dock)" in run("identify", "1.jpg")[1]
+    assert lines(run("identify", "1.jpg", "--json")[1])[0]["candidates"][0]["name"] == "치즈"
+
+
+def test_an_export_that_lacks_a_photo_names_it_and_fails(run, gallery, tmp_path):
+    populate(gallery, 1)
+    lost = gallery.photos.path(gallery.sightings.all()[0].photo)
+    lost.unlink()
+    status, out, err = run("export", "out.zip")
+    assert (status, out.startswith("2 sightings written"), lost.name in err) == (1, True, True)

@@ -1,0 +1,199 @@
+"""Storing one row of an import. It fills in what is not known, and never overwrites what is."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from gallery.catalogue.capture_times import capture_time
+from gallery.catalogue.cats import Cat, Cats
+from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.sightings import Sighting
+from gallery.catalogue.visits import Visits
+from gallery.recognition.intake import Intake, PreparedSighting, main_box
+from gallery.store.clock import Clock
+from gallery.store.history import Change
+from gallery.store.names import joined_notes, name_key
+from gallery.transfer.imported_visits import ImportedVisits
+from gallery.transfer.planned_cats import PlannedCat
+from gallery.transfer.planning import Plan, sighting_of
+from gallery.transfer.removals import Removals
+from gallery.transfer.row_groups import chip_key
+from gallery.transfer.rows import Row
+from reid_core.errors import NabiError
+
+EXPORTED_NAME = re.compile(r"[0-9a-f]{64}\.jpg")  # its digits can spell a date by chance
+
+
+class Fate(Enum):
+    ADDED = auto()
+    KNOWN = auto()
+    STAYED_DELETED = auto()
+    DETAILS_ONLY = auto()
+
+
+@dataclass
+class Outcome:
+    fate: Fate
+    remarks: list[NabiError] = field(default_factory=list)
+    cat_id: int | None = None
+    made_cat: bool = False
+    visit_id: int | None = None
+
+
+def stays_deleted(change_id: int) -> Outcome:
+    remark = NabiError(
+        "It was deleted earlier, and stays deleted; to bring it back, undo #{change} in History.", change=change_id
+    )
+    return Outcome(Fate.STAYED_DELETED, [remark])
+
+
+class Enrolment:
+    def __init__(
+        self, change: Change, clock: Clock, cats: Cats, colonies: Colonies, visits: Visits, intake: Intake, plan: Plan
+    ) -> None:
+        self.change = change
+        self.clock = clock
+        self.cats = cats
+        self.colonies = colonies
+        self.intake = intake
+        self.plan = plan
+        self.visits = ImportedVisits(change, visits, plan)
+        self.removals = Removals(change.record)
+        self.first_colonies = {name_key(colony.name): colony.id for colony in colonies.all()}
+        self.made: dict[PlannedCat, int] = {}
+        self.had_notes: dict[int, bool] = {}  # for each cat, when this import first met it
+
+    def remember(self, row: Row, outcome: Outcome) -> None:
+        """Call this once the row is committed, so that later rows never build on what was rolled back."""
+        if outcome.made_cat and outcome.cat_id:
+            self.made[self.plan.cats[row]] = outcome.cat_id
+        if outcome.visit_id:
+            self.visits.remember(row, outcome.visit_id)
+
+    def earlier(self, row: Row, sha: str) -> Sighting | None:
+        cat_ids = {self._cat_id(row)} if row.box else self._holders(row)
+        return sighting_of(row, sha, cat_ids, self.intake)
+
+    def deleted_by(self, row: Row, sha: str | None) -> int | None:
+        """The change with which a person deleted the row's sighting, or else its cat."""
+        planned = self.plan.cats.get(row)
+        earlier = self.earlier(row, sha) if sha else None
+        if earlier and (row.box or earlier.cat_id in self._holders(row)):
+            return None
+        # A row with no box is about the main cat, and not about another that is left in the photo.
+        if earlier and earlier.box.same_cat_as(main_box(earlier.found)):
+            return None
+        if removal := sha and self.removals.of_sighting(sha, main_box(earlier.found) if earlier else row.box):
+            return removal.change_id
+        return planned.deleted_by if planned and not earlier else None
+
+    def store(self, row: Row, sha: str | None, prepared: PreparedSighting | None) -> Outcome:
+        if change_id := self.deleted_by(row, sha):
+            return stays_deleted(change_id)
+        if sha is None:
+            return self._with_cat(row, Outcome(Fate.DETAILS_ONLY), self._cat_id(row))
+        columns = self.intake.keep(prepared) if prepared else {}
+        if earlier := self.earlier(row, sha):
+            return self._fill_in(row, earlier)
+        if prepared is None:
+            raise NabiError("That sighting has been removed.")
+        return self._add(row, prepared, columns)
+
+    def _holders(self, row: Row) -> set[int]:
+        return {cat.id for cat in self.cats.named(row.cat)} if row.cat else set()
+
+    def _cat_id(self, row: Row) -> int | None:
+        """None for a pending row, and for a cat that has yet to be made."""
+        planned = self.plan.cats.get(row)
+        return self.cats.survivor(self.made.get(planned) or planned.id or 0) if planned else None
+
+    def _colony_id(self, name: str) -> int | None:
+        """A colony that is renamed or merged away while the import runs is not made again."""
+        if first_id := self.first_colonies.get(name_key(name)):
+            return self.change.record.value("SELECT id FROM colonies WHERE id = ?", first_id)
+        return self.colonies.ensure(self.change, name)
+
+    def _add(self, row: Row, prepared: PreparedSighting, columns: dict[str, object]) -> Outcome:
+        outcome = self._with_cat(row, Outcome(Fate.ADDED), self._cat_id(row))
+        file_name = "" if EXPORTED_NAME.fullmatch(row.item.file_name) else row.item.file_name
+        moments = {"taken_at": capture_time(self.clock, prepared.taken_at, file_name)} | row.moments
+        outcome.visit_id = self.visits.for_new(row)
+        sighting_id = self.change.insert(
+            "sightings",
+            **columns,
+            **moments,
+            cat_id=outcome.cat_id,
+            colony_id=self._colony_id(row.colony),
+            visit_id=outcome.visit_id,
+            person_id=self.change.by.id,
+        )
+        if outcome.cat_id and row.cover:
+            self.change.update("cats", outcome.cat_id, cover_id=sighting_id)
+        self._tell(row, outcome, sighting_id, named_now=outcome.cat_id is not None)
+        return outcome
+
+    def _fill_in(self, row: Row, earlier: Sighting) -> Outcome:
+        if row.cat and earlier.cat_id and earlier.cat_id not in self._holders(row) | {self._cat_id(row)}:
+            remark = NabiError("The photo is already known as “{name}”, and stays so.", name=earlier.cat)
+            return Outcome(Fate.KNOWN, [remark])
+        outcome = self._with_cat(row, Outcome(Fate.KNOWN), earlier.cat_id or self._cat_id(row))
+        colony_id = earlier.colony_id or self._colony_id(row.colony)
+        given = {**row.moments, "cat_id": outcome.cat_id, "colony_id": colony_id}
+        empty = {column: value for column, value in given.items() if getattr(earlier, column) is None}
+        self.change.update("sightings", earlier.id, **empty)
+        outcome.visit_id = self.visits.for_known(row, earlier)
+        self._tell(row, outcome, earlier.id, named_now=bool(outcome.cat_id and not earlier.cat_id))
+        return outcome
+
+    def _tell(self, row: Row, outcome: Outcome, sighting_id: int, *, named_now: bool) -> None:
+        (sighting,) = self.intake.sightings.get([sighting_id])
+        several_cats = named_now and row.box is None and len(sighting.found) > 1
+        if several_cats:
+            outcome.remarks.append(
+                NabiError(
+                    "The photo shows several cats, and the largest was taken to be “{name}”; check it in Review.",
+                    name=row.cat,
+                )
+            )
+        self.visits.tell(row, sighting.visit_id, several_cats=several_cats)
+
+    def _with_cat(self, row: Row, outcome: Outcome, cat_id: int | None) -> Outcome:
+        """Make the row's cat if it is new, and give it the row's details."""
+        outcome.remarks += row.remarks
+        if not row.cat:
+            return outcome
+        if cat_id is None:
+            planned = self.plan.cats[row]
+            cat_id = self.cats.add(self.change, planned.name, self._colony_id(planned.home))
+            outcome.made_cat = True
+        outcome.cat_id = cat_id
+        cat = self.cats.get(cat_id)
+        for name in row.other_names:
+            self.cats.add_name(self.change, cat_id, name)
+        colony_id = cat.colony_id or self._colony_id(row.home or "")
+        self.change.update("cats", cat_id, colony_id=colony_id, **self._new_details(row, cat, outcome.remarks))
+        return outcome
+
+    def _new_details(self, row: Row, cat: Cat, remarks: list[NabiError]) -> dict[str, str | None]:
+        new: dict[str, str | None] = {}
+        notes = cat.details.notes or ""
+        had_notes = self.had_notes.setdefault(cat.id, bool(notes))
+        for name, given in row.details.items():
+            known = getattr(cat.details, name)
+            if name == "microchip" and chip_key(known) in (None, chip_key(given)):
+                new[name] = known if chip_key(known) else given or known
+            elif name == "notes" and given and (given in notes or not had_notes):
+                notes = _with_line(notes, given)
+            elif given and not known:
+                new[name] = given
+            elif given and given != known:
+                remarks.append(
+                    NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=name, value=known)
+                )
+        for line in row.cat_notes:
+            notes = _with_line(notes, line)
+        return new | {"notes": notes or None}
+
+
+def _with_line(notes: str, line: str) -> str:
+    return notes if line in notes else joined_notes(notes, line) or ""

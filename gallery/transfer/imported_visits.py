@@ -1,0 +1,89 @@
+"""The visit that each row of an import belongs to, and what the rows say about it."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from gallery.catalogue.details import Flag
+from gallery.catalogue.messages import Kind
+from gallery.catalogue.sightings import Sighting
+from gallery.catalogue.visits import Visits
+from gallery.store.history import Change
+from gallery.store.names import name_key
+from gallery.transfer.planning import Plan
+from gallery.transfer.rows import Row
+from gallery.transfer.transcripts import Summary, Utterance, not_yet_said, utterances
+
+
+class ImportedVisits:
+    def __init__(self, change: Change, visits: Visits, plan: Plan) -> None:
+        self.change = change
+        self.visits = visits
+        self.plan = plan
+        self.rows: dict[Hashable, list[Row]] = defaultdict(list)
+        for row in plan.rows:
+            self.rows[self._key(row)].append(row)
+        self.ids: dict[Hashable, int] = {}
+        for row, sighting in plan.earlier.items():
+            cat = plan.cats.get(row)
+            is_same_cat = cat is None or sighting.cat_id in (None, cat.id)
+            if row.visit and is_same_cat and not self._is_loose(sighting):
+                self.remember(row, sighting.visit_id)
+
+    def remember(self, row: Row, visit_id: int) -> None:
+        """Only for a visit that is committed: one that was rolled back gives its id to the next."""
+        self.ids.setdefault(self._key(row), visit_id)
+
+    def for_new(self, row: Row) -> int:
+        return self.ids.get(self._key(row)) or self.visits.begin(row.visit or None)
+
+    def for_known(self, row: Row, sighting: Sighting) -> int:
+        """A label gathers the photos that an earlier import left each by itself."""
+        if not row.visit or not self._is_loose(sighting):
+            return sighting.visit_id
+        visit_id = self.for_new(row)
+        for message in self.visits.get(sighting.visit_id).conversation.messages:
+            self.change.update("messages", message.id, visit_id=visit_id)
+        self.change.update("sightings", sighting.id, visit_id=visit_id)
+        return visit_id
+
+    def tell(self, row: Row, visit_id: int, *, several_cats: bool = False) -> None:
+        """Add what the visit's conversation lacks."""
+        said = utterances(self.visits.conversations([visit_id])[visit_id])
+        before = len(said)
+        key = self._key(row)
+        if self.ids.get(key, visit_id) == visit_id:
+            # Answered rows go first, so that one row's reply does not close another's open question.
+            for own in sorted(self.rows.pop(key, [row]), key=lambda one: one.summary.reply is None):
+                said += not_yet_said(own.transcript, said)
+                said += own.summary.beyond(said)
+        for line in row.visit_notes:
+            said += Summary(note=line).beyond(said)
+        if several_cats:
+            said += Summary(flag=Flag.SEVERAL_CATS).beyond(said)
+        for new in said[before:]:
+            self._store(visit_id, new)
+
+    def _store(self, visit_id: int, new: Utterance) -> None:
+        self.change.insert(
+            "messages", visit_id=visit_id, at=new.stored_time, kind=new.kind, flag=new.flag, text=new.text
+        )
+
+    def _key(self, row: Row) -> Hashable:
+        """Rows with one key are one visit."""
+        if not row.visit:
+            return row
+        if row.transcript:  # an exported visit stays whole around its conversation, even if only partly named
+            return row.item.table, name_key(row.visit), tuple(row.transcript)
+        return row.item.table, name_key(row.visit), name_key(row.colony), self.plan.cats.get(row)
+
+    def _is_loose(self, sighting: Sighting) -> bool:
+        """Whether it is alone in its visit only because nobody has said otherwise."""
+        if sighting.visit_label or len(self.visits.sightings.in_visits([sighting.visit_id])) > 1:
+            return False
+        messages = self.visits.conversations([sighting.visit_id])[sighting.visit_id].messages
+        was_moved = self.change.record.one(
+            """SELECT 1 FROM change_rows WHERE table_name = 'sightings' AND row_id = ?
+               AND json_extract(before, '$.visit_id') != json_extract(after, '$.visit_id')""",
+            sighting.id,
+        )
+        return not was_moved and not any(message.at or message.kind == Kind.ANSWER for message in messages)

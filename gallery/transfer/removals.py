@@ -1,0 +1,38 @@
+"""What people have deleted, read from the history, so that an import does not bring it back."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from gallery.store.record import Record
+from reid_core.box import Box
+
+# An undo removes rows too, but that is no verdict on them: an import that was undone can be run again.
+IN_FORCE = "FROM change_rows JOIN changes c ON c.id = change_id WHERE after IS NULL AND NOT undone AND undoes IS NULL"
+
+
+@dataclass(frozen=True)
+class Removal:
+    change_id: int
+    row_id: int
+    columns: dict[str, Any]  # as the row last was
+
+
+class Removals:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def of_cats(self) -> list[Removal]:
+        """The cats that were deleted or merged away."""
+        return self._where("table_name = 'cats' AND row_id NOT IN (SELECT id FROM cats)")
+
+    def of_sighting(self, photo: str, box: Box | None) -> Removal | None:
+        """The last sighting that was removed from this box, or with no box from anywhere in the photo."""
+        removals = self._where("json_extract(before, '$.photo') = ?", photo)
+        at_box = (one for one in removals if box is None or Box.parse(one.columns["box"]).same_cat_as(box))
+        return next(at_box, None)
+
+    def _where(self, condition: str, *values: object) -> list[Removal]:
+        rows = self.record.all(f"SELECT change_id, row_id, before {IN_FORCE} AND {condition}", *values)
+        removals = [Removal(change_id, row_id, json.loads(before)) for change_id, row_id, before in rows]
+        return sorted(removals, key=lambda removal: removal.change_id, reverse=True)

@@ -1,0 +1,65 @@
+import zipfile
+
+import pytest
+
+from gallery.catalogue.details import Flag
+from gallery.store.roles import OPERATOR
+from tests.support.drawn import photo
+from tests.support.galleries import enrol, send, visit_of
+from tests.support.importing import all_cats, exported_rows, run
+
+
+@pytest.mark.parametrize("word", ["NA", "?", "-", "모름"])
+def test_a_cat_and_a_colony_named_like_a_placeholder_survive_export_and_import(gallery, round_trip, word):
+    gallery.labelling.name_new(send(gallery, photo(1), colony=word), word, OPERATOR)
+    gallery.labelling.name(send(gallery, photo(2), colony="Dock"), 1, OPERATOR)
+    gallery.curation.edit(enrol(gallery, "Tom", 3, colony="Dock"), {"colony_id": "1", "other_names": "없음"}, OPERATOR)
+    found = {cat.name: (cat.colony, cat.sightings, cat.other_names) for cat in all_cats(round_trip())}
+    assert found == {word: (word, 2, []), "Tom": (word, 2, ["없음"])}
+
+
+def test_sightings_share_a_label_exactly_when_they_share_a_visit(gallery, bring, tmp_path):
+    bring(*({"file": coat, "colony": "ABC"[coat // 2], "visit": "1" if coat < 4 else "dawn"} for coat in range(6)))
+    send(gallery, photo(7), photo(8))
+    gallery.export(tmp_path / "out.zip")
+    labels = [row["visit"] for row in exported_rows(tmp_path / "out.zip")]
+    assert [labels.index(label) for label in labels] == [0, 0, 2, 2, 4, 4, 6, 6]
+    assert (labels[4], all(labels)) == ("dawn", True)
+
+
+def test_a_visits_whole_conversation_survives_export_and_import_once(gallery, round_trip, tmp_path):
+    ids = send(gallery, photo(1), photo(2))
+    visit = visit_of(gallery, ids).id
+    gallery.labelling.name_new(ids[:1], "Tom", OPERATOR)
+    for _ in range(2):
+        gallery.conversations.ask(visit, "Who, or\n“what”?", OPERATOR)
+        gallery.conversations.answer(visit, "-", OPERATOR)
+    gallery.conversations.tell(visit, "", OPERATOR, Flag.PREGNANT)
+    gallery.conversations.withdraw(visit, Flag.PREGNANT, OPERATOR)
+    gallery.conversations.tell(visit, "Limping", OPERATOR, Flag.INJURED)
+
+    def said(source):
+        (waiting,) = source.visits.existing(source.visits.waiting())
+        return len(waiting.sightings), [(m.kind, m.flag, m.text, m.at) for m in waiting.conversation.messages]
+
+    assert said(round_trip()) == said(gallery)
+    row = exported_rows(tmp_path / "out.zip")[0]
+    assert (row["flag"], row["note"], row["asked"], row["reply"]) == ("injured", "Who, or\n“what”?\nLimping", "yes", "")
+
+
+def test_an_export_with_a_photo_missing_or_cut_gives_the_rest_and_a_list(gallery, opened, tmp_path):
+    enrol(gallery, "Tom", 1)
+    enrol(gallery, "Bo", 2, (0,), neutered="yes")
+    _, cut, missing = (gallery.photos.path(sighting.photo) for sighting in gallery.sightings.all())
+    cut.write_bytes(cut.read_bytes()[:-10])
+    missing.unlink()
+    report = gallery.export(tmp_path / "out.zip")
+    assert (report.sightings, [one.sighting.cat for one in report.left_out]) == (1, ["Tom", "Bo"])
+    listed = zipfile.ZipFile(tmp_path / "out.zip").read("missing-photos.txt").decode()
+    assert all(path.name in listed for path in (cut, missing))
+    copy = opened("copy")
+    assert run(copy, tmp_path / "out.zip").skipped == []
+    assert [(cat.name, cat.sightings, cat.details.neutered) for cat in all_cats(copy)] == [
+        ("Bo", 0, "yes"),
+        ("Tom", 1, None),
+    ]
