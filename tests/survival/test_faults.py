@@ -60,7 +60,7 @@ def test_a_missing_photo_is_named_and_identifying_goes_on(gallery, tmp_path):
     assert [sha[:12] in str(problem) for problem in gallery.check().problems] == [True]
     assert names(ask(gallery, photo(10, shot=9)))[0] == "Cat 1"
     assert "is missing" in str(gallery.export(tmp_path / "out.zip").left_out[0].reason)
-    assert list(tmp_path.iterdir()) == [gallery.folder]
+    assert sorted(tmp_path.iterdir()) == [gallery.folder, tmp_path / "out.zip"]
 
 
 def test_a_damaged_database_is_named(tmp_path):

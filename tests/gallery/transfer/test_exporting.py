@@ -63,3 +63,11 @@ def test_an_export_with_a_photo_missing_or_cut_gives_the_rest_and_a_list(gallery
         ("Bo", 0, "yes"),
         ("Tom", 1, None),
     ]
+
+
+def test_a_wanderer_in_an_export_with_no_cat_ids_is_one_cat(gallery, bring):
+    tom = {"cat": "Tom", "colony": "Park", "file": 1}
+    bo = {"cat": "Bo", "colony": "Park", "home_colony": "-", "file": 4}
+    wandering = [tom | {"file": 2, "colony": "Dock", "home_colony": "Park"}, bo | {"file": 5, "colony": "Dock"}]
+    bring(tom, bo, *wandering, {"cat": "Bo", "file": 6})
+    assert [(cat.name, cat.colony, cat.sightings) for cat in all_cats(gallery)] == [("Bo", None, 3), ("Tom", "Park", 2)]
