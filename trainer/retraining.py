@@ -7,6 +7,7 @@ import numpy as np
 
 from gallery.gallery import Gallery
 from gallery.store.files import sha256, write_whole
+from gallery.store.side_files import is_intact
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.head import Head
@@ -118,8 +119,10 @@ class Retraining:
         if not earlier.labels or not earlier.model_id:
             raise NabiError("That run did not get far enough to be repeated.")
         backbone = self.models.get(earlier.model_id).backbone
-        labels = self.runs.labels_path(earlier.labels).read_bytes()
-        return backbone, Dataset.from_labels(labels, self.gallery, backbone)
+        labels = self.runs.labels_path(earlier.labels)
+        if not labels.is_file() or not is_intact(labels):
+            raise NabiError("That run cannot be repeated, because the file of its labels is damaged.")
+        return backbone, Dataset.from_labels(labels.read_bytes(), self.gallery, backbone)
 
     def _current_labels(self) -> tuple[Backbone, Dataset]:
         self.watch(Stage.FEATURES, 0, None)

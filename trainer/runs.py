@@ -52,7 +52,7 @@ class Order:
     force: bool = False  # go live without winning the comparison
     backbone: str | None = None  # switch to this one
     repeat: int | None = None  # use that run's labels, and change nothing
-    model_id: int | None = None  # for a rollback
+    model_id: int | None = None  # the model to roll back to or, for a training run, the one whose backbone to use
     grid: dict[str, list[float]] = field(default_factory=dict)  # for a sweep
     person_id: int | None = None  # None for the command, and for the server's own runs
 

@@ -1,6 +1,7 @@
 """Self-supervised pairs: two augmented views of each photo, computed only when a recipe asks for them."""
 
 import random
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from PIL import Image, ImageEnhance
 
 from gallery.gallery import Gallery
 from gallery.recognition.features import Progress, quietly
+from gallery.store.photos import PhotoLost
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
 from trainer.dataset import Dataset, split_crop
@@ -32,11 +34,14 @@ def augment(image: Image.Image, box: Box, chance: random.Random) -> Image.Image:
 def load_views(gallery: Gallery, backbone: Backbone, data: Dataset, progress: Progress = quietly) -> Dataset:
     """Views of the named sightings under their cat, and of each pending one under a negative number of its own."""
     originals = data.joined(_pending(gallery, data))
+    rows = []
     vectors = []
-    for done, crop in enumerate(originals.crops):
-        progress(done, len(originals))
-        vectors += [_view_features(gallery, backbone, crop, view) for view in range(VIEWS)]
-    views = originals.take(np.repeat(np.arange(len(originals)), VIEWS))
+    for row, crop in enumerate(originals.crops):
+        progress(row, len(originals))
+        with suppress(PhotoLost):  # `nabi check` names it
+            vectors += [_view_features(gallery, backbone, crop, view) for view in range(VIEWS)]
+            rows.append(row)
+    views = originals.take(np.repeat(np.array(rows, int), VIEWS))
     return replace(views, features=np.array(vectors), not_cats=np.zeros(len(views), int))
 
 

@@ -198,3 +198,12 @@ def test_a_damaged_head_is_named_and_a_retrain_mends_it(gallery, opened):
     assert "damaged" in str(gallery.check().problems[0])
     run_now(gallery, QUICK)
     assert names(ask(opened(), photo(10, shot=9)))[0] == "Cat 1"
+
+
+def test_a_lost_photo_does_not_stop_a_self_supervised_run_and_cut_labels_are_named(gallery):
+    populate(gallery)
+    gallery.photos.path(gallery.sightings.all()[0].photo).unlink()
+    run = run_now(gallery, Order(recipe=Recipe(self_supervised=True, steps=3)))
+    assert run.status == "done"
+    Runs(gallery.folder).labels_path(run.result.labels).write_bytes(b"cut")
+    assert "labels is damaged" in str(run_now(gallery, Order(repeat=run.id)).result.reason)

@@ -103,14 +103,14 @@ def test_the_loop_backs_up_by_itself(gallery, mirrored, monkeypatch, opened, tmp
         restore(tmp_path / "backup", tmp_path / "copy")
     finally:
         upkeep.stop()
-    assert opened("copy").cats.find("Tom")
+    assert opened("copy").cats.named("Tom")
 
 
 def test_stopping_makes_a_last_backup(gallery, mirrored, opened, tmp_path):
     enrol(gallery, "Tom", 1)
     Upkeep(mirrored).stop()
     restore(tmp_path / "backup", tmp_path / "copy")
-    assert opened("copy").cats.find("Tom")
+    assert opened("copy").cats.named("Tom")
 
 
 def test_uploads_older_than_two_days_are_swept_and_fresher_ones_stay(site):
