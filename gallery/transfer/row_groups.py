@@ -17,7 +17,7 @@ def chip_key(microchip: str | None) -> str | None:
     """Two spellings of one number have one key. What is no number, as earlier releases stored, has none."""
     if microchip is None or is_placeholder(microchip) or is_spoilt_number(microchip):
         return None
-    return re.sub(r"[\s.\-]", "", name_key(microchip))
+    return re.sub(r"[.,]00?$|[\s.,\-]", "", name_key(microchip))  # a spreadsheet adds ".0" and separators
 
 
 @dataclass(frozen=True)

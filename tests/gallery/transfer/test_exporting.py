@@ -5,7 +5,7 @@ import pytest
 from gallery.catalogue.details import Flag
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, send, visit_of
+from tests.support.galleries import enrol, send, visit_of, write_folder
 from tests.support.importing import all_cats, exported_rows, run
 
 
@@ -71,3 +71,10 @@ def test_a_wanderer_in_an_export_with_no_cat_ids_is_one_cat(gallery, bring):
     wandering = [tom | {"file": 2, "colony": "Dock", "home_colony": "Park"}, bo | {"file": 5, "colony": "Dock"}]
     bring(tom, bo, *wandering, {"cat": "Bo", "file": 6})
     assert [(cat.name, cat.colony, cat.sightings) for cat in all_cats(gallery)] == [("Bo", None, 3), ("Tom", "Park", 2)]
+
+
+def test_the_originals_are_known_where_their_export_was_imported(gallery, round_trip, tmp_path):
+    root = write_folder(tmp_path / "in", {"Tom": 1, "Bo": 2})
+    run(gallery, root)
+    report = run(round_trip(), root)
+    assert (report.known, report.change_id) == (4, None)

@@ -153,3 +153,9 @@ def test_a_removed_sighting_stays_removed_and_lends_its_name_to_no_other_cat_in_
 def test_an_import_that_was_undone_can_be_run_again(gallery, bring):
     gallery.undo(bring(*NAMESAKES).change_id)
     assert (bring(*NAMESAKES).added, homes(gallery)) == (3, [("Dock", 1), ("Park", 2)])
+
+
+@pytest.mark.parametrize("spelling", ["985,112,003,456,000", "985112003456000.0", "985 112 003 456 000"])
+def test_a_spreadsheets_spelling_of_a_microchip_makes_no_second_cat(gallery, bring, spelling):
+    bring(PARK | {"microchip": "985112003456000"})
+    assert bring(PARK | {"microchip": spelling}).change_id is None
