@@ -28,11 +28,12 @@ DESCRIPTION = "coalesce(coat, '') || ' ' || coalesce(microchip, '') || ' ' || co
 NAMESAKES = """FROM names own JOIN names same USING (key)
     JOIN cats twin ON twin.id = same.cat_id AND twin.name = same.name
     WHERE own.cat_id = c.id AND own.name = c.name AND twin.id != c.id"""
+NAMESAKES_COLONIES = f"(SELECT json_group_array(twin.colony_id) {NAMESAKES}) AS namesakes_colonies"
 SELECT = f"""
 SELECT c.*, o.name AS colony, {LAST_SEEN} AS last_seen,
     (SELECT count(*) FROM sightings WHERE cat_id = c.id) AS sightings,
     (SELECT json_group_array(name) FROM names WHERE cat_id = c.id AND name != c.name) AS other_names,
-    (SELECT json_group_array(twin.colony_id) {NAMESAKES}) AS namesakes_colonies,
+    {NAMESAKES_COLONIES},
     coalesce((SELECT id FROM sightings WHERE id = c.cover_id AND cat_id = c.id),
              (SELECT min(id) FROM sightings WHERE cat_id = c.id)) AS cover
 FROM cats c LEFT JOIN colonies o ON o.id = c.colony_id"""
@@ -181,6 +182,12 @@ class Cats:
         shown = ids if size is None else ids[page * size : (page + 1) * size]
         cats = self.by_id(shown)
         return Listing([cats[cat_id] for cat_id in shown if cat_id in cats], len(ids))
+
+
+def labels_of(record: Record, cat_ids: Iterable[int]) -> dict[int, str]:
+    sql = f"""SELECT c.id, c.name, c.colony_id, o.name AS colony, {NAMESAKES_COLONIES}
+              FROM cats c LEFT JOIN colonies o ON o.id = c.colony_id WHERE c.id IN {LISTED}"""
+    return {row["id"]: _label(row) for row in record.all(sql, listed(cat_ids))}
 
 
 def _label(row: sqlite3.Row) -> str:

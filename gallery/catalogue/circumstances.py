@@ -30,7 +30,7 @@ class Circumstances:
         with changing(self.record, Action.ANNOTATE, by) as change:
             (sighting,) = self.sightings.get([sighting_id])
             by.require_owner(sighting.person_id)
-            change.subject = sighting.cat or ""
+            change.subject = sighting.cat_label or ""
             if "taken_at" in texts:
                 self._set_time(change, sighting, texts["taken_at"].strip())
             if "colony_id" in texts:

@@ -81,6 +81,6 @@ class Conversations:
             change.relies_on("messages", message.id)
 
     def _say(self, change: Change, visit: Visit, kind: Kind, text: str | None, flag: Flag | None = None) -> None:
-        change.subject = ", ".join(dict.fromkeys(sighting.cat for sighting in visit.sightings if sighting.cat))
+        change.subject = ", ".join(dict.fromkeys(s.cat_label for s in visit.sightings if s.cat_label))
         add_message(change, visit.id, kind, text, flag)
         change.concerns({sighting.cat_id for sighting in visit.sightings if sighting.cat_id})

@@ -62,7 +62,7 @@ class Labelling:
         by.require(Permission.CURATE)
         with changing(self.record, Action.VOUCH, by) as change:
             for sighting in self.sightings.get(ids):
-                change.subject = sighting.cat or ""
+                change.subject = sighting.cat_label or ""
                 change.relies_on("sightings", sighting.id, "cat_id", "box")
                 change.update("sightings", sighting.id, checked=True)
         return change
@@ -72,7 +72,7 @@ class Labelling:
             sightings = self.sightings.get(ids)
             for sighting in sightings:
                 by.require_owner(sighting.person_id)
-                change.subject = sighting.cat or ""
+                change.subject = sighting.cat_label or ""
                 change.delete("sightings", sighting.id)
             self._settle_emptied_cats(change, sightings)
         return change

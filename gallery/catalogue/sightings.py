@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gallery.catalogue.cats import labels_of
 from gallery.store.record import LISTED, Record, listed
 from reid_core.box import Box
 from reid_core.errors import NabiError
@@ -25,6 +26,7 @@ class Sighting:
     box: Box
     cat_id: int | None
     cat: str | None
+    cat_label: str | None  # the name, and what tells the cat from its namesakes
     not_cat_id: int | None
     colony_id: int | None
     colony: str | None
@@ -46,12 +48,12 @@ def read_boxes(text: str) -> list[Box]:
     return [Box.parse(line) for line in text.splitlines()]
 
 
-def _sighting(row: sqlite3.Row) -> Sighting:
+def _sighting(row: sqlite3.Row, cat_label: str | None) -> Sighting:
     columns = dict(row)
     columns["box"] = Box.parse(row["box"])
     columns["found"] = read_boxes(columns.pop("boxes"))
     columns["flaw"] = Flaw(row["flaw"]) if row["flaw"] else None
-    return Sighting(**columns)
+    return Sighting(**columns, cat_label=cat_label)
 
 
 class Sightings:
@@ -59,7 +61,10 @@ class Sightings:
         self.record = record
 
     def _where(self, clause: str, *values: object) -> list[Sighting]:
-        return [_sighting(row) for row in self.record.run(f"{SELECT} WHERE {clause}", *values)]
+        rows = self.record.all(f"{SELECT} WHERE {clause}", *values)
+        labels = labels_of(self.record, {row["cat_id"] for row in rows if row["cat_id"]})
+        # Another person may delete the cat between the two queries.
+        return [_sighting(row, labels.get(row["cat_id"], row["cat"])) for row in rows]
 
     def all(self) -> list[Sighting]:
         return self._where("TRUE ORDER BY s.id")

@@ -101,7 +101,7 @@ class Uploading:
         (sighting,) = self.sightings.get([sighting_id])
         by.require_owner(sighting.person_id)
         prepared = self._prepare_again(sighting, box)
-        with changing(self.record, Action.REBOX, by, sighting.cat or "") as change:
+        with changing(self.record, Action.REBOX, by, sighting.cat_label or "") as change:
             # A box moved onto another cat would put that cat under a name that was given meanwhile.
             change.relies_on("sightings", sighting_id, "cat_id")
             if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(prepared.sha)):

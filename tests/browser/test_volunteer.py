@@ -136,3 +136,18 @@ def test_a_volunteers_browser_is_refused_every_curator_and_admin_call(sign_in):
     assert [reply["error"] for reply in replies] == ["Your role does not allow this."] * len(above)
     go(page, "training")
     sees(page, "Your role does not allow this.")
+
+
+def test_a_second_cat_in_a_real_photo_is_named_apart_from_the_first(photos, tmp_path, open_link):
+    with server_process(tmp_path / "data", env={"NABI_BACKBONE": "fast"}) as server:
+        page = open_link(server.next_line().split()[-1])
+        identify(page, (photos / "two_cats/01.jpg").read_bytes())
+        name_new(page, "First")
+        press(page, "Fix the box")
+        unfold(page, "Set the edges with sliders")
+        page.get_by_label("Left").fill("0.3")
+        press(page, "Add as a second cat")
+        expect(page.locator(".verdict:not(.named)")).to_be_visible()
+        name_new(page, "Second")
+        go(page, "mine")
+        expect(page.locator(".tile b")).to_have_text(["Second", "First"])

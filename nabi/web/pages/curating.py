@@ -63,7 +63,9 @@ def _kept_facts(call: Call) -> dict[str, int]:
 def split(call: Call, id: int) -> Reply:
     gallery = call.gallery
     cat = gallery.cats.get(id)
-    return call.screen("split", cat=cat, clusters=gallery.review.clusters(cat.id))
+    clusters = gallery.review.clusters(cat.id)
+    offered = sum(len(visit) for cluster in clusters for visit in cluster)
+    return call.screen("split", cat=cat, clusters=clusters, offered=offered)
 
 
 @action(Permission.CURATE)

@@ -37,8 +37,7 @@ def answer_address(visits: list[list[int]], known: int | None = None) -> str:
 
 
 def _sighting_ids(visit: str) -> list[int]:
-    ids = [int(text) for text in visit.split("-") if text.isdecimal()]
-    return ids[:MOST_SIGHTINGS_A_VISIT]
+    return [int(text) for text in visit.split("-") if text.isdecimal()]
 
 
 def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
@@ -91,13 +90,14 @@ def upload(call: Call, join: list[int], colony_id: str = "", together: bool = Tr
 @page(Permission.IDENTIFY)
 def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
     gallery = call.gallery
+    visits = [gallery.sightings.existing(_sighting_ids(text)) for text in visit]
     answered = []
-    for text in visit[:MOST_AT_ONCE]:
-        for sightings in _by_cat(gallery.sightings.existing(_sighting_ids(text))):
+    for whole_visit in visits[:MOST_AT_ONCE]:
+        for sightings in _by_cat(whole_visit[:MOST_SIGHTINGS_A_VISIT]):
             answered.append(_answered(gallery, sightings))
     if not answered:
         return Reply(go=address("identify"))
-    return call.screen("answer", shown=answered, known=known)
+    return call.screen("answer", shown=answered, known=known, total=sum(map(len, visits)))
 
 
 @action(Permission.IDENTIFY)
@@ -119,7 +119,7 @@ def take_apart(call: Call, sighting: list[int]) -> Reply:
 @action(Permission.IDENTIFY)
 def find_cats(call: Call, q: str = "") -> Reply:
     listing = call.gallery.cats.search(q, size=CATS_SUGGESTED)
-    return call.screen("found", cats=listing.cats)
+    return call.screen("found", cats=listing.cats, total=listing.total)
 
 
 @action(Permission.IDENTIFY, slow=True)

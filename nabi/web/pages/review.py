@@ -1,5 +1,6 @@
 """Review: the curators' queues."""
 
+from gallery.recognition.review import QUEUE
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.paging import has_next_page, one_page
@@ -22,6 +23,7 @@ def review(call: Call, page: int = 0) -> Reply:
         "pending",
         groups=answered,
         total=gallery.sightings.count_pending(),
+        grouped=sum(map(len, groups)),
         colonies=gallery.colonies.all(),
         page=page,
         more=has_next_page(len(groups), page, GROUPS_A_PAGE),
@@ -45,12 +47,13 @@ def duplicates(call: Call) -> Reply:
 
 @page(Permission.CURATE)
 def suspects(call: Call) -> Reply:
-    return call.screen("suspects", suspects=call.gallery.review.suspects(), photos=call.gallery.sightings.newest_of)
+    gallery = call.gallery
+    return call.screen("suspects", suspects=gallery.review.suspects(), most=QUEUE, photos=gallery.sightings.newest_of)
 
 
 @page(Permission.CURATE)
 def divided(call: Call) -> Reply:
-    return call.screen("divided", cats=call.gallery.review.divided())
+    return call.screen("divided", cats=call.gallery.review.divided(), most=QUEUE)
 
 
 @action(Permission.CURATE)

@@ -33,6 +33,7 @@ def training(call: Call) -> Reply:
         models=[(model, Recipe.of_model(model.recipe).name) for model in gallery.models.all()],
         uptake=gallery.models.uptake(),
         runs=runs,
+        most_runs=RUNS_SHOWN,
         settings=gallery.settings,
         rates=STRANGER_RATES,
         options=Recipe.model_fields,
@@ -49,7 +50,7 @@ def report(call: Call, run: list[int]) -> Reply:
     reports = [compared.result.report for compared in runs if compared.result.report]
     on_map = {point.cat for report in reports for point in report.map_after}
     effects = {shown.id: effect_of(shown, call.gallery.models) for shown in runs}
-    return call.screen("report", runs=runs, effects=effects, cats=call.gallery.cats.by_id(on_map))
+    return call.screen("report", runs=runs, ticked=len(run), effects=effects, cats=call.gallery.cats.by_id(on_map))
 
 
 @action(Permission.TRAIN, slow=True)

@@ -2,8 +2,10 @@ import io
 import os
 import random
 import struct
+import tempfile
 import zipfile
 import zlib
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,8 @@ import pytest
 
 from gallery.transfer.sources import open_source, open_uploads, unlabelled
 from reid_core.errors import NabiError
+
+NOBODY = 65534
 
 
 def tree(*paths, **tables):
@@ -164,13 +168,25 @@ def test_bulk_photos_are_undated_and_may_share_a_name():
     assert source.ignored == ["a.AAE"]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read every folder")
-def test_an_unreadable_folder_is_named(tmp_path):
-    write(tmp_path, tree("Tom/1.jpg", "Bo/1.jpg", "lost+found/1"))
-    for name in ("Bo", "lost+found"):
-        (tmp_path / name).chmod(0)
-    with open_source(tmp_path) as source:
-        assert (cats(source), names(source.skipped)) == ({"Tom/1.jpg": "Tom"}, ["Bo"])
+@contextmanager
+def as_an_ordinary_user():
+    """Root can read every folder."""
+    user = os.geteuid()
+    os.seteuid(user or NOBODY)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+
+
+def test_an_unreadable_folder_is_named():
+    with as_an_ordinary_user(), tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        write(root, tree("Tom/1.jpg", "Bo/1.jpg", "lost+found/1"))
+        for name in ("Bo", "lost+found"):
+            (root / name).chmod(0)
+        with open_source(root) as source:
+            assert (cats(source), names(source.skipped)) == ({"Tom/1.jpg": "Tom"}, ["Bo"])
 
 
 def test_links_are_followed_and_those_that_loop_or_lead_nowhere_are_named(tmp_path):

@@ -1,16 +1,8 @@
-from gallery.store.roles import OPERATOR
-from nabi.web.handlers import HANDLERS, Call
-from nabi.web.texts import Texts
 from tests.support.galleries import populate
+from tests.support.handlers import answer
 from trainer.execution import run_now
 from trainer.recipe import WHITENING
 from trainer.runs import Order
-
-
-def answer(site, handler, query=""):
-    reply = HANDLERS[handler].answer(Call(site, OPERATOR, Texts("en"), "").with_query(query))
-    assert reply.error is None
-    return reply
 
 
 def test_after_a_rollback_every_page_names_one_live_model(site, gallery):

@@ -1,0 +1,11 @@
+"""Calling a handler with no server."""
+
+from gallery.store.roles import OPERATOR
+from nabi.web.handlers import HANDLERS, Call
+from nabi.web.texts import Texts
+
+
+def answer(site, handler, query="", by=OPERATOR):
+    reply = HANDLERS[handler].answer(Call(site, by, Texts("en"), "").with_query(query))
+    assert reply.error is None
+    return reply
