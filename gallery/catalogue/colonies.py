@@ -93,6 +93,7 @@ class Colonies:
             raise NabiError("Choose two different ones to merge.")
         with changing(self.record, Action.MERGE_COLONIES, by) as change:
             change.subject = f"{self.name_of(source)} → {self.name_of(into)}"
+            change.relies_on("colonies", into)
             for link in pointing_at("colonies"):
                 change.repoint(link, source, into)
             change.delete("colonies", source)

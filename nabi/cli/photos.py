@@ -43,7 +43,7 @@ def _print_import(report: "ImportReport") -> None:
     if report.unknown_columns:
         warn(f"These columns are not known, and were left out: {', '.join(report.unknown_columns)}.")
     if report.ignored:
-        warn(f"Ignored, since they are no photos: {', '.join(report.ignored)}.")
+        warn(f"Ignored, since they are not photos: {', '.join(report.ignored)}.")
     for label, remark in report.remarks:
         warn(f"{label}: {remark}")
     for label, error in report.skipped:

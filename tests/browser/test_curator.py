@@ -62,11 +62,18 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     go(page, "duplicates")
     key(page, "y")
     sees(page, "Merged: Twin → Cat 3")
-    skipped = page.locator(".item .sides").first.inner_text()
+    sees(page, "Nothing to review")
+
+    enrol(gallery, "Second twin", 20, (7, 8))
+    enrol(gallery, "Third twin", 40, (7, 8))
+    go(page, "duplicates")
+    expect(page.locator(".item")).to_have_count(2)
+    skipped = page.locator(".item h2").first.inner_text()
     key(page, "s")
     key(page, "n")
     sees(page, "Saved.")
-    assert skipped not in page.locator(".item .sides").all_inner_texts()
+    expect(page.locator(".item")).to_have_count(0)
+    assert [pair.cat.name for pair in gallery.review.duplicates().pairs] == [skipped]
 
 
 def test_an_edit_saves_only_what_was_changed_and_a_filtered_list_is_saved(sign_in, gallery):

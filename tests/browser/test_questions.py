@@ -169,3 +169,30 @@ def test_namesakes_head_the_same_cat_queue_even_with_no_photo_and_a_dead_cat_is_
     sees(page, "Dead")
     key(page, "y")
     sees(page, "Status: which is right?")
+
+
+def test_the_later_of_two_people_dating_a_sighting_is_asked_and_keeps_their_date(sign_in, gallery):
+    enrol(gallery, "Tom", 1)
+    early, late = sign_in(Role.ADMIN), sign_in(Role.CURATOR)
+    for page, moment in ((early, "2024-03-05T10:00"), (late, "2024-04-06T11:00")):
+        go(page, "sighting?id=1")
+        page.get_by_label("Seen on").fill(moment)
+    press(early, "Save")
+    sees(early, "Saved.")
+    press(late, "Save")
+    sees(late, "A admin · Corrected a sighting Tom")
+    press(late, "Look again")
+    expect(late.get_by_label("Seen on")).to_have_value("2024-04-06T11:00")
+    assert gallery.sightings.get([1])[0].seen_at.startswith("2024-03-05T10:00")
+
+
+def test_undoing_an_import_from_one_cats_history_says_how_many_cats_go(sign_in, gallery):
+    gallery.import_from(Source([Item(f"line {number}", {"cat": f"Cat {number}"}, None) for number in range(25)]))
+    page = sign_in(Role.ADMIN)
+    go(page, "history?cat=1")
+    press(page, "Undo")
+    expect(page.locator("dialog h2")).to_contain_text("25")
+    assert gallery.cats.count() == 25
+    press(page, "Change all of it")
+    sees(page, "Undone.")
+    assert gallery.cats.count() == 0

@@ -69,3 +69,16 @@ def test_a_change_that_was_undone_or_a_cat_that_is_newer_than_the_page_needs_no_
     page = on_a_page(gallery)
     gallery.undo(WORK["move"](gallery, OPERATOR).id)
     assert gallery.labelling.name([1], enrol(gallery, "Newer", 77), page).id
+
+
+def test_a_colony_that_was_renamed_since_the_page_was_drawn_is_asked_about(gallery):
+    for name in ("Park", "Dock"):
+        gallery.colonies.add(name, OPERATOR)
+    stale = on_a_page(gallery)
+    gallery.colonies.rename(1, "School", OPERATOR)
+    with pytest.raises(Stale):
+        gallery.colonies.rename(1, "Big park", stale)
+    with pytest.raises(Stale):
+        gallery.colonies.merge(1, 2, stale)
+    with pytest.raises(Stale):
+        gallery.colonies.merge(2, 1, stale)

@@ -113,3 +113,18 @@ def test_an_admin_may_send_more_only_to_the_upload_route(admin):
     large = bytes(61 * 2**20)
     paths = ["/upload", "/gradio_api/run/upload", "/join/upload", "/gradio_api/upload"]
     assert [admin.post(path, content=large).status_code for path in paths] == [200, 413, 413, 404]
+
+
+def test_one_file_that_two_people_send_at_once_arrives_for_both(gallery, url, admin):
+    other = Client(url).join(gallery, "Mina", Role.VOLUNTEER)
+    tokens = {client: client.store(photo(1)) for client in (admin, other)}
+    replies = [client.call("upload", file=token, file_name="cat.jpg") for client, token in tokens.items()]
+    assert [(reply.get("error"), reply["go"].split("?")[0]) for reply in replies] == [(None, "#/answer")] * 2
+    assert len(gallery.sightings.all()) == 1
+
+
+def test_sending_a_photo_never_makes_a_colony(gallery, admin):
+    gallery.colonies.add("Park", OPERATOR)
+    reply = admin.upload("upload", {"cat.jpg": photo(1)}, colony_id="Prak")
+    assert reply["error"] == "That colony no longer exists."
+    assert [colony.name for colony in gallery.colonies.all()] == ["Park"]
