@@ -1,9 +1,12 @@
 """How far the history had come when a page was drawn."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from gallery.store.record import Record
 from reid_core.errors import NabiError
+
+if TYPE_CHECKING:  # `nabi --help` loads this file, and the record would bring NumPy with it
+    from gallery.store.record import Record
 
 MOST_DIGITS = 15
 
@@ -14,7 +17,7 @@ class Version:
     last_line: int  # in changes, where actions on people, settings and models leave a line and no rows
 
     @classmethod
-    def of(cls, record: Record) -> "Version":
+    def of(cls, record: "Record") -> "Version":
         sql = "SELECT (SELECT max(id) FROM change_rows), (SELECT max(id) FROM changes)"
         ((last_row, last_line),) = record.all(sql)
         return cls(last_row or 0, last_line or 0)
