@@ -21,7 +21,7 @@ from gallery.transfer.transcripts import Summary, utterances, write_transcript
 from reid_core.errors import NabiError
 
 COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
-LIST_COLUMNS = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS)
+LIST_COLUMNS = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS, "cat_id")
 LEFT_OUT_FILE = "missing-photos.txt"
 Cells = dict[str, object]
 
