@@ -16,6 +16,7 @@ from reid_core.derived import Unusable, load_or_make
 from reid_core.errors import NabiError
 
 Engine = Callable[[np.ndarray], np.ndarray]
+GRAPH_VERSION = 2  # raise it when quantising.py writes a different graph, so that a cached one is made again
 PACKAGES = Path(__file__).resolve().parents[1]  # started here, a child process finds Nabi even if it is not installed
 
 
@@ -37,7 +38,7 @@ def _has_gpu() -> bool:
 
 def _run_in_int8(backbone: Backbone) -> Engine:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nabi")
-    graph = cache / f"{backbone.fingerprint}.onnx"
+    graph = cache / f"{backbone.fingerprint}-v{GRAPH_VERSION}.onnx"
     return load_or_make(
         load=lambda: _load_graph(graph),
         make=lambda: _quantise_in_child(backbone, graph),

@@ -6,6 +6,7 @@ import sys
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
@@ -15,7 +16,6 @@ from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.networks import build
 
-SCALED_LAYERS = ("attn.qkv", "mlp.fc1", "mlp.fc2")
 SMALLEST_TOKEN = 0.2  # a smaller token is not enlarged further, which also rules out a division by zero
 ONNX_OPSET = 20
 
@@ -26,20 +26,39 @@ class TokenScaled(nn.Module):
     Dynamic int8 uses one scale for a whole input, and DINOv2 has a few tokens ten times larger than the rest.
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, *, after_gelu: bool = False) -> None:
         super().__init__()
         self.linear = linear
+        self.after_gelu = after_gelu
 
     def forward(self, tokens: Tensor) -> Tensor:
-        size = tokens.abs().amax(-1, keepdim=True).clamp_min(SMALLEST_TOKEN)
-        return (tokens / size) @ self.linear.weight.T * size + self.linear.bias
+        # GELU gives nothing below -0.17, which is within SMALLEST_TOKEN, so a pass over the widest tensor is saved.
+        magnitudes = tokens if self.after_gelu else tokens.abs()
+        size = magnitudes.amax(-1, keepdim=True).clamp_min(SMALLEST_TOKEN)
+        return (tokens * size.reciprocal()) @ self.linear.weight.T * size + self.linear.bias
+
+
+def _fold_scale(linear: nn.Linear, scale: Tensor) -> None:
+    """Make the layer's own weights apply the scale that follows it."""
+    linear.weight.mul_(scale[:, None])
+    linear.bias.mul_(scale)
+
+
+def _prepare_block(block: Any) -> None:
+    """Rewrite a transformer block for int8. In float, it gives what it gave before."""
+    _fold_scale(block.attn.proj, block.ls1.gamma)
+    _fold_scale(block.mlp.fc2, block.ls2.gamma)
+    block.ls1 = nn.Identity()
+    block.ls2 = nn.Identity()
+    block.attn.qkv = TokenScaled(block.attn.qkv)
+    block.mlp.fc1 = TokenScaled(block.mlp.fc1)
+    block.mlp.fc2 = TokenScaled(block.mlp.fc2, after_gelu=True)
 
 
 def quantise(backbone: Backbone, out: Path) -> None:
     network = build(backbone)
-    for name, _ in list(network.named_modules()):
-        if name.endswith(SCALED_LAYERS):
-            network.set_submodule(name, TokenScaled(network.get_submodule(name)))  # type: ignore[arg-type]
+    for block in network.get_submodule("vit.blocks").children():
+        _prepare_block(block)
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent) as folder:
         exact = Path(folder, "float.onnx")
