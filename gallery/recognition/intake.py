@@ -100,7 +100,10 @@ class Intake:
 
     def known(self, data: bytes) -> str | None:
         """The stored photo that these bytes are, or were the upload of."""
-        return self.record.value("SELECT sha FROM photos WHERE sha = ?1 OR upload_sha = ?1", sha256(data))
+        return self._known_by_hash(sha256(data))
+
+    def _known_by_hash(self, upload_sha: str) -> str | None:
+        return self.record.value("SELECT sha FROM photos WHERE sha = ?1 OR upload_sha = ?1", upload_sha)
 
     def stored(self, sha: str) -> CleanPhoto:
         jpeg = self.photos.read(sha)
@@ -112,16 +115,18 @@ class Intake:
 
     def glance(self, data: bytes) -> CleanPhoto:
         """Read a photo that will not be kept."""
-        sha = self.known(data)
+        upload_sha = sha256(data)
+        sha = self._known_by_hash(upload_sha)
         if sha and self.has_file(sha):
             return self.stored(sha)
         picture = decode(data)
         found = self.vision.find(picture.image)
-        return CleanPhoto(None, sha256(data), None, picture.image.size, picture.image, _taken_at(picture), found)
+        return CleanPhoto(None, upload_sha, None, picture.image.size, picture.image, _taken_at(picture), found)
 
     def read(self, data: bytes) -> CleanPhoto:
         """Read a photo in order to keep it. A copy of a stored photo gives that photo."""
-        sha = self.known(data)
+        upload_sha = sha256(data)
+        sha = self._known_by_hash(upload_sha)
         if sha and self.has_file(sha):
             return self.stored(sha)
         picture = decode(data)
@@ -132,7 +137,7 @@ class Intake:
             return replace(stored, taken_at=stored.taken_at or taken_at)
         jpeg = encode(full) if sha is None else _lost_file(sha, data, picture, full)
         found = self.vision.find(picture.image)
-        return CleanPhoto(sha or sha256(jpeg), sha256(data), jpeg, full.size, picture.image, taken_at, found)
+        return CleanPhoto(sha or sha256(jpeg), upload_sha, jpeg, full.size, picture.image, taken_at, found)
 
     def describe(self, photo: CleanPhoto, box: Box | None = None) -> BoxFeatures:
         box = box or main_box(photo.found)
