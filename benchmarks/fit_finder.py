@@ -22,14 +22,14 @@ from reid_core.finder import PROBE_FILE, Finder, blobs
 
 PATCH_PIXELS = 14
 SIDE = FINDER.size // PATCH_PIXELS  # in patches
-PATCH_STEP = 3  # every third patch is fitted on
+PATCH_STEP = 2  # every second patch is fitted on
 BOX_MARGIN = 0.02  # a patch this near to a box is not sure to be background
 ROUNDS = 3
 SURE_CAT_LOGIT = 1.5
 BACKGROUND_LOGIT = 0.5
 PATCH_PROBE_C = 0.003  # scikit-learn's inverse strength of regularisation
 BLOB_PROBE_C = 0.02
-EASING_LOGIT = 1.2  # the rounds leave the patch probe too strict for a cat seen from above
+EASING_LOGIT = 1.8  # the rounds leave the patch probe too strict for a cat seen from above
 LENIENCY_LOGIT = 3
 CAT_OVERLAP = 0.3  # a blob that overlaps a cat's box by more is that cat
 

@@ -54,8 +54,9 @@ class Backbone:
         """(1, 3, size, size). The box is squeezed to a square, since a centre crop cuts ears off."""
         edges = box.pixels(*image.size)
         square = image.resize((self.size, self.size), Image.Resampling.BICUBIC, edges, reducing_gap=REDUCING_GAP)
-        pixels = (np.asarray(square, np.float32) / 255 - self.mean) / self.std
-        return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
+        channels = np.asarray(square).transpose(2, 0, 1).astype(np.float32, order="C")
+        mean, std = np.array([self.mean, self.std], np.float32)[:, :, None, None]
+        return ((channels / 255 - mean) / std)[None]
 
 
 def _dinov2(name: str, width: str, revision: str, size: int, prior: Prior | None) -> Backbone:
@@ -85,7 +86,7 @@ REGISTRY = {
         Backbone("miewid", "conservationxlabs/miewid-msv3", None, 440, NO_LICENCE, Pooling.MIEWID),
     )
 }
-FINDER = replace(REGISTRY["fast"], name="finder", size=224, pooling=Pooling.PATCHES, prior=None)
+FINDER = replace(REGISTRY["fast"], name="finder", size=182, pooling=Pooling.PATCHES, prior=None)
 
 
 @contextmanager
