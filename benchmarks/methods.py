@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.sets import imported
 from gallery.gallery import Gallery
-from gallery.transfer.sources import open_source
 from trainer.comparison import standings
 from trainer.dataset import load_dataset
 from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
@@ -21,13 +21,6 @@ RECIPES = [
     Recipe(loss=Loss.CENTER, center_weight=0),
     *(Recipe.of(loss=loss, start="random") for loss in (Loss.TRIPLET, Loss.SUBCENTER_ARCFACE)),
 ]
-
-
-def imported(table: Path, folder: Path) -> Gallery:
-    gallery = Gallery(folder)
-    with open_source(table) as source:
-        gallery.import_from(source)
-    return gallery
 
 
 def column(gallery: Gallery) -> dict[str, str]:

@@ -9,8 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.methods import imported
-from reid_core.backbones import STANDARD_PRIOR
+from benchmarks.sets import imported
 from reid_core.decision import Advice, decide_with_no_cats
 from reid_core.findings import weakest_link
 from reid_core.verdict import Rule
@@ -28,7 +27,7 @@ def shares_doubted(data: Dataset, recipe: Recipe) -> tuple[float, float]:
     """Of visits with two or three photos: those of one cat, and those of two cats of one colony."""
     chance = np.random.default_rng(0)
     study = Study(data)
-    calibration = calibrated(study, recipe, STANDARD_PRIOR, Rule()).calibration
+    judge = calibrated(study, recipe, Rule()).calibration.judge
     has_real_visits = len(np.unique(data.visits)) < REAL_VISITS_SHARE * len(data)
     groups = data.visits if has_real_visits else data.cats
 
@@ -36,7 +35,7 @@ def shares_doubted(data: Dataset, recipe: Recipe) -> tuple[float, float]:
         return chance.permutation(visit)[: chance.integers(fewest, fewest + 2)]
 
     def is_doubted(embeddings: np.ndarray) -> bool:
-        return Advice.MIXED in decide_with_no_cats(weakest_link(embeddings), calibration).advice
+        return Advice.MIXED in decide_with_no_cats(weakest_link(embeddings), judge).advice
 
     one_cat, two_cats = [], []
     for fold, vectors in study.embeddings(study.outcome(recipe).heads):

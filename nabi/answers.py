@@ -10,6 +10,7 @@ def answer_json(answer: Answer) -> dict[str, Any]:
         "cats_found": answer.cats_found,
         "verdict": answer.verdict,
         "candidates": [_candidate(candidate) for candidate in answer.candidates],
+        "new_probability": answer.new_probability,
         "elsewhere": _candidate(answer.elsewhere) if answer.elsewhere else None,
         "advice": answer.advice,
     }
@@ -21,6 +22,7 @@ def _candidate(candidate: Candidate) -> dict[str, Any]:
         "id": cat.id,
         "name": cat.name,
         "score": candidate.score,
+        "probability": candidate.probability,
         "colony": cat.colony,
         "status": cat.details.status,
     }

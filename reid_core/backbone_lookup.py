@@ -20,8 +20,7 @@ def find_backbone(choice: str) -> Backbone:
     """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights."""
     name, _, folder = choice.strip().partition("=")
     if name in REGISTRY and folder:
-        # The prior was measured with the registry's weights, and says nothing about others.
-        return _pinned_to_folder(replace(REGISTRY[name], prior=None), Path(folder))
+        return _pinned_to_folder(REGISTRY[name], Path(folder))
     if name in REGISTRY:
         return _pinned_to_hub(REGISTRY[name])
     if Path(choice).is_dir():

@@ -1,4 +1,4 @@
-"""The registry of frozen backbones. Preprocessing, revision, licence and prior travel with the weights."""
+"""The registry of frozen backbones. Preprocessing, revision and licence travel with the weights."""
 
 import hashlib
 from collections.abc import Iterator
@@ -11,17 +11,12 @@ from PIL import Image
 
 from reid_core.box import Box
 from reid_core.errors import NabiError
-from reid_core.verdict import Prior
 
 Colour = tuple[float, float, float]
 NO_LICENCE = "none stated"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 REDUCING_GAP = 1.5  # Pillow first shrinks by whole factors, which is fast, down to this many times the final size
-
-# Chosen on the `street` and `pets` photos.
-STANDARD_PRIOR = Prior(match=0.915, unknown=0.785, step=0.03)
-FAST_PRIOR = Prior(match=0.92, unknown=0.785, step=0.03)
 
 
 class Pooling(StrEnum):
@@ -41,7 +36,6 @@ class Backbone:
     pooling: Pooling = Pooling.OWN
     mean: Colour = IMAGENET_MEAN
     std: Colour = IMAGENET_STD
-    prior: Prior | None = None
     folder: str | None = None
 
     @property
@@ -59,18 +53,18 @@ class Backbone:
         return ((channels / 255 - mean) / std)[None]
 
 
-def _dinov2(name: str, width: str, revision: str, size: int, prior: Prior | None) -> Backbone:
+def _dinov2(name: str, width: str, revision: str, size: int) -> Backbone:
     repo = f"timm/vit_{width}_patch14_reg4_dinov2.lvd142m"
-    return Backbone(name, repo, revision, size, "Apache-2.0", Pooling.TOKENS, prior=prior)
+    return Backbone(name, repo, revision, size, "Apache-2.0", Pooling.TOKENS)
 
 
 DEFAULT = "standard"
 REGISTRY = {
     backbone.name: backbone
     for backbone in (
-        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=294, prior=STANDARD_PRIOR),
-        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", size=196, prior=FAST_PRIOR),
-        _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", size=224, prior=None),
+        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=224),
+        _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", size=196),
+        _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", size=224),
         Backbone(
             "efficientnetv2",
             "timm/tf_efficientnetv2_s.in21k",
@@ -86,7 +80,13 @@ REGISTRY = {
         Backbone("miewid", "conservationxlabs/miewid-msv3", None, 440, NO_LICENCE, Pooling.MIEWID),
     )
 }
-FINDER = replace(REGISTRY["fast"], name="finder", size=182, pooling=Pooling.PATCHES, prior=None)
+FINDER = replace(REGISTRY["fast"], name="finder", size=182, pooling=Pooling.PATCHES)
+
+
+def is_superseded(backbone: Backbone) -> bool:
+    """Whether the registry now runs the same weights in another way, such as at another size."""
+    listed = REGISTRY.get(backbone.name)
+    return listed is not None and listed.revision == backbone.revision and listed.fingerprint != backbone.fingerprint
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The first step to a verdict: from one question's cosines to what they say. No threshold is needed yet.
+"""The first step to a verdict: from one question's cosines to what they say. No judge is needed yet.
 
 A volunteer's question and a trial both take this step, and then `reid_core.decision.decide`.
 """
@@ -9,45 +9,75 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from reid_core.matching import Evidence, Ranking, Vectors, rank_cats, weigh
+from reid_core.matching import Neighbourhood, Ranking, Signal, Vectors, rank_cats
+from reid_core.verdict import Mode
 
 NO_COLONY = 0
 LEFT_OUT = 0  # in place of a row's cat, it keeps that row out of a search
+LISTED = 10  # cats that are weighed one by one
+LISTED_OUTSIDERS = 2  # of other colonies, besides
+NEARBY = 40  # cats whose photos show how common a look is
+WANDERING = 0.03  # how often a cat of another colony is expected, where one of the colony has 1
+UNLISTED_SHARPNESS = 15  # about what the judge makes of a difference in score, in log odds
 
 
 @dataclass(frozen=True)
 class Roster:
-    """The gallery's cats: their ids (C), their colonies (C) and whether each is adopted or dead (C)."""
+    """The gallery's C cats, in the order of their ids."""
 
     ids: np.ndarray
     colonies: np.ndarray
-    gone: np.ndarray
+    gone: np.ndarray  # adopted or dead
+    expected: np.ndarray  # how likely each is to turn up, in proportion to the others
 
     def searched_in(self, colony: int) -> np.ndarray:
-        """The cats to search for a colony: its own and, if it has any, those whose colony is not known."""
+        """Which cats to search for a colony: its own and, if it has any, those whose colony is not known."""
         own = self.colonies == colony
         if colony == NO_COLONY or not own.any():
-            return np.empty(0, int)
-        return self.ids[own | (self.colonies == NO_COLONY)]
+            return np.zeros(len(own), bool)
+        return own | (self.colonies == NO_COLONY)
 
-    def is_gone(self, cat: int) -> bool:
-        return bool(self.gone[self.ids == cat].any())
+
+@dataclass(frozen=True)
+class Evidence:
+    """What speaks for one cat, for a researcher to read."""
+
+    score: float
+    gap: float | None  # its lead over the best other cat; None if there is no other
+    distinctness: float  # how far the score is above that of the nearest other cats' photos
 
 
 @dataclass(frozen=True)
 class Findings:
-    """All that a verdict rests on."""
+    """All that a verdict rests on. S cats are listed: those that were searched, by score, and then outsiders.
 
-    cat: int  # the one that came first
-    evidence: Evidence  # for that cat
-    gone: bool  # that cat is adopted or dead
-    weakest_score: float  # that cat's score with the photo that is least like it
-    outsider: Evidence | None  # for a cat of another colony, if one scores higher still
+    `signals` and `log_priors` have one more row, which stands for all the cats that are not listed.
+    """
+
+    cats: np.ndarray
+    searched: int  # how many of them are not outsiders
+    signals: np.ndarray  # (S + 1, signals)
+    log_priors: np.ndarray  # (S + 1), given that the cat is known
+    gone: np.ndarray
+    weakest_scores: np.ndarray  # with the photo that is least like each
     photos: int
     cat_found: bool  # a cat was found or boxed in the photos
     in_colony: bool  # the search was narrowed to a colony
-    gallery_cats: int  # how many cats the photos were compared with, in all colonies
     weakest_link: float | None = None  # among the photos themselves
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.of(self.photos, self.in_colony)
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.signals[:-1, Signal.SCORE]
+
+    def evidence(self, place: int) -> Evidence:
+        score = float(self.scores[place])
+        rivals = np.delete(self.scores, place)
+        crowd = self.signals[place, [Signal.CROWD_AT_CAT, Signal.CROWD_AT_PHOTO]].mean()
+        return Evidence(score, score - float(rivals.max()) if len(rivals) else None, score - float(crowd))
 
 
 def frames_that_count(cat_found: Sequence[bool] | np.ndarray) -> list[int]:
@@ -64,60 +94,78 @@ def weakest_link(queries: np.ndarray) -> float | None:
     return 1 - float(linkage(distances, "single")[-1, 2])
 
 
+@dataclass(frozen=True)
+class Collection:
+    """What a search looks through, as one head sees it."""
+
+    vectors: Vectors  # of the stored sightings
+    references: np.ndarray  # (R, E): cats of other galleries
+    roster: Roster
+
+
 class Search:
     """The P photos of one visit, compared with N stored sightings.
 
     `queries` (P, E) are the photos' embeddings and `cosines` is (P, N). `cats` (N) is 0 or less for rows to leave out.
     """
 
-    def __init__(
-        self, queries: np.ndarray, cosines: np.ndarray, cats: np.ndarray, vectors: Vectors, roster: Roster
-    ) -> None:
+    def __init__(self, queries: np.ndarray, cosines: np.ndarray, cats: np.ndarray, collection: Collection) -> None:
         self._queries = queries
         self._cosines = cosines
         self._cats = cats
-        self._vectors = vectors
-        self._roster = roster
-        self._weighed: dict[int, Evidence] = {}
+        self._collection = collection
         self.weakest_link = weakest_link(queries)
         self.everywhere = rank_cats(cosines, cats)
+        self._in_roster = np.searchsorted(collection.roster.ids, self.everywhere.cats)
 
     def ranking(self, colony: int) -> Ranking:
         """A colony with no cat to search gives the whole gallery's ranking."""
-        return self._narrowed(colony) or self.everywhere
+        searched, _ = self._searched(colony)
+        return Ranking(self.everywhere.cats[searched], self.everywhere.scores[searched])
 
     def findings(self, colony: int, *, cat_found: bool) -> Findings:
         """There must be at least one cat in `everywhere`."""
-        narrowed = self._narrowed(colony)
-        first = (narrowed or self.everywhere).first
-        first_anywhere = self.everywhere.first
-        photo_scores = self._cosines[:, self._cats == first].max(1)
+        ranking, roster = self.everywhere, self._collection.roster
+        searched, in_colony = self._searched(colony)
+        insiders = np.flatnonzero(searched)[:LISTED]
+        places = np.concatenate([insiders, np.flatnonzero(~searched)[:LISTED_OUTSIDERS]])
+        listed = Ranking(ranking.cats[places], ranking.scores[places])
+        neighbourhood = self._neighbourhood(np.union1d(ranking.cats[:NEARBY], listed.cats))
+        signals = neighbourhood.signals(listed)
+
+        priors = roster.expected[self._in_roster] * np.where(searched, 1, WANDERING)
+        priors /= priors.sum()
+        # The cats that are not listed count as so many copies of the last that is, by how far they trail it.
+        copies = np.delete(
+            priors * np.exp(UNLISTED_SHARPNESS * (ranking.scores - ranking.scores[insiders[-1]])), places
+        )
+        with np.errstate(divide="ignore"):
+            log_priors = np.log(np.append(priors[places], copies.sum()))
         return Findings(
-            cat=first,
-            evidence=self.evidence(first),
-            gone=self._roster.is_gone(first),
-            weakest_score=float(photo_scores.min()),
-            outsider=None if first_anywhere == first else self.evidence(first_anywhere),
+            cats=listed.cats,
+            searched=len(insiders),
+            signals=np.vstack([signals, signals[len(insiders) - 1]]),
+            log_priors=log_priors,
+            gone=roster.gone[self._in_roster[places]],
+            weakest_scores=neighbourhood.weakest_scores(listed.cats),
             photos=len(self._queries),
             cat_found=cat_found,
-            in_colony=narrowed is not None,
-            gallery_cats=len(self.everywhere.cats),
+            in_colony=in_colony,
             weakest_link=self.weakest_link,
         )
-
-    def evidence(self, cat: int) -> Evidence:
-        """A cat is always weighed against the whole gallery, so one weighing serves every colony."""
-        if cat not in self._weighed:
-            self._weighed[cat] = weigh(cat, self.everywhere, self._queries, self._cosines, self._cats, self._vectors)
-        return self._weighed[cat]
 
     def closest_row(self, cat: int) -> int:
         """The cat's stored sighting that is most like any of the photos."""
         rows = np.flatnonzero(self._cats == cat)
         return int(rows[self._cosines[:, rows].max(0).argmax()])
 
-    def _narrowed(self, colony: int) -> Ranking | None:
-        keep = np.isin(self.everywhere.cats, self._roster.searched_in(colony))
-        if not keep.any():
-            return None
-        return Ranking(self.everywhere.cats[keep], self.everywhere.scores[keep])
+    def _searched(self, colony: int) -> tuple[np.ndarray, bool]:
+        """Which of the ranked cats are searched, and whether the colony narrowed them."""
+        in_colony = self._collection.roster.searched_in(colony)[self._in_roster]
+        return (in_colony, True) if in_colony.any() else (~in_colony, False)
+
+    def _neighbourhood(self, nearby: np.ndarray) -> Neighbourhood:
+        collection = self._collection
+        return Neighbourhood(
+            self._queries, self._cosines, self._cats, nearby, collection.vectors, collection.references
+        )

@@ -1,20 +1,26 @@
-"""From cosines with stored sightings to a ranking of cats, and the evidence for one of them."""
+"""From cosines with stored sightings to a ranking of cats, and the signals that speak for each."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-from reid_core.head import unit
-
 BELOW_ANY_COSINE = -2
 VISIT_SHARPNESS = 10.0  # a photo that scores 0.1 higher than another counts e times as much
-NEIGHBOURS = 128  # photos of other cats that may explain a likeness
-OWN_PHOTOS = 4  # photos of the cat itself that the query is compared with
-RIDGE = 0.3  # keeps the neighbours from explaining everything
-GAP_WEIGHT = 0.5  # of the lead, in distinctness
-TELLING_GAP = 0.15  # a wider lead says only that the gallery has one cat of this kind
+PHOTOS_A_CAT = 4  # its photos that are most like the query stand for a cat
+CROWD = 10  # photos of other cats that show how common a look is
 Vectors = Callable[[np.ndarray], np.ndarray]  # rows (K) to their embeddings (K, E)
+
+
+class Signal(IntEnum):
+    """The columns of what the judge weighs. The last two are mean cosines with the nearest photos of other cats."""
+
+    SCORE = 0
+    MEAN_COSINE = 1
+    LOG_PHOTOS = 2  # a cat with many photos has many chances of a high score
+    CROWD_AT_CAT = 3
+    CROWD_AT_PHOTO = 4
 
 
 @dataclass(frozen=True)
@@ -22,25 +28,9 @@ class Ranking:
     cats: np.ndarray  # (C,), best first
     scores: np.ndarray  # (C,)
 
-    @property
-    def first(self) -> int:
-        return int(self.cats[0])
-
     def rank_of(self, cat: int) -> int:
         """From 1."""
         return int((self.cats == cat).argmax()) + 1
-
-    def score_of(self, cat: int) -> float:
-        return float(self.scores[self.cats == cat][0])
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What speaks for one cat."""
-
-    score: float
-    gap: float | None  # its lead over the best other cat; None if there is no other
-    distinctness: float
 
 
 def rank_cats(cosines: np.ndarray, cats: np.ndarray) -> Ranking:
@@ -61,36 +51,55 @@ def rank_cats(cosines: np.ndarray, cats: np.ndarray) -> Ranking:
     return Ranking(present[order], scores[order])
 
 
-def weigh(
-    cat: int, ranking: Ranking, queries: np.ndarray, cosines: np.ndarray, cats: np.ndarray, vectors: Vectors
-) -> Evidence:
-    """Distinctness is the likeness left once all that other cats can explain is taken from both sides.
+class Neighbourhood:
+    """The photos near one question: a few of each `nearby` cat, and the reference cats of other galleries.
 
-    Two ginger cats with their heads down are alike in ways that the other ginger cats share. One cat is
-    like itself in ways that they do not.
+    Two ginger cats with their heads down are alike, and so are both to every other ginger cat. The reference cats show
+    that even where a gallery has only one cat of a coat.
     """
-    score = ranking.score_of(cat)
-    rivals = ranking.scores[ranking.cats != cat]
-    gap = score - float(rivals[0]) if len(rivals) else None
 
-    nearness = cosines.mean(0)
-    others = vectors(_nearest(nearness, (cats > 0) & (cats != cat), NEIGHBOURS))
-    own = vectors(_nearest(nearness, cats == cat, OWN_PHOTOS))
-    unexplained = _unexplained_by(others, np.concatenate([queries, own]))
-    of_queries, of_own = np.split(unexplained, [len(queries)])
-    likeness = float((of_queries @ of_own.T).mean())
-    return Evidence(score, gap, likeness + GAP_WEIGHT * min(gap or 0, TELLING_GAP))
+    def __init__(
+        self,
+        queries: np.ndarray,
+        cosines: np.ndarray,
+        cats: np.ndarray,
+        nearby: np.ndarray,
+        vectors: Vectors,
+        references: np.ndarray,
+    ) -> None:
+        rows = np.flatnonzero(np.isin(cats, nearby, kind="table"))
+        nearness = cosines[:, rows].mean(0)
+        order = np.lexsort((-nearness, cats[rows]))
+        self._cats, starts, self._counts = np.unique(cats[rows[order]], return_index=True, return_counts=True)
+        self._mean_cosines = np.add.reduceat(nearness[order], starts) / self._counts
+        self._best_by_photo = np.maximum.reduceat(cosines[:, rows[order]], starts, axis=1)
+        place_within_cat = np.arange(len(order)) - np.repeat(starts, self._counts)
+        kept = rows[order[place_within_cat < PHOTOS_A_CAT]]
+        self._photo_cats = cats[kept]
+        self._photos = vectors(kept)
+        self._references = references.reshape(-1, queries.shape[1])
+        self._query = queries.mean(0, keepdims=True)
 
+    def signals(self, listed: Ranking) -> np.ndarray:
+        """(S, signals), for S of the nearby cats."""
+        places = np.searchsorted(self._cats, listed.cats)
+        own = self._photo_cats == listed.cats[:, None]
+        centres = (own / own.sum(1, keepdims=True)).astype(np.float32) @ self._photos
+        signals = np.empty((len(places), len(Signal)), np.float32)
+        signals[:, Signal.SCORE] = listed.scores
+        signals[:, Signal.MEAN_COSINE] = self._mean_cosines[places]
+        signals[:, Signal.LOG_PHOTOS] = np.log(self._counts[places])
+        signals[:, Signal.CROWD_AT_CAT] = self._crowd(centres, own)
+        signals[:, Signal.CROWD_AT_PHOTO] = self._crowd(self._query, own)
+        return signals
 
-def _unexplained_by(others: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """What ridge regression on `others` (K, E) leaves of `vectors` (M, E), at length 1."""
-    gram = others @ others.T + RIDGE * np.eye(len(others), dtype=np.float32)
-    shares = np.linalg.solve(gram, others @ vectors.T)
-    return unit(vectors - shares.T @ others)
+    def weakest_scores(self, cats: np.ndarray) -> np.ndarray:
+        """Each cat's score with the visit's photo that is least like it."""
+        return self._best_by_photo[:, np.searchsorted(self._cats, cats)].min(0)
 
-
-def _nearest(nearness: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
-    rows = np.flatnonzero(among)
-    if len(rows) <= count:
-        return rows
-    return rows[np.argpartition(-nearness[rows], count)[:count]]
+    def _crowd(self, points: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """`own` (S, K) marks each cat's photos. Where there are too few others, unrelated ones make up the number."""
+        with_photos = np.where(own, BELOW_ANY_COSINE, points @ self._photos.T)
+        with_references = np.broadcast_to(points @ self._references.T, (len(own), len(self._references)))
+        cosines = np.hstack([with_photos, with_references, np.zeros((len(own), CROWD), np.float32)])
+        return np.partition(cosines, -CROWD, axis=1)[:, -CROWD:].mean(1)

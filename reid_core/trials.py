@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reid_core.findings import LEFT_OUT, NO_COLONY, Findings, Roster, Search, frames_that_count
-from reid_core.matching import Evidence
+from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Evidence, Findings, Roster, Search, frames_that_count
 from reid_core.verdict import Mode
 
 BLOCK = 256  # queries compared at a time, which bounds the memory for their cosines
@@ -30,24 +29,28 @@ class Identities:
         return Identities(**{name: column[rows] for name, column in vars(self).items()})
 
     def roster(self) -> Roster:
+        """Every cat is expected alike, since the day that a cat was last seen would give the answer away."""
         cats, first_rows = np.unique(self.cats, return_index=True)
-        return Roster(cats, self.colonies[first_rows], self.gone[first_rows])
+        return Roster(cats, self.colonies[first_rows], self.gone[first_rows], np.ones(len(cats)))
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`mode`, `rank` and `evidence` describe the question as it was put, with all of its photos.
-
-    Thresholds are set on those. `findings` are what a volunteer's answer would rest on, and so what `decide` takes.
-    They leave out a visit's frames that show no cat.
-    """
+    """One question, and what a volunteer's answer to it would rest on."""
 
     rows: list[int]
     cat: int
-    mode: Mode
-    rank: int | None  # of its own cat, from 1; None when asked as a stranger
-    evidence: Evidence  # for the cat that came first
+    rank: int | None  # of its own cat by score, from 1; None when asked as a stranger
     findings: Findings
+
+    @property
+    def mode(self) -> Mode:
+        return self.findings.mode
+
+    @property
+    def evidence(self) -> Evidence:
+        """For the cat with the highest score."""
+        return self.findings.evidence(0)
 
     @property
     def known(self) -> bool:
@@ -73,9 +76,11 @@ def ranks(vectors: np.ndarray, who: Identities, rows: Sequence[int] | np.ndarray
     return found
 
 
-def run_trials(vectors: np.ndarray, who: Identities, visits: Sequence[list[int]]) -> Iterator[Trial]:
+def run_trials(
+    vectors: np.ndarray, who: Identities, visits: Sequence[list[int]], references: np.ndarray
+) -> Iterator[Trial]:
     """Ask about each visit's rows one by one and together, in the whole gallery and in their colony."""
-    examiner = _Examiner(vectors, who)
+    examiner = _Examiner(vectors, who, references)
     stream = cosine_rows(vectors, [row for visit in visits for row in visit])
     for visit in visits:
         cosines = np.stack([next(stream)[1] for _ in visit])
@@ -83,10 +88,10 @@ def run_trials(vectors: np.ndarray, who: Identities, visits: Sequence[list[int]]
 
 
 class _Examiner:
-    def __init__(self, vectors: np.ndarray, who: Identities) -> None:
+    def __init__(self, vectors: np.ndarray, who: Identities, references: np.ndarray) -> None:
         self.vectors = vectors
         self.who = who
-        self.roster = who.roster()
+        self.collection = Collection(vectors.__getitem__, references, who.roster())
 
     def ask_about_visit(self, visit: list[int], cosines: np.ndarray) -> Iterator[Trial]:
         """`cosines` is (P, N), for the visit's P rows."""
@@ -112,24 +117,10 @@ class _Examiner:
         if self.who.colonies[rows[0]] != NO_COLONY:
             colonies.append(int(self.who.colonies[rows[0]]))
 
-        queries = self.vectors[rows]
         cat_found = self.who.cat_found[rows]
         counted = frames_that_count(cat_found)
-        as_put = Search(queries, cosines, cats, self._embeddings, self.roster)
-        as_answered = as_put
-        if len(counted) < len(rows):
-            as_answered = Search(queries[counted], cosines[counted], cats, self._embeddings, self.roster)
-
+        search = Search(self.vectors[rows][counted], cosines[counted], cats, self.collection)
         for colony in colonies:
-            ranking = as_put.ranking(colony)
-            yield Trial(
-                rows=rows,
-                cat=cat,
-                mode=Mode.of(len(rows), in_colony=colony != NO_COLONY),
-                rank=ranking.rank_of(cat) if known else None,
-                evidence=as_put.evidence(ranking.first),
-                findings=as_answered.findings(colony, cat_found=bool(cat_found.any())),
-            )
-
-    def _embeddings(self, rows: np.ndarray) -> np.ndarray:
-        return self.vectors[rows]
+            findings = search.findings(colony, cat_found=bool(cat_found.any()))
+            if colony == NO_COLONY or findings.in_colony:  # else it is the same question again
+                yield Trial(rows, cat, search.ranking(colony).rank_of(cat) if known else None, findings)

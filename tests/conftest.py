@@ -7,7 +7,7 @@ from hypothesis import settings
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.site import Site
-from tests.support.drawn import TINY, DrawnVision
+from tests.support.drawn import TINY, TINY_STARTER, DrawnVision
 from tests.support.servers import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +23,14 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") and os.environ.get("NABI_TEST_PHOTOS"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def starters(tmp_path_factory):
+    """Through the environment, so that the trainer's own process finds the tiny backbone's starter too."""
+    folder = tmp_path_factory.mktemp("starters")
+    TINY_STARTER.save(folder, TINY)
+    os.environ["NABI_STARTERS"] = str(folder)
 
 
 @pytest.fixture(scope="session")

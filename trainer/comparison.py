@@ -1,8 +1,9 @@
 """Which recipe wins, and how the others stand."""
 
 from reid_core.metrics import estimate
-from reid_core.verdict import Prior, Rule
-from trainer.recipe import NO_HEAD, WHITENING, HeadKind, Recipe
+from reid_core.verdict import Rule
+from trainer.dataset import Dataset
+from trainer.recipe import NO_HEAD, STARTER, WHITENING, HeadKind, Recipe
 from trainer.report import Judged, calibrated
 from trainer.results import Standing
 from trainer.study import Study
@@ -10,10 +11,8 @@ from trainer.study import Study
 DEFAULT_RULE = Rule()
 
 
-def choose(
-    study: Study, candidate: Recipe, live: Recipe, prior: Prior | None = None, rule: Rule = DEFAULT_RULE
-) -> Recipe:
-    """Whitening wins unless it ranks clearly worse.
+def choose(study: Study, candidate: Recipe, live: Recipe, rule: Rule = DEFAULT_RULE) -> Recipe:
+    """Whitening wins unless it ranks clearly worse than what a new gallery starts with.
 
     Any other recipe, the live one too, must rank clearly better, and must not match clearly fewer known cats.
     """
@@ -21,16 +20,21 @@ def choose(
     if candidate.head == HeadKind.WHITENING:
         trusted.append(candidate)
 
-    winner = NO_HEAD
+    winner = untrained(study.data)
     for recipe in trusted:
         clearly_worse = study.gain(recipe, over=winner).high < 0
         if not clearly_worse:
             winner = recipe
     for recipe in (live, candidate):
         clearly_better = study.gain(recipe, over=winner).low > 0
-        if clearly_better and not matches_fewer(*(calibrated(study, one, prior, rule) for one in (recipe, winner))):
+        if clearly_better and not matches_fewer(*(calibrated(study, one, rule) for one in (recipe, winner))):
             winner = recipe
     return winner
+
+
+def untrained(data: Dataset) -> Recipe:
+    """What a new gallery starts with."""
+    return STARTER if data.starter else NO_HEAD
 
 
 def matches_fewer(challenger: Judged, holder: Judged) -> bool:

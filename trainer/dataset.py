@@ -2,8 +2,9 @@
 
 import gzip
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gallery.recognition.features import STORED
 from reid_core.backbones import Backbone
 from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.starter import Starter, starter_of
 from reid_core.trials import Identities
 
 # The columns of a run's labels file, in its order.
@@ -33,6 +35,7 @@ class Dataset:
     crops: np.ndarray  # "photo box", which finds the features again whatever becomes of the sighting
     gone: np.ndarray  # the cat is adopted or dead
     cat_found: np.ndarray  # a cat was found or boxed in the photo
+    starter: Starter | None = None  # of the backbone that gave the features
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -46,10 +49,17 @@ class Dataset:
         return len(np.unique(self.cats))
 
     def take(self, rows: np.ndarray) -> "Dataset":
-        return Dataset(**{name: column[rows] for name, column in vars(self).items()})
+        taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
+        return replace(self, **taken)
 
     def joined(self, other: "Dataset") -> "Dataset":
-        return Dataset(**{name: np.concatenate([column, getattr(other, name)]) for name, column in vars(self).items()})
+        both: dict[str, Any] = {
+            name: np.concatenate([own, getattr(other, name)]) for name, own in self._columns().items()
+        }
+        return replace(self, **both)
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: column for name, column in vars(self).items() if isinstance(column, np.ndarray)}
 
     def cat_of_each_visit(self) -> np.ndarray:
         """In the order of the visits' numbers."""
@@ -78,6 +88,7 @@ class Dataset:
             features=np.array(vectors),
             gone=_are_gone(gallery, columns["cats"]),
             cat_found=np.array([crop not in without_cat for crop in columns["crops"]], bool),
+            starter=starter_of(backbone),
             **{name: np.array(columns[name]) for name in LABEL_COLUMNS},
         )
 
@@ -123,6 +134,7 @@ def load_dataset(gallery: Gallery, backbone: Backbone | None = None) -> Dataset:
         crops=np.array([label.crop for label in labels], object),
         gone=gone,
         cat_found=np.array([label.cat_found for label in labels], bool),
+        starter=starter_of(backbone),
     )
 
 

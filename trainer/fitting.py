@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reid_core.errors import NabiError
 from reid_core.head import Head
+from reid_core.starter import Starter
 from trainer.dataset import Dataset
 from trainer.recipe import HeadKind, Recipe, Start
 from trainer.splits import TooLittleData
@@ -33,6 +35,8 @@ class Fitter:
         """`steps` stops a projection early."""
         if recipe.head == HeadKind.NONE:
             return Head()
+        if recipe.head == HeadKind.STARTER:
+            return self._starter().head
         if recipe.head == HeadKind.WHITENING:
             return self._whitening(recipe)
         *_, last = islice(self.steps(recipe), steps)
@@ -41,8 +45,9 @@ class Fitter:
     def steps(self, recipe: Recipe) -> Iterator["Step"]:
         from trainer.projection import train_projection  # whitening and calibration do without torch's import time
 
-        start = self._start(recipe)
-        return train_projection(self._taught_by(recipe), recipe, start)
+        data = self._taught_by(recipe)
+        _require_pairs(data)
+        return train_projection(data, recipe, self._start(recipe))
 
     def _start(self, recipe: Recipe) -> Head | None:
         """None for random weights. With no live head to go on from, `start=live` starts from whitening."""
@@ -55,17 +60,30 @@ class Fitter:
     def _whitening(self, recipe: Recipe) -> Head:
         key = recipe.width, recipe.shrinkage, recipe.seed, recipe.self_supervised
         if key not in self._whitenings:
-            self._whitenings[key] = fit_whitening(self._taught_by(recipe), recipe.width, recipe.shrinkage, recipe.seed)
+            starter = self.data.starter
+            data = self._taught_by(recipe)
+            if starter is None:
+                _require_pairs(data)
+            experience = starter.experience if starter else None
+            self._whitenings[key] = fit_whitening(data, experience, recipe.width, recipe.shrinkage, recipe.seed)
         return self._whitenings[key]
 
     def _taught_by(self, recipe: Recipe) -> Dataset:
         data = self.data if self.rows is None else self.data.take(self.rows)
         if recipe.self_supervised and self.views:
             data = data.joined(self.views)
-        _, counts = np.unique(data.cats, return_counts=True)
-        if len(counts) < 2 or counts.max() < 2:
-            raise TooLittleData("Fitting a head takes two named cats, and two photos of at least one of them.")
         return data
+
+    def _starter(self) -> Starter:
+        if self.data.starter is None:
+            raise NabiError("Nabi ships no head for this backbone.")
+        return self.data.starter
+
+
+def _require_pairs(data: Dataset) -> None:
+    _, counts = np.unique(data.cats, return_counts=True)
+    if len(counts) < 2 or counts.max() < 2:
+        raise TooLittleData("Fitting a head takes two named cats, and two photos of at least one of them.")
 
 
 def fit(data: Dataset, recipe: Recipe) -> Head:

@@ -13,7 +13,7 @@ from gallery.store.history import labels_since, mark
 from gallery.store.roles import Permission, Person
 from gallery.store.settings import Settings
 from gallery.store.staleness import refuse_if_logged_since
-from reid_core.backbones import Backbone
+from reid_core.backbones import Backbone, is_superseded
 from reid_core.engines import PACKAGES
 from trainer.orders import ordered_backbone
 from trainer.recipe import Recipe
@@ -93,18 +93,27 @@ def _ask_before_replacing(gallery: Gallery, backbone: Backbone, by: Person) -> N
 
 
 def due(gallery: Gallery) -> Order | None:
-    """After enough new labels: a retrain or, where that is turned off or an admin chose the model, fresh thresholds."""
+    """After enough new labels: a retrain or, where that is turned off or an admin chose the model, a fresh judge.
+
+    A model from an earlier Nabi gets such a run at once, and then a second for its backbone's present edition.
+    """
     recent = Runs(gallery.folder).all(RECENT_RUNS)
     if recent and recent[0].status == Status.RUNNING:
         return None
     learnt = [run for run in recent if run.order.kind in (Kind.TRAIN, Kind.CALIBRATE) and not run.order.repeat]
     new_labels = labels_since(gallery.record, learnt[0].mark if learnt else 0)
     retrain_after = gallery.settings.retrain_after
-    # With retraining turned off, the thresholds are refreshed after the default number of labels.
-    if new_labels < (retrain_after or Settings.retrain_after):
-        return None
     may_replace = retrain_after > 0 and not gallery.models.is_held()
-    return Order(Kind.TRAIN if may_replace else Kind.CALIBRATE)
+    order = Order(Kind.TRAIN if may_replace else Kind.CALIBRATE)
+    # With retraining turned off, the judge is adjusted after the default number of labels.
+    if new_labels >= (retrain_after or Settings.retrain_after):
+        return order
+    if learnt and learnt[0].status in (Status.FAILED, Status.CANCELLED):  # it would only fail again, or annoy
+        return None
+    live = gallery.models.live()
+    if live.is_outdated:
+        return order
+    return Order(backbone=live.backbone.name) if may_replace and is_superseded(live.backbone) else None
 
 
 def _launch(gallery: Gallery, runs: Runs, order: Order) -> Run:

@@ -14,6 +14,7 @@ WHITENING_OPTIONS = ("width", "shrinkage", "self_supervised")  # whitening alone
 
 class HeadKind(StrEnum):
     NONE = "none"
+    STARTER = "starter"
     WHITENING = "whitening"
     PROJECTION = "projection"
 
@@ -41,7 +42,9 @@ class Miner(StrEnum):
 
 
 class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    head: HeadKind = Field(default=HeadKind.PROJECTION, description="No head, whitening alone, or a trained projection")
+    head: HeadKind = Field(
+        default=HeadKind.PROJECTION, description="None, the one that Nabi ships, whitening, or a trained projection"
+    )
     start: Start = Field(default=Start.WHITENING, description="What the projection starts from")
     loss: Loss = Field(default=Loss.TRIPLET, description="Staged is sub-center ArcFace, then triplet")
     miner: Miner = Field(default=Miner.SEMI_HARD, description="Which triplets of a batch count")
@@ -73,17 +76,13 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
                 "The option {name} is wrong: {reason}.", name=fault["loc"][0], reason=fault["msg"]
             ) from None
 
-    @classmethod
-    def of_model(cls, stored: dict[str, Any]) -> "Recipe":
-        return cls.of(**stored) if stored else NO_HEAD
-
     def but(self, **options: Any) -> "Recipe":
         return Recipe.of(**self.model_dump() | options)
 
     @property
     def name(self) -> str:
         """What sets this recipe apart. Recipes with one name are one recipe."""
-        if self.head == HeadKind.NONE:
+        if self.head in (HeadKind.NONE, HeadKind.STARTER):
             return self.head.value
         changed = self.model_dump(mode="json", exclude_defaults=True, exclude={"head", "loss", "folds", "seed"})
         if self.head == HeadKind.WHITENING:
@@ -95,6 +94,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 NO_HEAD = Recipe(head=HeadKind.NONE)
+STARTER = Recipe(head=HeadKind.STARTER)
 WHITENING = Recipe(head=HeadKind.WHITENING)
 SWEEP = {"learning_rate": "0.0003, 0.001", "weight_decay": "0.01, 10", "margin": "0.1, 0.2, 0.4"}
 MOST_IN_SWEEP = 100

@@ -3,22 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 from sklearn.manifold import TSNE
 
-from reid_core.calibration import calibrate
-from reid_core.decision import decide
+from reid_core.decision import LEAST_FOR_MATCH, Decision, decide
 from reid_core.head import Head
+from reid_core.judge import Calibration
 from reid_core.metrics import estimate, rounded, score_pairs, true_accept_rate
+from reid_core.starter import references_of
 from reid_core.trials import Trial, ranks, run_trials
-from reid_core.verdict import Calibration, Mode, Prior, Rule, Verdict
+from reid_core.verdict import Mode, Rule, Verdict
+from trainer.calibration import calibrate
 from trainer.dataset import Dataset
 from trainer.progress import Stage
-from trainer.recipe import HeadKind, Recipe
+from trainer.recipe import Recipe
 from trainer.results import Histogram, Point, Report, VerdictRates
 from trainer.study import Outcome, Study
 
 BINS = 30
-HIGHEST_DRAWN_THRESHOLD = 2  # no evidence reaches this; the threshold of a model that never matches is infinite
 DARK_SHARE = 1 / 3
 QUOTED_FALSE_ACCEPT_RATES = (0.001, 0.01)
 ROC_FALSE_ACCEPT_RATES = np.logspace(-3, 0, 19).tolist()  # six to a factor of ten
@@ -32,24 +34,26 @@ def held_out_trials(study: Study, outcome: Outcome) -> list[Trial]:
     trials: list[Trial] = []
     for number, (fold, vectors) in enumerate(study.embeddings(outcome.heads)):
         study.watch(Stage.CALIBRATING, number / len(study.folds), None)
-        trials += run_trials(vectors, study.data.who, fold.visits)
+        references = references_of(study.data.starter, outcome.heads[number])
+        trials += run_trials(vectors, study.data.who, fold.visits, references)
     return trials
 
 
 @dataclass(frozen=True)
 class Judged:
-    """A model's trials, with the thresholds that judge them."""
+    """A model's trials, with its judge."""
 
     trials: list[Trial]
     calibration: Calibration
     rule: Rule
 
-    def verdict(self, trial: Trial) -> Verdict:
+    def decision(self, trial: Trial) -> Decision:
         """What a volunteer who asked the trial's question would be told."""
-        return decide(trial.findings, self.calibration, self.rule).verdict
+        return decide(trial.findings, self.calibration.judge, self.rule)
 
     def is_right_match(self, trial: Trial) -> bool:
-        return trial.findings.cat == trial.cat and self.verdict(trial) == Verdict.MATCH
+        decision = self.decision(trial)
+        return decision.suggestions[0].cat == trial.cat and decision.verdict == Verdict.MATCH
 
     def known_photos(self) -> list[Trial]:
         return [trial for trial in self._asked_in(Mode.PHOTO) if trial.known]
@@ -61,10 +65,11 @@ class Judged:
         cats = np.array([trial.cat for trial in trials])
         known = np.array([trial.known for trial in trials])
         stranger = ~known
-        ranked_first = np.array([trial.rank == 1 for trial in trials])
-        verdicts = np.array([self.verdict(trial) for trial in trials])
+        decisions = [self.decision(trial) for trial in trials]
+        ranked_first = np.array([decision.suggestions[0].cat for decision in decisions]) == cats
+        verdicts = np.array([decision.verdict for decision in decisions])
         match = verdicts == Verdict.MATCH
-        right_match = np.array([self.is_right_match(trial) for trial in trials])
+        right_match = match & ranked_first
         unknown = verdicts == Verdict.UNKNOWN
         return VerdictRates(
             rank1=estimate(ranked_first[known], cats[known]),
@@ -75,21 +80,26 @@ class Judged:
         )
 
     def scores(self) -> Histogram:
-        """Single photos' best cosines, with the `unknown` threshold."""
+        """Single photos' best cosines, with the fixed threshold or else the least cosine of a match."""
         values = [trial.evidence.score for trial in self._asked_in(Mode.PHOTO)]
-        return self._histogram(values, self.rule.fixed or self.calibration.unknown_threshold(Mode.PHOTO))
+        judge = self.calibration.judge
+        return self._histogram(
+            values, self.rule.fixed or (judge.look_alike[self.rule.stranger_rate] if judge else None)
+        )
 
-    def strengths(self, cats: int) -> Histogram:
-        """What the `match` threshold is set on, with that threshold. A fixed cosine serves as both thresholds."""
-        if self.rule.fixed is not None:
+    def strengths(self) -> Histogram:
+        """The first cat's probability, with the bar for `match`. Where no judge decides, the cosines again."""
+        judge = self.calibration.judge
+        if judge is None or self.rule.fixed is not None:
             return self.scores()
-        values = [self.calibration.strength(trial.evidence) for trial in self._asked_in(Mode.PHOTO)]
-        return self._histogram(values, self.calibration.match_threshold(Mode.PHOTO, self.rule.stranger_rate, cats))
+        values = [self.decision(trial).suggestions[0].probability or 0 for trial in self._asked_in(Mode.PHOTO)]
+        bar = judge.modes[Mode.PHOTO].match.get(self.rule.stranger_rate)
+        return self._histogram(values, None if bar is None else max(float(expit(bar)), LEAST_FOR_MATCH))
 
     def _asked_in(self, mode: Mode) -> list[Trial]:
         return [trial for trial in self.trials if trial.mode == mode]
 
-    def _histogram(self, values: list[float], threshold: float) -> Histogram:
+    def _histogram(self, values: list[float], threshold: float | None) -> Histogram:
         """`values` has one number for each trial of a single photo."""
         known = np.array([trial.known for trial in self._asked_in(Mode.PHOTO)])
         numbers = np.array(values)
@@ -98,15 +108,14 @@ class Judged:
             edges=edges.round(3).tolist(),
             known=np.histogram(numbers[known], edges)[0].tolist(),
             strangers=np.histogram(numbers[~known], edges)[0].tolist(),
-            threshold=threshold if abs(threshold) < HIGHEST_DRAWN_THRESHOLD else None,
+            threshold=threshold,
         )
 
 
-def calibrated(study: Study, recipe: Recipe, prior: Prior | None, rule: Rule) -> Judged:
-    """A recipe's trials, with the thresholds that they give. `prior` is the backbone's."""
+def calibrated(study: Study, recipe: Recipe, rule: Rule) -> Judged:
+    """A recipe's trials, with the judge that they give."""
     trials = held_out_trials(study, study.outcome(recipe))
-    calibration = calibrate(trials, prior, has_head=recipe.head != HeadKind.NONE, cats=study.data.cat_count)
-    return Judged(trials, calibration, rule)
+    return Judged(trials, calibrate(trials, study.data.starter, study.data.cat_count), rule)
 
 
 def make_report(study: Study, outcome: Outcome, head: Head, judged: Judged) -> Report:
@@ -136,7 +145,7 @@ def make_report(study: Study, outcome: Outcome, head: Head, judged: Judged) -> R
         rank_curve=[rounded((measured_ranks <= rank).mean()) for rank in CURVE_RANKS],
         verdicts={mode: of_mode for mode, of_mode in rates.items() if of_mode},
         scores=judged.scores(),
-        strengths=judged.strengths(data.cat_count),
+        strengths=judged.strengths(),
         map_before=_map(data, Head()),
         map_after=_map(data, head),
     )

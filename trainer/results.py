@@ -47,8 +47,8 @@ class Report:
     roc: list[tuple[float, float]]
     rank_curve: list[float]
     verdicts: dict[Mode, VerdictRates]
-    scores: Histogram  # the best cosine, with the `unknown` threshold
-    strengths: Histogram  # what the `match` threshold is set on, with that threshold
+    scores: Histogram  # the best cosine, with the least that a match needs
+    strengths: Histogram  # the first cat's probability, with the bar for `match`
     map_before: list[Point]
     map_after: list[Point]
 

@@ -11,17 +11,19 @@ from gallery.store.side_files import is_intact
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.head import Head
-from reid_core.verdict import Calibration, Rule
-from trainer.comparison import choose, standings
+from reid_core.judge import Calibration
+from reid_core.starter import edition_of, first_calibration
+from reid_core.verdict import Rule
+from trainer.comparison import choose, standings, untrained
 from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter
 from trainer.orders import ordered_backbone
 from trainer.progress import Stage, Watcher, unwatched
-from trainer.recipe import NO_HEAD, WHITENING, Recipe
+from trainer.recipe import NO_HEAD, STARTER, WHITENING, HeadKind, Recipe
 from trainer.report import Judged, calibrated, held_out_trials, make_report
 from trainer.results import Report, Result, StoredError
 from trainer.runs import Kind, Run, Runs
-from trainer.splits import TooLittleData
+from trainer.splits import FEWEST_CATS, can_compare, too_few_to_compare
 from trainer.study import Study
 from trainer.views import load_views
 
@@ -29,8 +31,10 @@ from trainer.views import load_views
 def evaluate(gallery: Gallery, rule: Rule | None = None, watch: Watcher = unwatched) -> Report:
     """The live model's report. Its head has seen every cat, so its recipe is fitted again on folds."""
     model = gallery.models.live()
-    recipe = Recipe.of_model(model.recipe)
+    recipe = Recipe.of(**model.recipe)
     data = load_dataset(gallery, model.backbone)
+    if not can_compare(data):
+        raise too_few_to_compare(data)
     views = load_views(gallery, model.backbone, data) if recipe.self_supervised else None
     study = Study(data, recipe.folds, recipe.seed, views=views, watch=watch)
     outcome = study.outcome(recipe)
@@ -45,7 +49,7 @@ class Material:
     backbone: Backbone
     data: Dataset
     views: Dataset | None
-    live_recipe: Recipe  # NO_HEAD on a change of backbone
+    live_recipe: Recipe  # on a change of backbone, what a new gallery starts with
     live_head: Head | None  # None on a change of backbone, or if its file is damaged
 
     def fitter(self) -> Fitter:
@@ -76,14 +80,10 @@ class Retraining:
             self._roll_back()
             return
         material = self._material()
-        try:
-            study = self._study(material)
-        except TooLittleData as error:
-            if self.order.kind == Kind.SWEEP:
-                raise
-            self.result.reason = StoredError.of(error)
-            self._go_on_unmeasured(material)
+        if not can_compare(material.data):
+            self._go_on_uncompared(material)
             return
+        study = self._study(material)
         if self.order.kind == Kind.SWEEP:
             self.result.standings = standings(study, [WHITENING, *self._grid()])
         elif self.order.kind == Kind.CALIBRATE:
@@ -104,10 +104,10 @@ class Retraining:
     def _material(self) -> Material:
         backbone, data = self._earlier_labels(self.order.repeat) if self.order.repeat else self._current_labels()
         self._keep_labels(data)
-        live_recipe = NO_HEAD
+        live_recipe = untrained(data)
         live_head = None
         if backbone.fingerprint == self.before.backbone.fingerprint:
-            live_recipe = Recipe.of_model(self.before.recipe)
+            live_recipe = Recipe.of(**self.before.recipe)
             live_head = self._live_head()
         views = None
         if len(data) and (self.order.recipe.self_supervised or live_recipe.self_supervised):
@@ -146,35 +146,53 @@ class Retraining:
         self.result.held_out_cats = [np.unique(material.data.cats[fold.held_out]).tolist() for fold in study.folds]
         return study
 
-    def _go_on_unmeasured(self, material: Material) -> None:
-        """With too few cats to compare anything, the backbone's own features and prior are the safest model."""
-        backbone = material.backbone
+    def _go_on_uncompared(self, material: Material) -> None:
+        """Too few cats were seen twice to compare recipes or to write a report."""
+        too_few = too_few_to_compare(material.data)
+        if self.order.kind == Kind.SWEEP:
+            raise too_few
+        self.result.reason = StoredError.of(too_few)
         if self.order.force:
-            # A head that nothing could measure gets no thresholds, so it never says `match`.
-            self._go_live(backbone, material.fitter().fit(self.order.recipe), self.order.recipe, Calibration())
-        elif material.live_head is not None and self._may_stay_unmeasured():
-            self._go_live(backbone, material.live_head, material.live_recipe, self.before.calibration)
+            recipe, head = self.order.recipe, material.fitter().fit(self.order.recipe)
+        elif material.live_head is not None and self._must_keep_live(material):
+            recipe, head = material.live_recipe, material.live_head
         else:
-            self._go_live(backbone, Head(), NO_HEAD, Calibration.uncalibrated(backbone.prior))
+            recipe = WHITENING if material.data.starter and len(material.data) else untrained(material.data)
+            head = material.fitter().fit(recipe)
+        self.result.winner = recipe.name
+        self._go_live(material.backbone, head, recipe, self._calibration_without_report(material, recipe, head))
 
-    def _may_stay_unmeasured(self) -> bool:
-        """A retrain keeps a head only if it won a comparison, when the gallery had more cats."""
+    def _must_keep_live(self, material: Material) -> bool:
+        """With no starter to lean on, a retrain keeps a head that won a comparison when the gallery had more cats."""
         has_won = self.before.calibration.cats > 0 and not self.was_held
-        return self.order.kind == Kind.CALIBRATE or self.before.head is None or has_won
+        return self.order.kind == Kind.CALIBRATE or (has_won and material.data.starter is None)
+
+    def _calibration_without_report(self, material: Material, recipe: Recipe, head: Head) -> Calibration:
+        """A starter's judge knows what the usual whitening's cosines are worth, and nothing of any other head's."""
+        starter = material.data.starter
+        if starter and recipe.name in (STARTER.name, WHITENING.name):
+            if material.data.cat_count < FEWEST_CATS:
+                return first_calibration(starter)
+            return calibrated(self._study(material), recipe, self.gallery.settings.rule).calibration
+        if head is material.live_head and not self.before.is_outdated:
+            return self.before.calibration
+        return Calibration(None, edition_of(starter))
 
     def _train(self, study: Study, material: Material) -> None:
         candidate = self.order.recipe
-        self.result.standings = standings(study, [NO_HEAD, WHITENING, material.live_recipe, candidate])
+        self.result.standings = standings(
+            study, [NO_HEAD, untrained(study.data), WHITENING, material.live_recipe, candidate]
+        )
         winner = candidate
         if not self.order.force:
-            winner = choose(study, candidate, material.live_recipe, material.backbone.prior, self.gallery.settings.rule)
+            winner = choose(study, candidate, material.live_recipe, self.gallery.settings.rule)
         self.watch(Stage.FITTING, 0, None)
         head = material.fitter().fit(winner, study.outcome(winner).steps)
         self._calibrate(study, material.backbone, winner, head)
 
     def _calibrate(self, study: Study, backbone: Backbone, recipe: Recipe, head: Head) -> None:
-        """Set the thresholds, write the report, and go live."""
-        judged = calibrated(study, recipe, backbone.prior, self.gallery.settings.rule)
+        """Adjust the judge, write the report, and go live."""
+        judged = calibrated(study, recipe, self.gallery.settings.rule)
         self.result.winner = recipe.name
         self.result.report = make_report(study, study.outcome(recipe), head, judged)
         self._go_live(backbone, head, recipe, judged.calibration)
@@ -182,16 +200,19 @@ class Retraining:
     def _go_live(self, backbone: Backbone, head: Head, recipe: Recipe, calibration: Calibration) -> None:
         if self.order.repeat:
             return
+        stored_head = Head() if recipe.head == HeadKind.STARTER else head  # a starter's comes with Nabi
         self._complete_features(backbone)  # of what was uploaded during the run
         self.watch(Stage.REPORTING, 1, None)  # the last moment to cancel
         with self.gallery.record.transaction():
             if self._was_overtaken():
                 return
-            if self._is_already_live(backbone, head):
+            if self._is_already_live(backbone, stored_head, recipe):
                 model_id = self.before.id
                 self.models.recalibrate(model_id, calibration)
             else:
-                model_id = self.models.add(backbone, head, recipe.model_dump(mode="json"), calibration, self.run.id)
+                model_id = self.models.add(
+                    backbone, stored_head, recipe.model_dump(mode="json"), calibration, self.run.id
+                )
                 self.models.activate(model_id, self.by)
             self.models.hold(self.was_held if self.order.kind == Kind.CALIBRATE else self.order.force)
         self._note_live(model_id)
@@ -207,10 +228,11 @@ class Retraining:
         self.result.model_id = model_id
         self.result.went_live = model_id != self.before.id
 
-    def _is_already_live(self, backbone: Backbone, head: Head) -> bool:
+    def _is_already_live(self, backbone: Backbone, head: Head, recipe: Recipe) -> bool:
         same_backbone = backbone.fingerprint == self.before.backbone.fingerprint
         head_sha = sha256(head.to_bytes()) if head.is_fitted else None
-        return same_backbone and head_sha == self.before.head and self._live_head() is not None
+        same_head = head_sha == self.before.head and recipe.head == self.before.recipe["head"]
+        return same_backbone and same_head and self._live_head() is not None
 
     def _live_head(self) -> Head | None:
         """None if its file is damaged: retraining is how an admin mends that."""

@@ -29,20 +29,30 @@ class Fold:
         return [row for visit in self.visits for row in visit]
 
 
+def can_compare(data: Dataset) -> bool:
+    """Whether enough cats were seen twice to rank one recipe above another."""
+    return data.cat_count >= FEWEST_CATS and len(data.revisited()) >= FEWEST_REVISITED
+
+
+def too_few_to_compare(data: Dataset) -> TooLittleData:
+    return TooLittleData(
+        "Measuring a model takes {cats} named cats, {revisited} of them seen on two visits; "
+        "the gallery has {have} and {have_revisited}.",
+        cats=FEWEST_CATS,
+        revisited=FEWEST_REVISITED,
+        have=data.cat_count,
+        have_revisited=len(data.revisited()),
+    )
+
+
 def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
+    """Cats that were seen once can still be asked about as strangers, which is enough to adjust the judge."""
     cats = np.unique(data.cats)
     revisited = data.revisited()
-    if len(cats) < FEWEST_CATS or len(revisited) < FEWEST_REVISITED:
-        raise TooLittleData(
-            "Measuring a model takes {cats} named cats, {revisited} of them seen on two visits; "
-            "the gallery has {have} and {have_revisited}.",
-            cats=FEWEST_CATS,
-            revisited=FEWEST_REVISITED,
-            have=len(cats),
-            have_revisited=len(revisited),
-        )
+    if len(cats) < FEWEST_CATS:
+        raise too_few_to_compare(data)
     chance = np.random.default_rng(seed)
-    count = min(count, len(revisited))
+    count = min(count, max(len(revisited), FEWEST_REVISITED))
     # Dealing the revisited cats first gives every fold some to ask about.
     deck = np.concatenate([chance.permutation(revisited), chance.permutation(np.setdiff1d(cats, revisited))])
     asked = _sample_visits(data, chance)

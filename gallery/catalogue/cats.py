@@ -84,6 +84,7 @@ class Whereabouts:
     id: int
     colony_id: int | None
     gone: bool
+    last_seen: str | None
 
 
 @dataclass(frozen=True)
@@ -153,8 +154,8 @@ class Cats:
         return self.record.value("SELECT count(*) FROM cats")
 
     def whereabouts(self) -> list[Whereabouts]:
-        rows = self.record.all(f"SELECT id, colony_id, {IS_GONE} FROM cats c")
-        return [Whereabouts(cat_id, colony_id, bool(gone)) for cat_id, colony_id, gone in rows]
+        rows = self.record.all(f"SELECT id, colony_id, {IS_GONE}, {LAST_SEEN} FROM cats c ORDER BY id")
+        return [Whereabouts(cat_id, colony_id, bool(gone), seen) for cat_id, colony_id, gone, seen in rows]
 
     def seen_together(self, cat_id: int, other_id: int) -> bool:
         """Whether one photo shows both."""

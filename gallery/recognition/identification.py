@@ -8,6 +8,7 @@ import numpy as np
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.sightings import Sighting
+from gallery.recognition.expectations import new_cat_rate, roster_at
 from gallery.recognition.features import Features
 from gallery.recognition.index import Index
 from gallery.recognition.intake import Intake
@@ -15,28 +16,30 @@ from gallery.recognition.models import Models
 from gallery.store.record import Record
 from gallery.store.settings import read_settings
 from reid_core.box import WHOLE, Box
-from reid_core.decision import Advice, Decision, advice_on_photos, decide, decide_with_no_cats, while_catching_up
+from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
 from reid_core.errors import NabiError
-from reid_core.findings import LEFT_OUT, NO_COLONY, Roster, Search, frames_that_count
+from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Search, frames_that_count
 from reid_core.quality import Flaw
 from reid_core.verdict import Verdict
 from reid_core.vision import Vision
 
 SHOWN = 5  # candidates
-SCORE_DECIMALS = 4
+DECIMALS = 4  # of scores and probabilities
 
 
 @dataclass(frozen=True)
 class Candidate:
     cat: Cat
-    score: float
+    score: float  # a cosine
+    probability: float | None  # None where nothing supports one
     closest: int  # the cat's sighting that is most like the photo
 
 
 @dataclass(frozen=True)
 class Answer:
     verdict: Verdict
-    candidates: list[Candidate]
+    candidates: list[Candidate]  # the likeliest first
+    new_probability: float | None
     elsewhere: Candidate | None  # a cat of another colony that fits better
     advice: list[Advice]
     one_in: int | None  # about 1 new cat in this many would be called a match
@@ -53,6 +56,7 @@ class Query:
     found: list[Box]
     box: Box
     flaw: Flaw | None
+    seen_at: str | None
 
     @property
     def cat_found(self) -> bool:
@@ -91,7 +95,9 @@ class Identification:
         photo = self.intake.glance(data)
         described = self.intake.describe(photo)
         fingerprint = described.backbone.fingerprint
-        return Query(described.features, fingerprint, photo.found, described.box, described.quality.flaw)
+        return Query(
+            described.features, fingerprint, photo.found, described.box, described.quality.flaw, photo.taken_at
+        )
 
     def of_files(self, files: Iterable[bytes], colony: str = "") -> Answer:
         with self.vision.foreground():
@@ -127,17 +133,25 @@ class Identification:
             search = self._search(index, counted, leave_out)
             colony_id = self.colonies.find(colony) or NO_COLONY
             rule = read_settings(self.record).rule
+            judge = model.calibration.judge
             if len(search.everywhere.cats):
                 findings = search.findings(colony_id, cat_found=cat_found)
-                decision = decide(findings, model.calibration, rule, several_colonies=self._has_several_colonies())
+                decision = decide(
+                    findings,
+                    judge,
+                    rule,
+                    new_rate=new_cat_rate(self.record),
+                    several_colonies=self._has_several_colonies(),
+                )
             else:
-                decision = decide_with_no_cats(search.weakest_link, model.calibration)
+                decision = decide_with_no_cats(search.weakest_link, judge)
             if index.incomplete:
                 decision = while_catching_up(decision)
             return Answer(
                 verdict=decision.verdict,
-                candidates=self._candidates(index, search, search.ranking(colony_id).cats[:SHOWN].tolist()),
-                elsewhere=self._elsewhere(index, search, decision),
+                candidates=self._candidates(index, search, decision.suggestions[:SHOWN]),
+                new_probability=_rounded(decision.new_probability),
+                elsewhere=self._candidates(index, search, [decision.outsider])[0] if decision.outsider else None,
                 advice=photo_advice + decision.advice,
                 one_in=model.calibration.one_in(rule),
                 model_id=model.id,
@@ -149,37 +163,29 @@ class Identification:
         queries = []
         for sighting in sightings:
             features = self.features.ensure(sighting.photo, sighting.box, backbone)
-            queries.append(Query(features, backbone.fingerprint, sighting.found, sighting.box, sighting.flaw))
+            queries.append(
+                Query(features, backbone.fingerprint, sighting.found, sighting.box, sighting.flaw, sighting.seen_at)
+            )
         return queries
 
     def _search(self, index: Index, queries: Sequence[Query], leave_out: Sequence[int]) -> Search:
         embeddings = index.head(np.stack([query.features for query in queries]))
         cats = np.where(np.isin(index.ids, leave_out), LEFT_OUT, index.cats)
-        return Search(embeddings, index.similarities(embeddings), cats, index.vectors, self._roster())
+        moment = max((query.seen_at for query in queries if query.seen_at), default=None)
+        collection = Collection(index.vectors, index.references, roster_at(self.cats.whereabouts(), moment))
+        return Search(embeddings, index.similarities(embeddings), cats, collection)
 
-    def _roster(self) -> Roster:
-        cats = self.cats.whereabouts()
-        return Roster(
-            ids=np.array([cat.id for cat in cats], int),
-            colonies=np.array([cat.colony_id or NO_COLONY for cat in cats], int),
-            gone=np.array([cat.gone for cat in cats], bool),
-        )
-
-    def _candidates(self, index: Index, search: Search, cat_ids: list[int]) -> list[Candidate]:
-        cats = self.cats.by_id(cat_ids)
+    def _candidates(self, index: Index, search: Search, suggestions: Sequence[Suggestion]) -> list[Candidate]:
+        cats = self.cats.by_id([suggestion.cat for suggestion in suggestions])
         return [
             Candidate(
-                cat=cats[cat_id],
-                score=round(search.everywhere.score_of(cat_id), SCORE_DECIMALS),
-                closest=int(index.ids[search.closest_row(cat_id)]),
+                cat=cats[suggestion.cat],
+                score=round(suggestion.score, DECIMALS),
+                probability=_rounded(suggestion.probability),
+                closest=int(index.ids[search.closest_row(suggestion.cat)]),
             )
-            for cat_id in cat_ids
+            for suggestion in suggestions
         ]
-
-    def _elsewhere(self, index: Index, search: Search, decision: Decision) -> Candidate | None:
-        if not decision.show_outsider:
-            return None
-        return self._candidates(index, search, [search.everywhere.first])[0]
 
     def _has_several_colonies(self) -> bool:
         return self.record.value("SELECT count(*) FROM colonies") > 1
@@ -190,3 +196,7 @@ class Identification:
         noted = self.record.one("SELECT * FROM suggestions WHERE sighting_id = ?", sighting_id)
         if noted is None or tuple(noted) != suggestion:
             self.record.run("INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?)", *suggestion)
+
+
+def _rounded(probability: float | None) -> float | None:
+    return None if probability is None else round(probability, DECIMALS)

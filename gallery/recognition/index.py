@@ -14,6 +14,7 @@ from gallery.store.history import changed_sightings, mark
 from gallery.store.record import LISTED, Record, listed
 from reid_core.head import Head
 from reid_core.matching import BELOW_ANY_COSINE
+from reid_core.starter import references_of
 
 # What `Index.cats` holds in place of a cat's id.
 PENDING = 0
@@ -46,6 +47,7 @@ class Index:
 
     model: Model
     head: Head
+    references: np.ndarray  # cats of other galleries, as that head sees them
     ids: np.ndarray
     cats: np.ndarray
     waiting: set[int]  # sightings that have no features for the live backbone yet
@@ -88,7 +90,8 @@ class Index:
 
     def _follow(self) -> None:
         self.model = self.models.live()
-        space = (self.model.backbone.fingerprint, self.model.head, self.record.features_identity)
+        head = (self.model.head, self.model.recipe["head"])
+        space = (self.model.backbone.fingerprint, head, self.record.features_identity)
         state = RecordState(mark(self.record), self.record.value("SELECT coalesce(max(id), 0) FROM features"))
         must_rebuild = self._space != space or self._mostly_gone()
         self._space = None  # if anything below fails, the next reader rebuilds
@@ -104,6 +107,7 @@ class Index:
 
     def _rebuild(self) -> None:
         self.head = self.models.head_of(self.model)
+        self.references = references_of(self.model.starter, self.head)
         self.ids = np.empty(0, int)
         self.cats = np.empty(0, int)
         self._flat = faiss.IndexFlatIP(1)  # the first rows replace it with one of their width

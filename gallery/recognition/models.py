@@ -1,4 +1,4 @@
-"""Models: a backbone, a head and their thresholds, stored and switched as one."""
+"""Models: a backbone, a head and their judge, stored and switched as one."""
 
 import json
 import os
@@ -18,10 +18,15 @@ from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, Backbone
 from reid_core.errors import NabiError
 from reid_core.head import Head
-from reid_core.verdict import Calibration
+from reid_core.judge import Calibration
+from reid_core.starter import Starter, edition_of, first_calibration, starter_of
 
 LIVE = "live_model"  # the setting that holds its id
 HELD = "model_held"  # the setting that is true while an admin's own choice of model stands
+# What a recipe calls the heads that this module must tell apart.
+NO_HEAD = "none"
+STARTER_HEAD = "starter"
+WHITENING = "whitening"
 BACKBONE = TypeAdapter(Backbone)
 CALIBRATION = TypeAdapter(Calibration)
 
@@ -31,14 +36,20 @@ class Model:
     id: int
     added_at: str
     backbone: Backbone
-    head: str | None  # its file's SHA-256
+    head: str | None  # its file's SHA-256; None for the starter's head, or for no head
     recipe: dict[str, Any]  # the trainer's own record of how the head was fitted
     calibration: Calibration
     run_id: int | None
+    is_outdated: bool  # its own calibration was made by another release, and `calibration` stands in for it
+
+    @property
+    def starter(self) -> Starter | None:
+        return starter_of(self.backbone)
 
     @property
     def can_match(self) -> bool:
-        return any(thresholds.match for thresholds in self.calibration.modes.values())
+        judge = self.calibration.judge
+        return judge is not None and any(bars.match for bars in judge.modes.values())
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,12 @@ def _load_head(path: Path) -> Head:
     return Head.from_bytes(data)
 
 
+def _suits_starter(recipe: dict[str, Any], calibration: Calibration) -> bool:
+    """Whether a starter's judge can read a head's cosines: it is the starter's own, or a measured kind of whitening."""
+    is_whitened = recipe["head"] != NO_HEAD and WHITENING in (recipe["head"], recipe.get("start"))
+    return recipe["head"] == STARTER_HEAD or (is_whitened and calibration.cats > 0)
+
+
 class Models:
     def __init__(self, record: Record, first: Backbone | None = None) -> None:
         """A new gallery starts on `first`, else on $NABI_BACKBONE, else on the default."""
@@ -73,7 +90,7 @@ class Models:
         first = first or find_backbone(os.environ.get("NABI_BACKBONE") or DEFAULT)
         with record.transaction():
             if record.setting(LIVE) is None:  # another process may have been quicker
-                record.set_setting(LIVE, self.add(first, Head(), {}, Calibration.uncalibrated(first.prior)))
+                record.set_setting(LIVE, self.add(first, Head(), {}, first_calibration(starter_of(first))))
 
     def live(self) -> Model:
         return self.get(self.record.setting(LIVE))
@@ -82,14 +99,22 @@ class Models:
         row = self.record.one("SELECT * FROM models WHERE id = ?", model_id)
         if row is None:
             raise NabiError("There is no model {model}.", model=model_id)
+        backbone = BACKBONE.validate_json(row["backbone"])
+        starter = starter_of(backbone)
+        recipe = json.loads(row["recipe"]) or {"head": STARTER_HEAD if starter else NO_HEAD}
+        calibration = CALIBRATION.validate_json(row["calibration"])
+        is_outdated = calibration.starter != edition_of(starter)
+        if is_outdated:
+            calibration = first_calibration(starter if _suits_starter(recipe, calibration) else None)
         return Model(
             id=row["id"],
             added_at=row["added_at"],
-            backbone=BACKBONE.validate_json(row["backbone"]),
+            backbone=backbone,
             head=row["head"],
-            recipe=json.loads(row["recipe"]),
-            calibration=CALIBRATION.validate_json(row["calibration"]),
+            recipe=recipe,
+            calibration=calibration,
             run_id=row["run_id"],
+            is_outdated=is_outdated,
         )
 
     def all(self) -> list[Model]:
@@ -100,7 +125,10 @@ class Models:
         return self.record.value("SELECT max(id) FROM models WHERE run_id = ? AND added_at >= ?", run_id, started_at)
 
     def head_of(self, model: Model) -> Head:
-        return _load_head(head_path(self.record.folder, model.head)) if model.head else Head()
+        if model.head:
+            return _load_head(head_path(self.record.folder, model.head))
+        starter = model.starter
+        return starter.head if starter and model.recipe["head"] == STARTER_HEAD else Head()
 
     def add(
         self,
@@ -145,7 +173,7 @@ class Models:
         return self.record.value("SELECT coalesce(max(id), 0) FROM changes WHERE action = ?", Action.MODEL)
 
     def is_held(self) -> bool:
-        """Whether an admin chose the live model. Automatic runs then refresh its thresholds, and never replace it."""
+        """Whether an admin chose the live model. Automatic runs then adjust its judge, and never replace it."""
         return self.record.setting(HELD, False)
 
     def hold(self, held: bool) -> None:

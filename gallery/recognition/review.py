@@ -22,7 +22,6 @@ from gallery.recognition.index import PENDING, Embedded, Index
 from gallery.store.record import LISTED, Record, listed
 from reid_core.head import unit
 from reid_core.matching import BELOW_ANY_COSINE
-from reid_core.verdict import Mode
 
 QUEUE = 20  # items shown of each queue
 # Limits that keep a page quick in a large gallery.
@@ -39,7 +38,7 @@ FEWEST_TO_DIVIDE = 4  # sightings, since each part needs a pair
 FEWEST_FOR_THREE_GROUPS = 12
 DIVIDED_RATIO = 1.3  # two parts count as apart when this much further from each other than within themselves
 ALIKE_UNCALIBRATED = 0.85  # a cautious cosine, for a backbone whose scale is not known yet
-ALIKE_SHARE = 0.3  # of the way from the `unknown` threshold to a cosine of 1
+ALIKE_SHARE = 0.3  # of the way from the judge's low cosine to a cosine of 1
 MEMORISED = 5000  # a head that was fitted on fewer sightings than this has learnt each one's label, right or wrong
 Visit = list[Sighting]
 
@@ -214,14 +213,14 @@ def _urgency(group: list[Sighting], waiting: set[int]) -> tuple[bool, int, int]:
 
 def _alike(index: Index) -> float:
     """The cosine above which two photos are worth showing as one cat."""
-    unknown = index.model.calibration.unknown_threshold(Mode.PHOTO)
-    return ALIKE_UNCALIBRATED if unknown < 0 else unknown + (1 - unknown) * ALIKE_SHARE
+    judge = index.model.calibration.judge
+    return judge.low_cosine + (1 - judge.low_cosine) * ALIKE_SHARE if judge else ALIKE_UNCALIBRATED
 
 
 def _least_likely(index: Index) -> float:
     """The cosine below which two cats are not worth a curator's look."""
-    unknown = index.model.calibration.unknown_threshold(Mode.PHOTO)
-    return ALIKE_UNCALIBRATED if unknown < 0 else unknown
+    judge = index.model.calibration.judge
+    return judge.low_cosine if judge else ALIKE_UNCALIBRATED
 
 
 def _distance(cosines: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from reid_core.errors import NabiError
 from reid_core.head import unit
 from reid_core.networks import MiewId, run_in_torch
 from reid_core.quality import assess
+from reid_core.starter import starter_of
 from reid_core.vision import Vision
 
 CAT = Image.fromarray(data.chelsea())
@@ -51,7 +52,7 @@ def test_a_backbone_loads_from_a_folder(vision, tmp_path, name, architecture, si
     save_for_hf(timm.create_model(architecture), tmp_path, safe_serialization=True)
     backbone = find_backbone(f"{name}={tmp_path}" if name else str(tmp_path))
     check_contract(vision, backbone, size)
-    assert backbone.prior is None
+    assert starter_of(backbone) is None
     (tmp_path / "model.safetensors").unlink()
 
 
@@ -79,7 +80,7 @@ def test_int8_features_can_be_compared_with_those_from_torch(vision, name):
 
 def test_the_fingerprint_follows_weights_and_preprocessing_but_not_the_name():
     standard = REGISTRY["standard"]
-    assert replace(standard, name="renamed", prior=None).fingerprint == standard.fingerprint
+    assert replace(standard, name="renamed").fingerprint == standard.fingerprint
     changed = [replace(standard, size=224), replace(standard, revision="0"), replace(standard, mean=(0, 0, 0))]
     assert len({backbone.fingerprint for backbone in [*changed, *REGISTRY.values(), FINDER]}) == 4 + len(REGISTRY)
 

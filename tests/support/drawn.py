@@ -8,12 +8,34 @@ from scipy import ndimage
 
 from reid_core.backbones import Backbone
 from reid_core.box import Box
-from reid_core.verdict import Prior
+from reid_core.head import Head
+from reid_core.judge import Bars, Judge
+from reid_core.starter import Experience, Starter
+from reid_core.verdict import STRANGER_RATES, Mode
 from reid_core.vision import Vision
 
-TINY = Backbone("tiny", "tests/tiny", "1", 16, "MIT", prior=Prior(0.9, 0.6, 0.02))
+TINY = Backbone("tiny", "tests/tiny", "1", 16, "MIT")
 OTHER = Backbone("other", "tests/other", "1", 32, "MIT")
 WIDTH, HEIGHT = 480, 320
+TINY_FEATURES = 48
+# It weighs the cosine alone: about 0.6 is as likely a new cat as not, and a match takes 0.9.
+TINY_JUDGE = Judge(
+    weights=(20, 0, 0, 0, 0),
+    modes=dict.fromkeys(Mode, Bars(-13, dict.fromkeys(STRANGER_RATES, 1), 0)),
+    look_alike=dict.fromkeys(STRANGER_RATES, 0.9),
+    low_cosine=0.6,
+)
+# Its head changes nothing, so that a test can reason about cosines.
+TINY_STARTER = Starter(
+    Experience(
+        centre=np.zeros(TINY_FEATURES),
+        emphasis=np.ones(TINY_FEATURES),
+        spread=np.eye(TINY_FEATURES) / 1000,
+        references=np.empty((0, TINY_FEATURES)),
+    ),
+    Head(np.eye(TINY_FEATURES), np.zeros(TINY_FEATURES)),
+    TINY_JUDGE,
+)
 
 
 def draw(*coats, shot=0, noise=8):

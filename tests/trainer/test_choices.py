@@ -9,7 +9,8 @@ from gallery.store.roles import OPERATOR, Role
 from gallery.store.staleness import Stale
 from gallery.store.versions import Version
 from reid_core.backbones import REGISTRY
-from reid_core.verdict import Calibration, Rule
+from reid_core.judge import Calibration
+from reid_core.verdict import Rule
 from tests.support.drawn import OTHER, TINY, photo
 from tests.support.galleries import ask, enrol, populate
 from trainer import jobs
@@ -155,7 +156,7 @@ def test_a_stale_cancel_never_stops_a_later_run(gallery):
 
 def test_a_model_that_never_matches_counts_as_matching_fewer_known_cats(gallery):
     populate(gallery)
-    matching = calibrated(Study(load_dataset(gallery)), WHITENING, TINY.prior, Rule())
+    matching = calibrated(Study(load_dataset(gallery)), WHITENING, Rule())
     silent = replace(matching, calibration=Calibration())
     assert matches_fewer(silent, matching)
     assert not matches_fewer(matching, silent)

@@ -66,8 +66,8 @@ def test_cats_with_two_photos_are_in_the_batches_and_teach():
 def test_too_little_data_says_what_is_missing():
     with pytest.raises(TooLittleData, match="two photos"):
         fit(dataset(5, visits=1, photos=1), Recipe())
-    with pytest.raises(TooLittleData, match="the gallery has 9 and 0"):
-        split(dataset(9, visits=1))
+    with pytest.raises(TooLittleData, match="the gallery has 5 and 0"):
+        split(dataset(5, visits=1))
 
 
 @pytest.mark.parametrize("options", [{"miner": "semihard"}, {"margin": -1}, {"lr": 1}, {"learning_rate": "nan"}])

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from gallery.store.roles import OPERATOR
+from reid_core.starter import NO_REFERENCES
 from reid_core.trials import run_trials
 from reid_core.verdict import Mode
 from tests.support.drawn import draw, photo, saved
@@ -34,15 +35,16 @@ def close_up(coat, shot):
 
 
 def compare(gallery, ids, colony=""):
-    """The verdict of the thresholds alone, the trial's and the volunteer's, for one named visit."""
+    """Whether the numbers alone allow a match, the trial's verdict and the volunteer's, for one named visit."""
     model, rule, data = gallery.models.live(), gallery.settings.rule, load_dataset(gallery)
     rows = [data.ids.tolist().index(sighting_id) for sighting_id in ids]
-    mode = Mode.of(len(ids), in_colony=bool(colony))
-    trials = run_trials(gallery.models.head_of(model)(data.features), data.who, [rows])
-    (trial,) = [trial for trial in trials if trial.known and trial.mode == mode]
+    trials = run_trials(gallery.models.head_of(model)(data.features), data.who, [rows], NO_REFERENCES)
+    (trial,) = [
+        trial for trial in trials if trial.known and trial.rows == rows and trial.findings.in_colony == bool(colony)
+    ]
     return (
-        model.calibration.judge(trial.evidence, mode, rule, data.cat_count),
-        Judged([trial], model.calibration, rule).verdict(trial),
+        model.calibration.judge.is_beyond_strangers(trial.findings, 0, rule.stranger_rate),
+        Judged([trial], model.calibration, rule).decision(trial).verdict,
         gallery.identify.of_sightings(gallery.sightings.get(ids), colony).verdict,
     )
 
@@ -55,27 +57,27 @@ def cat(gallery):
 
 @pytest.mark.parametrize("colony", ["", "Park"])
 def test_a_plain_match_is_one_for_the_trial_and_for_the_volunteer(gallery, cat, colony):
-    assert compare(gallery, name_visit(gallery, cat, photo(1, shot=5)), colony) == ("match", "match", "match")
+    assert compare(gallery, name_visit(gallery, cat, photo(1, shot=5)), colony) == (True, "match", "match")
 
 
 def test_neither_matches_a_dead_cat(gallery, cat):
     dead = enrol(gallery, "Dead", 2, status="dead")
-    assert compare(gallery, ids_of(gallery, dead)[:1]) == ("match", "unsure", "unsure")
+    assert compare(gallery, ids_of(gallery, dead)[:1]) == (True, "unsure", "unsure")
 
 
 def test_neither_matches_a_visit_that_shows_two_cats(gallery, cat):
     ids = name_visit(gallery, cat, photo(1, shot=5), photo(1, shot=6), photo(999))
-    assert compare(gallery, ids) == ("match", "unsure", "unsure")
+    assert compare(gallery, ids) == (True, "unsure", "unsure")
 
 
 def test_neither_calls_a_cat_of_another_colony_unknown(gallery, cat):
     enrol(gallery, "Dock cat", 2, colony="Dock")
-    assert compare(gallery, name_visit(gallery, cat, photo(2, shot=5)), "Park") == ("unknown", "unsure", "unsure")
+    assert compare(gallery, name_visit(gallery, cat, photo(2, shot=5)), "Park") == (False, "unsure", "unsure")
 
 
 def test_neither_matches_a_photo_in_which_no_cat_was_found(gallery, cat, monkeypatch):
     ids = name_unfound(gallery, monkeypatch, cat, close_up(1, shot=5))
-    assert compare(gallery, ids) == ("match", "unsure", "unsure")
+    assert compare(gallery, ids) == (True, "unsure", "unsure")
 
 
 def test_neither_holds_a_frame_without_a_cat_against_its_visit(gallery, cat, monkeypatch):

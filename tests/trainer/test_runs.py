@@ -4,11 +4,12 @@ import pytest
 
 from benchmarks.driving import wait_for
 from benchmarks.generated import store
+from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, NotAllowed, Role
 from reid_core.backbones import REGISTRY
 from reid_core.errors import NabiError
 from reid_core.head import unit
-from tests.support.drawn import OTHER, photo
+from tests.support.drawn import OTHER, DrawnVision, photo
 from tests.support.galleries import ask, contents, enrol, find, ids_of, names, populate, send
 from trainer import jobs
 from trainer.execution import run_now
@@ -47,11 +48,23 @@ def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
     assert len(set(confused) - set(still_wrong)) > len(confused) / 2
 
 
-def test_too_little_data_keeps_the_live_head_and_says_why(gallery):
+@pytest.mark.parametrize(("cats", "shots", "adjusted_on"), [(1, 1, 0), (2, 3, 0), (7, 1, 7)])
+def test_a_young_gallery_blends_in_its_own_photos_and_says_why_nothing_was_compared(gallery, cats, shots, adjusted_on):
+    populate(gallery, cats, shots)
+    run = run_now(gallery)
+    live = gallery.models.live()
+    assert (run.status, run.result.winner, live.id, live.calibration.cats) == ("done", "whitening", 2, adjusted_on)
+    assert f"the gallery has {cats} and" in str(run.result.reason)
+    assert (ask(gallery, photo(10, shot=9)).verdict, ask(gallery, photo(999)).verdict != "match") == ("match", True)
+
+
+def test_a_backbone_with_no_starter_keeps_no_head_until_recipes_can_be_compared(tmp_path):
+    gallery = Gallery(tmp_path, DrawnVision(), OTHER)
     populate(gallery, 2)
     run = run_now(gallery)
-    assert (run.status, run.result.went_live, gallery.models.live().id) == ("done", False, 1)
-    assert "the gallery has 2 and 2" in str(run.result.reason)
+    answer = ask(gallery, photo(10, shot=9))
+    assert (run.status, run.result.went_live, gallery.models.live().head) == ("done", False, None)
+    assert (answer.verdict, answer.candidates[0].probability, answer.new_probability) == ("unsure", None, None)
 
 
 def test_a_head_forced_live_on_two_cats_never_says_match(gallery):
@@ -61,12 +74,12 @@ def test_a_head_forced_live_on_two_cats_never_says_match(gallery):
     assert (answer.verdict, names(answer)[0]) == ("unsure", "Cat 1")
 
 
-def test_a_run_goes_live_with_its_thresholds_and_can_be_rolled_back_and_repeated(gallery):
+def test_a_run_goes_live_with_its_judge_and_can_be_rolled_back_and_repeated(gallery):
     cats = populate(gallery)
     untrained = ask(gallery, photo(10, shot=9))
     run = run_now(gallery, QUICK)
     trained = ask(gallery, photo(10, shot=9))
-    assert {standing.name for standing in run.result.standings} == {"none", "whitening", "triplet steps=5"}
+    assert {standing.name for standing in run.result.standings} == {"none", "starter", "whitening", "triplet steps=5"}
     assert (trained.model_id, trained.verdict, gallery.models.live().calibration.cats) == (2, "match", 8)
     assert evaluate(gallery) == run.result.report
     assert not run_now(gallery, QUICK).result.went_live
@@ -97,7 +110,7 @@ def test_a_sweep_ranks_its_recipes_and_changes_no_model(gallery):
 def test_self_supervised_pairs_teach_from_single_and_unnamed_photos(gallery):
     enrol(gallery, "Single", 1, (0,))
     send(gallery, photo(2))
-    assert run_now(gallery, Order(recipe=WHITENING, force=True)).status == "failed"
+    assert run_now(gallery, Order(recipe=Recipe(steps=3), force=True)).status == "failed"
     assert gallery.record.value("SELECT count(*) FROM features") == 2
     assert run_now(gallery, Order(recipe=Recipe(self_supervised=True, steps=3), force=True)).result.went_live
     assert gallery.record.value("SELECT count(*) FROM features") == 2 + 4
@@ -112,7 +125,7 @@ def test_labels_changed_during_a_run_are_kept_and_count_toward_the_next(gallery)
     assert jobs.due(gallery).kind == Kind.TRAIN
 
 
-def test_new_labels_make_a_run_due_or_at_least_fresh_thresholds(gallery):
+def test_new_labels_make_a_run_due_or_at_least_a_fresh_judge(gallery):
     populate(gallery, 6)
     assert jobs.due(gallery) is None
     enrol(gallery, "One more", 99)

@@ -4,6 +4,7 @@ from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, REGISTRY
+from reid_core.starter import starter_of
 from reid_core.verdict import DEFAULT_RATE, STRANGER_RATES
 from trainer import jobs
 from trainer.effects import effect_of
@@ -30,7 +31,7 @@ def training(call: Call) -> Reply:
         live=live,
         held=gallery.models.is_held(),
         latest_effect=effect_of(runs[0], gallery.models) if runs else None,
-        models=[(model, Recipe.of_model(model.recipe).name) for model in gallery.models.all()],
+        models=[(model, Recipe.of(**model.recipe).name) for model in gallery.models.all()],
         uptake=gallery.models.uptake(),
         runs=runs,
         most_runs=RUNS_SHOWN,
@@ -89,8 +90,8 @@ def roll_back(call: Call, model: int) -> Reply:
 
 @action(Permission.TRAIN, slow=True)
 def show_licence(call: Call, backbone: str) -> Reply:
-    listed = REGISTRY.get(backbone)
-    return call.screen("licence", choice=backbone, backbone=listed or find_backbone(backbone))
+    chosen = REGISTRY.get(backbone) or find_backbone(backbone)
+    return call.screen("licence", choice=backbone, backbone=chosen, has_starter=starter_of(chosen) is not None)
 
 
 @action(Permission.TRAIN)

@@ -20,7 +20,7 @@ def test_after_a_rollback_every_page_names_one_live_model(site, gallery):
 def test_the_page_says_when_the_live_model_can_never_match(site, gallery):
     populate(gallery, 2)
     assert "never says" not in answer(site, "page_training").html
-    run_now(gallery, Order(recipe=WHITENING, force=True))
+    run_now(gallery, Order(recipe=WHITENING.but(width=2), force=True))
     assert "never says" in answer(site, "page_training").html
 
 
