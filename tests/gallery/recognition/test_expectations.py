@@ -1,0 +1,36 @@
+"""What a volunteer knows beforehand sways the probabilities."""
+
+import pytest
+
+from gallery.recognition.expectations import new_cat_rate
+from gallery.store.roles import OPERATOR
+from tests.support.drawn import photo
+from tests.support.galleries import ask, enrol, names, populate, send
+
+
+def asked(gallery, coat, shot):
+    ids = send(gallery, photo(coat, shot=shot))
+    return ids, gallery.identify.of_sightings(gallery.sightings.get(ids))
+
+
+@pytest.mark.parametrize(("lately", "long_ago"), [("Mo", "Jo"), ("Jo", "Mo")])
+def test_of_two_twins_the_one_that_was_seen_lately_comes_first(gallery, lately, long_ago):
+    shots = {"Mo": (0, 1), "Jo": (2, 3)}
+    enrol(gallery, long_ago, 1, shots[long_ago], taken_at="2015-01-01")
+    enrol(gallery, lately, 1, shots[lately], taken_at=gallery.clock.now().date().isoformat())
+    _, answer = asked(gallery, 1, shot=9)
+    assert names(answer) == [lately, long_ago]
+    assert answer.candidates[0].probability > 5 * answer.candidates[1].probability
+
+
+def test_the_rate_of_new_cats_follows_what_volunteers_met_and_not_what_was_imported(gallery):
+    cats = populate(gallery, 3)
+    assert new_cat_rate(gallery.record) == pytest.approx(0.2)
+    before = ask(gallery, photo(10, shot=9)).new_probability
+    for coat in range(101, 106):
+        gallery.labelling.name_new(asked(gallery, coat, shot=0)[0], f"New {coat}", OPERATOR)
+    assert new_cat_rate(gallery.record) == pytest.approx(0.6)
+    assert ask(gallery, photo(10, shot=9)).new_probability > 5 * before
+    for shot in range(10, 20):
+        gallery.labelling.name(asked(gallery, 10, shot)[0], cats[0], OPERATOR)
+    assert new_cat_rate(gallery.record) == pytest.approx(0.3)

@@ -1,0 +1,55 @@
+"""A model from an earlier release keeps answering, and is brought up to date unasked."""
+
+from dataclasses import replace
+
+import pytest
+
+from gallery.store.roles import OPERATOR
+from reid_core.backbones import REGISTRY
+from tests.support.drawn import TINY, photo
+from tests.support.galleries import ask, populate
+from trainer import jobs
+from trainer.execution import run_now
+from trainer.recipe import WHITENING, Recipe
+from trainer.runs import Kind, Order, Runs
+
+THRESHOLDS = '{"modes": {"photo": {"match": {"0.01": 0.7}, "unknown": 0.5}}, "step": 0.14, "cats": 8, "tried": 8}'
+
+
+def as_an_earlier_release_left_it(gallery, order):
+    populate(gallery)
+    run_now(gallery, order)
+    gallery.record.run("UPDATE models SET calibration = ?", THRESHOLDS)
+
+
+def test_an_old_whitening_answers_with_probabilities_until_one_run_replaces_its_thresholds(gallery):
+    as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
+    meanwhile = ask(gallery, photo(10, shot=9))
+    assert (meanwhile.verdict, meanwhile.candidates[0].probability > 0.9) == ("match", True)
+    run_now(gallery, jobs.due(gallery))
+    assert (gallery.models.live().calibration.cats, jobs.due(gallery)) == (8, None)
+
+
+def test_a_model_that_an_admin_chose_stays_and_gets_a_judge(gallery):
+    as_an_earlier_release_left_it(gallery, Order(recipe=Recipe.of(start="random", steps=5), force=True))
+    assert ask(gallery, photo(10, shot=9)).candidates[0].probability is None
+    assert run_now(gallery, jobs.due(gallery)).order.kind == Kind.CALIBRATE
+    answer = ask(gallery, photo(10, shot=9))
+    assert (answer.model_id, answer.candidates[0].probability > 0.5, jobs.due(gallery)) == (2, True, None)
+
+
+def test_a_cancelled_upgrade_is_not_started_again(gallery):
+    as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
+    run_now(gallery, jobs.due(gallery), lambda _: Runs(gallery.folder).cancel())
+    assert jobs.due(gallery) is None
+
+
+@pytest.mark.parametrize("rolled_back", [False, True])
+def test_a_backbone_moves_to_its_present_edition_unless_an_admin_went_back(gallery, monkeypatch, rolled_back):
+    populate(gallery, 2)
+    monkeypatch.setitem(REGISTRY, "tiny", replace(TINY, std=(0.3, 0.3, 0.3)))
+    run_now(gallery, jobs.due(gallery))
+    assert gallery.models.live().backbone == REGISTRY["tiny"]
+    if rolled_back:
+        gallery.models.activate(1, OPERATOR)
+    assert (jobs.due(gallery), ask(gallery, photo(10, shot=9)).verdict) == (None, "match")
