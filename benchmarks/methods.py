@@ -8,11 +8,12 @@ from benchmarks.sets import imported
 from gallery.gallery import Gallery
 from trainer.comparison import standings
 from trainer.dataset import load_dataset
-from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
+from trainer.recipe import NO_HEAD, STARTER, WHITENING, Loss, Miner, Recipe
 from trainer.study import Study
 
 RECIPES = [
     NO_HEAD,
+    STARTER,
     WHITENING,
     *(Recipe(miner=miner) for miner in Miner),
     Recipe(squared=True),

@@ -14,7 +14,7 @@ from reid_core.decision import Advice, decide_with_no_cats
 from reid_core.findings import weakest_link
 from reid_core.verdict import Rule
 from trainer.dataset import Dataset, load_dataset
-from trainer.recipe import NO_HEAD, WHITENING, Recipe
+from trainer.recipe import STARTER, WHITENING, Recipe
 from trainer.report import calibrated
 from trainer.study import Study
 
@@ -53,7 +53,7 @@ def main() -> None:
     for table in map(Path, sys.argv[1:]):
         with TemporaryDirectory() as scratch:
             data = load_dataset(imported(table, Path(scratch, "gallery")))
-        for recipe in (WHITENING, NO_HEAD):
+        for recipe in (WHITENING, STARTER):
             one_cat, two_cats = shares_doubted(data, recipe)
             print(f"{table.parent.name}, {recipe.name}: {one_cat:.0%} of one cat doubted, {two_cats:.0%} of two caught")
 

@@ -68,7 +68,7 @@ def main() -> None:
             trained = Gallery(shutil.copytree(clean.folder, Path(scratch, "trained")))
             run_now(trained, Order(recipe=WHITENING))
             offered = trained.review.duplicates().total
-            print(f"{table.parent.name}, with nothing planted: {offered} pairs offered, or {untrained} with no head")
+            print(f"{table.parent.name}, with nothing planted: {offered} pairs offered, or {untrained} before any run")
             for seed in range(SEEDS):
                 copy = Gallery(shutil.copytree(clean.folder, Path(scratch, str(seed))))
                 results.append(plant_and_count(copy, random.Random(seed)))

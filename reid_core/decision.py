@@ -15,8 +15,8 @@ TIE_SHARE = 0.5  # the second cat ties if it is this probable, as a share of the
 NEAR_TIE = 0.02  # where cosines decide, a smaller lead over the next cat is a tie
 # A photo this far below the judge's low cosine hardly shows the cat that the rest of its visit shows.
 STRAY_MARGIN = 0.15
-# Photos this far below it with each other seem to show two cats. Chosen on the `street`, `campus` and `pets` photos.
-UNLIKE_MARGIN = 0.2
+# Photos whose cosine is under this share of it seem to show two cats. Chosen on the public photo sets.
+UNLIKE_SHARE = 1 / 3
 
 
 class Advice(StrEnum):
@@ -171,7 +171,7 @@ def _with_doubts(
 def _advice_if_unlike(weakest_link: float | None, judge: Judge | None) -> list[Advice]:
     if judge is None or weakest_link is None:
         return []
-    return [Advice.MIXED] if weakest_link < judge.low_cosine - UNLIKE_MARGIN else []
+    return [Advice.MIXED] if weakest_link < UNLIKE_SHARE * judge.low_cosine else []
 
 
 def _has_stray(findings: Findings, first: int, judge: Judge | None) -> bool:
