@@ -104,6 +104,23 @@ def _print_answer(files: list[str], answer: "Answer") -> None:
         print(f"  {candidate.score:5.2f}  {candidate.cat.label}")
     if other := answer.elsewhere:
         print(f"  {other.score:5.2f}  {other.cat.label} (from another colony)")
+    _print_probabilities(answer)
+
+
+def _print_probabilities(answer: "Answer") -> None:
+    """On a line of their own, so that each cat's line stays a cosine and a name."""
+    from nabi.web.texts import Texts
+
+    if not answer.candidates or answer.new_probability is None:
+        return
+    english = Texts("en")
+    outcomes = [
+        f"{candidate.cat.label} {english.chance(candidate.probability)}"
+        for candidate in [*answer.candidates, answer.elsewhere]
+        if candidate and candidate.probability is not None
+    ]
+    outcomes.append(f"a new cat {english.chance(answer.new_probability)}")
+    print(plain(f"  Probability: {', '.join(outcomes)}"))
 
 
 def export(out: Annotated[Path, typer.Argument(metavar="OUT.zip")], data: Data = DEFAULT_DATA) -> None:

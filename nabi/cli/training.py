@@ -12,10 +12,12 @@ import typer
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, progress_bar, warn
+from nabi.web.model_status import model_status
 from nabi.web.texts import Texts
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import REGISTRY
 from reid_core.metrics import Estimate
+from reid_core.verdict import Rule
 from trainer import jobs, retraining
 from trainer.effects import effect_of
 from trainer.execution import run_now
@@ -70,8 +72,14 @@ def train(
         return
     if result.report:
         _print_report(result.report)
+    else:
+        print(ENGLISH("training.uncompared"))
     if result.reason:
         print(result.reason)
+    if result.winner:
+        print(ENGLISH("training.winner", name=ENGLISH.recipe(result.winner)))
+    if result.model_id:
+        _print_status(gallery, gallery.settings.rule)
     _say_if_held(gallery)
     done = effect_of(run, gallery.models)
     print(ENGLISH(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
@@ -103,6 +111,7 @@ def evaluate(
         print_json(report)
     else:
         _print_report(report)
+        _print_status(gallery, settings.rule)
 
 
 def runs(
@@ -162,6 +171,10 @@ def _run(gallery: Gallery, order: Order, *, json: bool) -> Run:
     else:
         _print_standings(run.result.standings)
     return run
+
+
+def _print_status(gallery: Gallery, rule: Rule) -> None:
+    print(*model_status(ENGLISH, gallery.models.live(), rule), sep="\n")
 
 
 def _say_if_held(gallery: Gallery) -> None:

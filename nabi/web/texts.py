@@ -14,6 +14,7 @@ from gallery.catalogue.details import CHOICES, RAISED_BY_PEOPLE
 from gallery.store.roles import Permission, Role
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
+from trainer.recipe import STARTER
 from trainer.results import StoredError
 
 FOLDER = Path(__file__).parent
@@ -63,6 +64,18 @@ class Texts:
         """Refusals are written in English, so the English catalogue has no translations of them."""
         translations = catalogue(self.language).get("errors", {})
         return translations.get(error.sentence, error.sentence).format(**error.values)
+
+    def chance(self, probability: float) -> str:
+        """A whole percentage. Nabi is never certain, so it is never 0% or 100%."""
+        if probability > 0.99:
+            return self("odds.over_99")
+        if probability < 0.01:
+            return self("odds.under_1")
+        return f"{probability:.0%}"
+
+    def recipe(self, name: str) -> str:
+        """A recipe's name as the command takes it, explained where it does not explain itself."""
+        return self("training.starter") if name == STARTER.name else name
 
     def render(self, template: str, /, **context: Any) -> str:
         return _templates(self).get_template(f"{template}.html").render(context)

@@ -97,7 +97,7 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
             answered.append(_answered(gallery, sightings))
     if not answered:
         return Reply(go=address("identify"))
-    return call.screen("answer", shown=answered, known=known, total=sum(map(len, visits)))
+    return call.screen("answer", shown=answered, known=known, total=sum(map(len, visits)), rule=gallery.settings.rule)
 
 
 @action(Permission.IDENTIFY)

@@ -22,6 +22,7 @@ def review(call: Call, page: int = 0) -> Reply:
     return call.screen(
         "pending",
         groups=answered,
+        rule=gallery.settings.rule,
         total=gallery.sightings.count_pending(),
         grouped=sum(map(len, groups)),
         colonies=gallery.colonies.all(),

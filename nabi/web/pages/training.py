@@ -2,11 +2,13 @@
 
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.model_status import model_status
 from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, REGISTRY
 from reid_core.starter import starter_of
 from reid_core.verdict import DEFAULT_RATE, STRANGER_RATES
 from trainer import jobs
+from trainer.calibration import CATS_WITHOUT_STARTER
 from trainer.effects import effect_of
 from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.runs import Kind, Order, Runs
@@ -29,6 +31,7 @@ def training(call: Call) -> Reply:
     return call.screen(
         "training",
         live=live,
+        status=model_status(call.texts, live, gallery.settings.rule),
         held=gallery.models.is_held(),
         latest_effect=effect_of(runs[0], gallery.models) if runs else None,
         models=[(model, Recipe.of(**model.recipe).name) for model in gallery.models.all()],
@@ -91,7 +94,13 @@ def roll_back(call: Call, model: int) -> Reply:
 @action(Permission.TRAIN, slow=True)
 def show_licence(call: Call, backbone: str) -> Reply:
     chosen = REGISTRY.get(backbone) or find_backbone(backbone)
-    return call.screen("licence", choice=backbone, backbone=chosen, has_starter=starter_of(chosen) is not None)
+    return call.screen(
+        "licence",
+        choice=backbone,
+        backbone=chosen,
+        has_starter=starter_of(chosen) is not None,
+        cats_for_match=CATS_WITHOUT_STARTER,
+    )
 
 
 @action(Permission.TRAIN)

@@ -69,6 +69,35 @@ def test_identify_prints_a_line_for_each_photo_or_visit_in_order(run, tmp_path):
     assert re.match(r"a.jpg: match\n +\d\.\d\d +치즈\n", run("identify", "a.jpg")[1])
 
 
+def test_plain_identify_adds_a_line_of_probabilities_only_where_there_are_any(run, gallery, tmp_path):
+    populate(gallery, 2)
+    (tmp_path / "a.jpg").write_bytes(photo(10, shot=9))
+    *ranking, last = run("identify", "a.jpg")[1].splitlines()
+    assert [line.split(maxsplit=1)[1] for line in ranking] == ["match", "Cat 1", "Cat 2"]
+    assert last == "  Probability: Cat 1 over 99%, Cat 2 under 1%, a new cat under 1%"
+    assert "It has no judge" in run("train", "--head", "none", "--force")[1]
+    assert len(run("identify", "a.jpg")[1].splitlines()) == 3
+    assert lines(run("identify", "a.jpg", "--json")[1])[0]["new_probability"] is None
+
+
+@pytest.mark.parametrize(
+    ("cats", "recipe", "judge", "effect"),
+    [
+        (0, "starter (the head that Nabi ships)", "the one that Nabi ships", "The live head was kept."),
+        (2, "whitening", "the one that Nabi ships", "Model 2 is live."),
+        (7, "whitening", "adjusted on 7 cats", "Model 2 is live."),
+    ],
+)
+def test_train_with_few_cats_says_what_went_live_uncompared(run, gallery, cats, recipe, judge, effect):
+    populate(gallery, cats, shots=1)
+    status, out, _ = run("train")
+    said = out.splitlines()
+    assert (status, said[0], said[-1]) == (0, "Nothing was compared, and there is no report.", effect)
+    assert said[1].endswith(f"the gallery has {cats} and 0.")
+    assert said[2] == f"Recipe: {recipe}."
+    assert judge in said[3]
+
+
 def test_the_commands_train_evaluate_sweep_roll_back_and_change_settings(run, gallery):
     populate(gallery)
     assert all(f"--{name.replace('_', '-')}" in run("train", "--help")[1] for name in Recipe.model_fields)

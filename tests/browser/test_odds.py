@@ -1,0 +1,35 @@
+"""A volunteer sees how likely each cat is, on a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.drawn import photo
+from tests.support.galleries import enrol, populate
+from tests.support.pages import choose, go, identify
+
+
+@pytest.mark.parametrize(
+    ("locale", "high", "low"), [("en-US", "over 99%", "under 1%"), ("ko-KR", "99% 초과", "1% 미만")]
+)
+def test_five_cards_and_a_new_cat_show_their_probabilities(sign_in, gallery, locale, high, low):
+    enrol(gallery, "Long" * 25, 7)
+    populate(gallery, 5)
+    page = sign_in(locale=locale, width=320)
+    identify(page, photo(7, shot=9))
+    expect(page.locator(".candidate .chance")).to_have_text([high, low, low, low, low])
+    expect(page.locator(".candidate .odds small")).to_have_count(5)
+    expect(page.locator(".verdict .chance")).to_have_text([high, low])
+    expect(page.locator("summary .chance")).to_have_text(low)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_cat_from_another_colony_shows_its_probability(sign_in, gallery):
+    enrol(gallery, "Tom", 10, colony="Park")
+    enrol(gallery, "Bo", 20, colony="Dock")
+    page = sign_in()
+    go(page, "identify")
+    page.locator("select[name=colony_id]").select_option(str(gallery.colonies.find("Dock")))
+    choose(page, photo(10, shot=9))
+    expect(page.locator(".candidate h3")).to_have_text(["Tom", "Bo"])
+    expect(page.locator(".candidate .chance").first).to_contain_text("9")
+    expect(page.locator(".verdict .outcomes")).to_contain_text("Tom")

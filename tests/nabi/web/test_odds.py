@@ -1,0 +1,84 @@
+"""Probabilities on the answer page and in Pending."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from nabi.web.texts import Texts
+from reid_core.verdict import STRANGER_RATES, Mode
+from tests.support.drawn import TINY_JUDGE, photo
+from tests.support.galleries import enrol, populate, send
+from tests.support.handlers import answer
+
+WARY_OF_LOOK_ALIKES = replace(TINY_JUDGE, look_alike=dict.fromkeys(STRANGER_RATES, 1))
+SLOW_TO_SAY_NEW = replace(TINY_JUDGE, modes=dict.fromkeys(Mode, replace(TINY_JUDGE.modes[Mode.PHOTO], new=100)))
+
+
+@pytest.fixture(params=["page_answer", "page_review"])
+def page_for(request, site, gallery):
+    def page_for(coat, judge=TINY_JUDGE):
+        gallery.models.recalibrate(1, replace(gallery.models.live().calibration, judge=judge))
+        (sighting,) = send(gallery, photo(coat, shot=9))
+        return answer(site, request.param, f"visit={sighting}").html
+
+    return page_for
+
+
+def chances(page):
+    return re.findall(r'class="chance">(.*?)<', page)
+
+
+@pytest.mark.parametrize(
+    ("probability", "shown"),
+    [(0, "under 1%"), (0.0099, "under 1%"), (0.01, "1%"), (0.456, "46%"), (0.99, "99%"), (0.996, "over 99%")],
+)
+def test_a_probability_is_never_shown_as_certain(probability, shown):
+    assert Texts("en").chance(probability) == shown
+
+
+def test_each_cat_and_a_new_cat_have_a_probability(page_for, gallery):
+    populate(gallery, 2)
+    page = page_for(10)
+    assert chances(page)[:4] == ["over 99%", "under 1%", "over 99%", "under 1%"]
+    assert len(re.findall(r"cosine -?\d\.\d\d", page)) == 2
+    assert "is likely, but" not in page
+
+
+def test_a_likely_cat_that_is_no_match_is_explained(page_for, gallery):
+    populate(gallery, 2)
+    page = page_for(10, WARY_OF_LOOK_ALIKES)
+    assert "Not sure." in page
+    assert "Cat 1 is likely, but a new cat that looks alike" in page
+
+
+def test_a_likely_new_cat_that_is_not_called_new_is_explained(page_for, gallery):
+    populate(gallery, 2)
+    page = page_for(77, SLOW_TO_SAY_NEW)
+    assert "Not sure." in page
+    assert "A new cat is likely, but" in page
+
+
+def test_a_dead_cat_is_not_blamed_on_look_alikes(page_for, gallery):
+    enrol(gallery, "Tom", 10, status="dead")
+    page = page_for(10)
+    assert "Not sure." in page
+    assert "looks alike" not in page
+
+
+def test_with_no_judge_the_cosines_stand_alone(page_for, gallery):
+    populate(gallery, 2)
+    page = page_for(10, judge=None)
+    assert chances(page) == []
+    assert len(re.findall(r"cosine -?\d\.\d\d", page)) == 2
+    assert "cannot say how likely" in page
+
+
+def test_a_fixed_cosine_is_said_to_decide(page_for, gallery):
+    populate(gallery, 2)
+    gallery.change_settings(fixed_threshold=0.5)
+    assert "cosine alone decide" in page_for(10)
+
+
+def test_the_first_cat_of_a_gallery_gets_no_percentage(page_for):
+    assert chances(page_for(10)) == []
