@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gallery.catalogue.details import CHOICES, RAISED_BY_PEOPLE
 from gallery.store.roles import Permission, Role
+from reid_core.decision import LEAST_FOR_MATCH
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
 from trainer.recipe import STARTER
@@ -98,6 +99,7 @@ def _templates(texts: Texts) -> Environment:
         CHOICES=CHOICES,
         RAISED_BY_PEOPLE=RAISED_BY_PEOPLE,
         NO_COLONY=NO_COLONY,
+        LEAST_FOR_MATCH=LEAST_FOR_MATCH,
     )
     templates.filters["crc"] = _checksum
     return templates
