@@ -1,0 +1,112 @@
+"""Splitting a labelled photo set into what is enrolled and what is asked about, as tables for the command."""
+
+import csv
+import random
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from benchmarks.figures import Marked
+
+FOLDS = 3  # each cat is a stranger in one of them
+STRANGER_VISITS = 2  # asked about, without `shots`
+MOST_VISITS_ASKED = 5  # of one cat, with `shots`
+COLUMNS = ("file", "cat", "colony", "visit", "taken_at")
+# What a question gives away, in each of the two ways of asking.
+ASKED_COLUMNS = {"photo": ("file",), "visit": ("file", "colony", "visit")}
+
+Row = dict[str, str]
+Visit = list[Row]
+AnyVisit = TypeVar("AnyVisit")
+
+
+@dataclass(frozen=True)
+class Fold:
+    number: int
+    gallery: Path  # the table to import
+    questions: dict[str, Path]  # the table to identify, by the way of asking
+    counts: dict[str, int]  # of the answers that each table should get
+    known: frozenset[str]  # the enrolled cats
+    asked: dict[str, Row]  # the set's own row, by the disguised file
+
+    def marked(self, answer: dict[str, Any]) -> Marked:
+        """One line of `nabi identify --json`, with the truth beside it."""
+        rows = [self.asked[file] for file in answer["files"]]
+        cat = rows[0]["cat"]
+        files = sorted(row["file"] for row in rows)
+        return answer | {"files": files, "fold": self.number, "truth": cat, "known": cat in self.known}
+
+
+def visits_by_cat(folder: Path) -> list[list[Visit]]:
+    """Cats in the order of their names, and visits in that of photos.csv."""
+    cats: dict[str, dict[str, Visit]] = defaultdict(lambda: defaultdict(list))
+    for row in read_table(folder / "photos.csv"):
+        cats[row["cat"]][row["visit"]].append(row | {"file": str(folder.resolve() / row["file"])})
+    return [list(cats[name].values()) for name in sorted(cats)]
+
+
+def split(cats: Sequence[list[AnyVisit]], fold: int, shots: int = 0) -> tuple[list[AnyVisit], list[AnyVisit]]:
+    """The visits to enrol, and those to ask about. No visit is cut in two, since its frames are near copies."""
+    enrolled: list[AnyVisit] = []
+    asked: list[AnyVisit] = []
+    for position, own in enumerate(cats):
+        turn = (fold - position) % FOLDS
+        # Each turn starts at another visit, so that the folds ask different questions.
+        start = (turn * max(shots, 1)) % len(own)
+        visits = own[start:] + own[:start]
+        if turn == 0:
+            asked += visits[: MOST_VISITS_ASKED if shots else STRANGER_VISITS]
+        elif shots:
+            enrolled += visits[:shots]
+            asked += visits[shots:][:MOST_VISITS_ASKED]
+        elif len(visits) > 1:
+            asked.append(visits[0])
+            enrolled += visits[1:]
+        else:
+            enrolled += visits
+    return enrolled, asked
+
+
+def write_fold(folder: Path, number: int, shots: int, work: Path) -> Fold:
+    """Questions are copied into `work` under random names, so that neither a file nor a visit names its cat."""
+    enrolled, asked = split(visits_by_cat(folder), number, shots)
+    disguised, originals = [], {}
+    for visit in asked:
+        label = uuid.uuid4().hex
+        for row in visit:
+            copy = str(work / f"{uuid.uuid4().hex}{Path(row['file']).suffix}")
+            shutil.copyfile(row["file"], copy)
+            disguised.append(row | {"file": copy, "visit": label})
+            originals[copy] = row
+    return Fold(
+        number=number,
+        gallery=_write_shuffled(work / "gallery.csv", [row for visit in enrolled for row in visit], COLUMNS),
+        questions={way: _write_shuffled(work / f"{way}.csv", disguised, told) for way, told in ASKED_COLUMNS.items()},
+        counts={"photo": len(disguised), "visit": len(asked)},
+        known=frozenset(visit[0]["cat"] for visit in enrolled),
+        asked=originals,
+    )
+
+
+def _write_shuffled(path: Path, rows: list[Row], columns: Sequence[str]) -> Path:
+    """The order says nothing about the cats, and is the same in every run."""
+    rows = list(rows)
+    random.Random(path.name).shuffle(rows)
+    write_table(path, rows, columns)
+    return path
+
+
+def read_table(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8", newline="") as table:
+        return list(csv.DictReader(table))
+
+
+def write_table(path: Path, rows: Sequence[Row], columns: Sequence[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as table:
+        writer = csv.DictWriter(table, columns, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
