@@ -1,0 +1,128 @@
+"""A gallery's first weeks: start empty, ask about each visit in turn, name it, and retrain as the server would.
+
+    NABI_STARTERS=STARTERS python -m benchmarks.replay PHOTOS street --galleries DIR
+
+STARTERS is what `benchmarks.fit_starters --without street` wrote, since the shipped starter has seen every set.
+"""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.replay_corrections import corrections_table, moments_of
+from benchmarks.replaying import Question, Replay
+from benchmarks.sets import SETS, imported
+from reid_core.backbones import DEFAULT
+from reid_core.verdict import Verdict
+from trainer.dataset import load_dataset
+
+STAGES = ("first third", "second third", "last third")
+BANDS = 5  # of probability, in which it is compared with how often it came true
+RUNS_A_MOMENT = 3  # tuning is tried at one run in so many
+
+
+def share(hits: Iterable[bool]) -> float | None:
+    """In percent; None where there is nothing to count."""
+    counted = list(hits)
+    return 100 * sum(counted) / len(counted) if counted else None
+
+
+def is_right(question: Question) -> bool:
+    return question.shown[:1] == [question.cat]
+
+
+def is_called(question: Question, verdict: Verdict) -> bool:
+    return question.answer.verdict == verdict
+
+
+def calibration_gap(questions: list[Question]) -> float | None:
+    """The mean gap, in points, between the first cat's probability and how often that cat was right."""
+    rated = [(one.answer.candidates[0].probability, is_right(one)) for one in questions if one.shown]
+    pairs = [(probability, right) for probability, right in rated if probability is not None]
+    if not pairs:
+        return None
+    probabilities, right = np.array(pairs).T
+    bands = np.minimum(probabilities * BANDS, BANDS - 1).astype(int)
+    return 100 * float(np.abs(np.bincount(bands, probabilities - right)).sum()) / len(pairs)
+
+
+def figures(questions: list[Question]) -> dict[str, float | None]:
+    known = [one for one in questions if not one.is_new]
+    strangers = [one for one in questions if one.is_new]
+    return {
+        "Visits": len(questions),
+        "New cats": share(one.is_new for one in questions),
+        "Top-1": share(map(is_right, known)),
+        "Top-5": share(one.cat in one.shown for one in known),
+        "Right `match`": share(is_called(one, Verdict.MATCH) and is_right(one) for one in known),
+        "Wrong `match`": share(is_called(one, Verdict.MATCH) and not is_right(one) for one in known),
+        "Strangers matched": share(is_called(one, Verdict.MATCH) for one in strangers),
+        "Known, called `unknown`": share(is_called(one, Verdict.UNKNOWN) for one in known),
+        "Strangers called `unknown`": share(is_called(one, Verdict.UNKNOWN) for one in strangers),
+        "`unknown` was right": share(one.is_new for one in questions if is_called(one, Verdict.UNKNOWN)),
+        "Calibration gap": calibration_gap(questions),
+    }
+
+
+def growth_table(questions: list[Question]) -> list[list[str]]:
+    parts = np.array_split(np.arange(len(questions)), len(STAGES))
+    stages = {stage: [questions[place] for place in part] for stage, part in zip(STAGES, parts, strict=True)}
+    rows = [[stage, *map(_whole, figures(own).values())] for stage, own in (stages | {"all": questions}).items()]
+    return [["", *figures(questions)], *rows]
+
+
+def recent_cats_table(questions: list[Question]) -> list[list[str]]:
+    """Whether cats that the head has not been fitted on outscore the others, or trail them."""
+    after_a_run = [one for one in questions if one.learnt_from]
+    table = [["Enrolled", "Asked about", "Top-1", "Share of the gallery", "Share of wrong first places"]]
+    for name, is_recent in (("since the last run", True), ("before it", False)):
+        asked = [one for one in after_a_run if not one.is_new and (one.cat in one.recent_cats) == is_recent]
+        wrong = [one for one in after_a_run if not is_right(one)]
+        recent_shares = [len(one.recent_cats) / one.cats for one in wrong]
+        of_gallery = [100 * (part if is_recent else 1 - part) for part in recent_shares]
+        row = [
+            len(asked),
+            share(map(is_right, asked)),
+            float(np.mean(of_gallery)) if wrong else None,
+            share((one.shown[0] in one.recent_cats) == is_recent for one in wrong),
+        ]
+        table.append([name, *map(_whole, row)])
+    return table
+
+
+def _whole(figure: float | None) -> str:
+    return "" if figure is None else f"{figure:.0f}"
+
+
+def print_table(table: list[list[str]]) -> None:
+    heading, *rows = table
+    for row in (heading, ["---"] * len(heading), *rows):
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("photos", type=Path, help="the folder that benchmarks.fetch_photos filled")
+    parser.add_argument("set", choices=SETS)
+    parser.add_argument("--galleries", type=Path, required=True, help="the sets' features are kept here between runs")
+    parser.add_argument("--seed", type=int, default=0, help="for the order of visits that have no time")
+    parser.add_argument("--corrections", action="store_true", help="also measure triplet tuning on the corrections")
+    args = parser.parse_args()
+    source = imported(args.photos / args.set / "photos.csv", args.galleries / DEFAULT / args.set)
+    with TemporaryDirectory() as folder:
+        replay = Replay(source, Path(folder))
+        questions = list(replay.questions(args.seed))
+        data = load_dataset(replay.gallery)
+    print_table(growth_table(questions))
+    print_table(recent_cats_table(questions))
+    print("Heads that answered:", ", ".join(dict.fromkeys(one.recipe for one in questions)), end="\n\n")
+    if args.corrections:
+        print_table(corrections_table(list(moments_of(questions, data, RUNS_A_MOMENT))))
+
+
+if __name__ == "__main__":
+    main()
