@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.replay_corrections import corrections_table, moments_of
+from benchmarks.replay_corrections import corrections_table, held_out_visits, moments_of
 from benchmarks.replaying import Question, Replay
 from benchmarks.sets import SETS, imported
 from reid_core.backbones import DEFAULT
@@ -121,7 +121,10 @@ def main() -> None:
     print_table(recent_cats_table(questions))
     print("Heads that answered:", ", ".join(dict.fromkeys(one.recipe for one in questions)), end="\n\n")
     if args.corrections:
+        print("Later photos")
         print_table(corrections_table(list(moments_of(questions, data, RUNS_A_MOMENT))))
+        print("Held-out visits")
+        print_table(corrections_table(list(held_out_visits(questions, data))))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What triplet tuning on a replay's corrections adds to whitening, on the photos that came later."""
+"""What triplet tuning on a replay's corrections adds to whitening, on photos that neither has seen."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ from trainer.splits import can_compare, split
 
 Method = Callable[[Fitter], Head]
 STEPS = 50
+VISIT_FOLDS = 5
 WIDE = Recipe(margin=0.8, steps=STEPS)
 
 
@@ -62,7 +63,7 @@ def on_mined_confusions(recipe: Recipe, fitter: Fitter) -> Head:
 
 
 METHODS: dict[str, Method] = {
-    "triplet, as shipped": partial(by_recipe, Recipe(steps=STEPS)),
+    "margin 0.2, the default": partial(by_recipe, Recipe(steps=STEPS)),
     "margin 0.8": partial(by_recipe, WIDE),
     "margin 0.8, no corrections": partial(by_recipe, WIDE.but(corrections=False)),
     "margin 0.8, corrections alone": partial(on_corrections_alone, WIDE),
@@ -72,16 +73,16 @@ METHODS: dict[str, Method] = {
 
 @dataclass(frozen=True)
 class Moment:
-    """The gallery as one run saw it, and the photos that were sent afterwards."""
+    """A gallery to learn from, and photos that it has not seen."""
 
     enrolled: Dataset
-    later: Dataset
-    confused: list[int]  # both cats of each mistake that was corrected until then
+    asked: Dataset
+    confused: list[int]  # both cats of each mistake that was corrected in it
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """One entry for each later photo of each moment."""
+    """One entry for each photo asked about in each moment."""
 
     cats: np.ndarray
     known: np.ndarray
@@ -98,13 +99,23 @@ def is_mistake(question: Question) -> bool:
 
 
 def moments_of(questions: list[Question], data: Dataset, every: int) -> Iterator[Moment]:
-    """`data` is the replayed gallery's at its end. One run in `every` is taken."""
+    """The gallery as one run in `every` saw it, asked about all later photos. `data` is the gallery's at its end."""
     for last in sorted({question.learnt_from for question in questions})[::every]:
-        enrolled = data.take(data.ids <= last)
-        if can_compare(enrolled):
-            mistakes = [one for one in questions if max(one.sightings) <= last and is_mistake(one)]
-            confused = [cat for one in mistakes for cat in (one.cat, one.shown[0])]
-            yield Moment(enrolled, data.take(data.ids > last), confused)
+        yield from _moment(questions, data, is_enrolled=data.ids <= last)
+
+
+def held_out_visits(questions: list[Question], data: Dataset) -> Iterator[Moment]:
+    """The final gallery without a fifth of its visits, five times. It asks about more cats than `moments_of` can."""
+    for fold in range(VISIT_FOLDS):
+        yield from _moment(questions, data, is_enrolled=data.visits % VISIT_FOLDS != fold)
+
+
+def _moment(questions: list[Question], data: Dataset, is_enrolled: np.ndarray) -> Iterator[Moment]:
+    """Nothing if the gallery is too small to have been tuned."""
+    enrolled = data.take(is_enrolled)
+    if can_compare(enrolled):
+        mistakes = [one for one in questions if one.sightings[0] in enrolled.ids and is_mistake(one)]
+        yield Moment(enrolled, data.take(~is_enrolled), [cat for one in mistakes for cat in (one.cat, one.shown[0])])
 
 
 def outcomes_of(methods: dict[str, Method], moments: list[Moment]) -> dict[str, Outcomes]:
@@ -119,20 +130,20 @@ def outcomes_of(methods: dict[str, Method], moments: list[Moment]) -> dict[str, 
             trials: list[Trial] = []
             for fold, head in zip(folds, map(method, fold_fitters), strict=True):
                 trials += run_trials(head(data.features), data.who, fold.visits, references_of(data.starter, head))
-            rows[name] += ask_later(moment, method(fitter), calibrate(trials, data.starter, data.cat_count).judge)
+            rows[name] += _ask(moment, method(fitter), calibrate(trials, data.starter, data.cat_count).judge)
     return {name: Outcomes(*map(np.array, zip(*own, strict=True))) for name, own in rows.items()}
 
 
-def ask_later(moment: Moment, head: Head, judge: Judge | None) -> Iterator[tuple[int, bool, bool, bool, bool]]:
-    """Each later photo by itself, in its colony. The fields are those of `Outcomes`."""
-    enrolled, later = moment.enrolled, moment.later
+def _ask(moment: Moment, head: Head, judge: Judge | None) -> Iterator[tuple[int, bool, bool, bool, bool]]:
+    """Each photo by itself, in its colony. The fields are those of `Outcomes`."""
+    enrolled, asked = moment.enrolled, moment.asked
     vectors = head(enrolled.features)
     collection = Collection(vectors.__getitem__, references_of(enrolled.starter, head), enrolled.who.roster())
-    for row, query in enumerate(head(later.features)[:, None]):
+    for row, query in enumerate(head(asked.features)[:, None]):
         search = Search(query, query @ vectors.T, enrolled.cats, collection)
-        findings = search.findings(int(later.colonies[row]), cat_found=bool(later.cat_found[row]))
+        findings = search.findings(int(asked.colonies[row]), cat_found=bool(asked.cat_found[row]))
         decision = decide(findings, judge, Rule())
-        cat = int(later.cats[row])
+        cat = int(asked.cats[row])
         first = decision.suggestions[0].cat == cat
         yield cat, cat in enrolled.cats, cat in moment.confused, first, decision.verdict == Verdict.MATCH
 
@@ -141,7 +152,7 @@ def figures_of(outcomes: Outcomes) -> dict[str, np.ndarray]:
     """For each figure, 1 or 0 for the photos that it counts, and NaN for the others."""
     known, confused, first, matched = outcomes.known, outcomes.confused, outcomes.first, outcomes.matched
     return {
-        "Top-1, confused cats": np.where(confused, first, np.nan),
+        "Top-1, confused cats": np.where(known & confused, first, np.nan),
         "Top-1, other cats": np.where(known & ~confused, first, np.nan),
         "Right `match`": np.where(known, first & matched, np.nan),
         "Strangers matched": np.where(~known, matched, np.nan),

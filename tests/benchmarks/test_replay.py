@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from benchmarks.replay import calibration_gap, figures, growth_table, recent_cats_table
-from benchmarks.replay_corrections import METHODS, by_recipe, corrections_table, moments_of
+from benchmarks.replay_corrections import METHODS, by_recipe, corrections_table, held_out_visits, moments_of
 from benchmarks.replaying import Replay, visits_in_turn
 from gallery.gallery import Gallery
 from tests.support.drawn import TINY, DrawnVision
@@ -65,7 +65,15 @@ def test_dated_visits_are_sent_in_the_order_of_their_times(gallery):
 def test_tuning_is_judged_on_later_photos_and_whitening_gains_nothing_over_itself(replayed):
     gallery, questions = replayed
     (moment,) = moments_of(questions, load_dataset(gallery), every=1)
-    assert moment.enrolled.ids.max() < moment.later.ids.min()
+    assert moment.enrolled.ids.max() < moment.asked.ids.min()
     table = corrections_table([moment], {**METHODS, "again": partial(by_recipe, WHITENING)})
     assert [row[0] for row in table[3:]] == [*METHODS, "again"]
     assert set(table[-1][1:]) - {""} == {"+0.0 (+0.0, +0.0)"}
+
+
+def test_every_visit_is_held_out_once_and_never_learnt_from_meanwhile(replayed):
+    gallery, questions = replayed
+    data = load_dataset(gallery)
+    moments = list(held_out_visits(questions, data))
+    assert sorted(one for moment in moments for one in moment.asked.ids) == sorted(data.ids)
+    assert all(set(moment.asked.visits).isdisjoint(moment.enrolled.visits) for moment in moments)
