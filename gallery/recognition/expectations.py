@@ -11,6 +11,7 @@ from reid_core.judge import USUAL_NEW_RATE
 
 ABSENCE_DAYS = 30  # a cat that was missed for three times this long is expected half as much
 RECENT_VISITS = 40  # that tell how often a new cat turns up
+FADING = 0.9  # each of those counts this much of the one after it, since the rate falls quickly in the first weeks
 USUAL_VISITS = 5  # the usual rate counts as this many
 
 
@@ -40,7 +41,8 @@ def new_cat_rate(record: Record) -> float:
            ) FROM (
                SELECT DISTINCT s.cat_id, s.visit_id FROM suggestions CROSS JOIN sightings s ON s.id = sighting_id
                WHERE s.cat_id NOT NULL ORDER BY sighting_id DESC LIMIT ?
-           ) asked""",
+           ) asked ORDER BY visit_id DESC""",
         RECENT_VISITS,
     )
-    return (sum(were_first) + USUAL_VISITS * USUAL_NEW_RATE) / (len(were_first) + USUAL_VISITS)
+    weights = FADING ** np.arange(len(were_first))
+    return float((weights @ were_first + USUAL_VISITS * USUAL_NEW_RATE) / (weights.sum() + USUAL_VISITS))
