@@ -7,7 +7,7 @@ The first writes reid_core/starters. The second leaves a set out, and NABI_START
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from benchmarks.sets import SETS, imported
-from reid_core.backbones import REGISTRY
+from reid_core.backbones import DEFAULT, REGISTRY
 from reid_core.judge import Bars, Judge
 from reid_core.matching import Signal
 from reid_core.starter import SHIPPED, Experience, Starter, references_of
@@ -37,9 +37,9 @@ from trainer.recipe import STARTER, WHITENING, Recipe
 from trainer.softmax import as_met, by_cat, fit_softmax
 from trainer.whitening import fit_whitening, spread_of
 
-BACKBONES = ("standard", "fast")
-# The three parts of DINOv2's features. The class token before the last is the one that tells two of a breed apart.
-EMPHASIS = (0.6, 1.4, 0.8)
+# For the three parts of DINOv2's features. In ViT-B, the class token before the last tells two of a breed apart.
+EMPHASIS = {"standard": (0.6, 1.4, 0.8), "fast": (1, 1, 1)}
+Emphasis = Sequence[float]
 SPREAD_DIRECTIONS = 256
 # Each set is tried as galleries of so many cats, with up to so many visits each.
 GALLERY_SHAPES = ((15, 2), (25, 4), (100, 2), (100, 4), (100, 8))
@@ -63,7 +63,7 @@ class SetTrials:
     trained: list[Trial]
 
 
-def experience_of(sets: list[Dataset]) -> Experience:
+def experience_of(sets: list[Dataset], emphasis: Emphasis) -> Experience:
     """Each set counts alike, however many photos it has."""
     chance = np.random.default_rng(0)
     spread = np.concatenate([spread_of(data) / (len(data) * len(sets)) ** 0.5 for data in sets])
@@ -73,14 +73,14 @@ def experience_of(sets: list[Dataset]) -> Experience:
     ]
     return Experience(
         centre=np.mean([data.features.mean(0, dtype=np.float32) for data in sets], 0),
-        emphasis=np.repeat(np.array(EMPHASIS, np.float32), spread.shape[1] // len(EMPHASIS)),
+        emphasis=np.repeat(np.array(emphasis, np.float32), spread.shape[1] // len(emphasis)),
         spread=lengths[:, None] * axes,
         references=np.array(references, np.float32),
     )
 
 
-def without_judge(sets: list[Dataset]) -> Starter:
-    experience = experience_of(sets)
+def without_judge(sets: list[Dataset], emphasis: Emphasis) -> Starter:
+    experience = experience_of(sets, emphasis)
     no_photos = sets[0].take(np.empty(0, int))
     return Starter(experience, fit_whitening(no_photos, experience), UNFITTED)
 
@@ -110,8 +110,8 @@ def trials_in(episode: Episode, data: Dataset, recipe: Recipe) -> Iterator[Trial
         yield from (trial for trial in trials if trial.known == is_known)
 
 
-def trials_of(data: Dataset, others: list[Dataset]) -> SetTrials:
-    data = replace(data, starter=without_judge(others))
+def trials_of(data: Dataset, others: list[Dataset], emphasis: Emphasis) -> SetTrials:
+    data = replace(data, starter=without_judge(others, emphasis))
 
     def under(recipe: Recipe) -> list[Trial]:
         return [trial for episode in episodes_of(data) for trial in trials_in(episode, data, recipe)]
@@ -157,10 +157,10 @@ def _reached_by(strangers: list[Trial], rate: float) -> float:
     return float(quantile([trial.evidence.score for trial in strangers], by_cat(strangers), 1 - rate))
 
 
-def fit_starter(sets: list[Dataset]) -> Starter:
+def fit_starter(sets: list[Dataset], emphasis: Emphasis = EMPHASIS[DEFAULT]) -> Starter:
     """It takes two sets or more: the judge learns from each as a whitening of the others sees it."""
-    trials = [trials_of(data, [other for other in sets if other is not data]) for data in sets]
-    return replace(without_judge(sets), judge=fit_judge(trials))
+    trials = [trials_of(data, [other for other in sets if other is not data], emphasis) for data in sets]
+    return replace(without_judge(sets, emphasis), judge=fit_judge(trials))
 
 
 def main() -> None:
@@ -169,18 +169,18 @@ def main() -> None:
     parser.add_argument("--galleries", type=Path, required=True, help="the sets' features are kept here between runs")
     parser.add_argument("--without", choices=SETS, help="the set to leave out")
     parser.add_argument("--out", type=Path, help="where to write; by default among Nabi's own files")
-    parser.add_argument("--backbone", choices=BACKBONES, action="append", help="by default both")
+    parser.add_argument("--backbone", choices=list(EMPHASIS), action="append", help="by default both")
     args = parser.parse_args()
     if args.without and not args.out:
         parser.error("--without needs --out")
-    for name in args.backbone or BACKBONES:
+    for name in args.backbone or EMPHASIS:
         backbone = REGISTRY[name]
         sets = [
             load_dataset(imported(args.photos / one / "photos.csv", args.galleries / name / one, backbone))
             for one in SETS
             if one != args.without
         ]
-        starter = fit_starter(sets)
+        starter = fit_starter(sets, EMPHASIS[name])
         starter.save(args.out or SHIPPED, backbone)
         print(name, *(f"{signal.name.lower()} {starter.judge.weights[signal]:.2f}" for signal in Signal), sep=", ")
 
