@@ -31,7 +31,7 @@ WATCH = """() => {
   performance.clearResourceTimings();
   window.painted = new Promise((done) => new MutationObserver((_, observer) => {
     observer.disconnect();
-    const upload = performance.getEntriesByType('resource').findLast((entry) => entry.name.endsWith('/upload'));
+    const upload = performance.getEntriesByName(location.origin + '/upload').at(-1);
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - (upload?.responseEnd ?? start))));
   }).observe(root, { childList: true }));
 }"""
