@@ -21,6 +21,7 @@ from trainer.runs import Kind, Order, Run, Runs, Status
 
 # Threads that spin while they wait would slow identification, whatever their priority.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
+MOST_INTERRUPTIONS = 3
 RECENT_RUNS = 10  # how far back `due` looks for the last run that learnt from the labels
 
 
@@ -108,12 +109,18 @@ def due(gallery: Gallery) -> Order | None:
     # With retraining turned off, the judge is adjusted after the default number of labels.
     if new_labels >= (retrain_after or Settings.retrain_after):
         return order
-    if learnt and learnt[0].status in (Status.FAILED, Status.CANCELLED):  # it would only fail again, or annoy
+    if _should_give_up(learnt):
         return None
     live = gallery.models.live()
     if live.is_outdated:
         return order
     return Order(backbone=live.backbone.name) if may_replace and is_superseded(live.backbone) else None
+
+
+def _should_give_up(runs: list[Run]) -> bool:
+    """A restart may interrupt a run, so that is tried again. But so may too little memory, so not for ever."""
+    endings = [run.status for run in runs[:MOST_INTERRUPTIONS]]
+    return endings[:1] in ([Status.FAILED], [Status.CANCELLED]) or endings == [Status.INTERRUPTED] * MOST_INTERRUPTIONS
 
 
 def _launch(gallery: Gallery, runs: Runs, order: Order) -> Run:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from gallery.store.history import mark
 from gallery.store.roles import OPERATOR
 from reid_core.backbones import REGISTRY
 from tests.support.drawn import TINY, photo
@@ -11,7 +12,7 @@ from tests.support.galleries import ask, populate
 from trainer import jobs
 from trainer.execution import run_now
 from trainer.recipe import WHITENING, Recipe
-from trainer.runs import Kind, Order, Runs
+from trainer.runs import Kind, Order, Runs, Status
 
 THRESHOLDS = '{"modes": {"photo": {"match": {"0.01": 0.7}, "unknown": 0.5}}, "step": 0.14, "cats": 8, "tried": 8}'
 
@@ -41,6 +42,15 @@ def test_a_model_that_an_admin_chose_stays_and_gets_a_judge(gallery):
 def test_a_cancelled_upgrade_is_not_started_again(gallery):
     as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
     run_now(gallery, jobs.due(gallery), lambda _: Runs(gallery.folder).cancel())
+    assert jobs.due(gallery) is None
+
+
+def test_an_interrupted_upgrade_is_tried_three_times(gallery):
+    as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
+    runs = Runs(gallery.folder)
+    for run_id in (2, 3, 4):
+        assert jobs.due(gallery) == Order()
+        runs.save(replace(runs.begun(run_id, Order(), mark(gallery.record)), status=Status.INTERRUPTED))
     assert jobs.due(gallery) is None
 
 
