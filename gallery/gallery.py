@@ -10,6 +10,7 @@ from gallery.catalogue.circumstances import Circumstances
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.conversations import Conversations
 from gallery.catalogue.curation import Curation
+from gallery.catalogue.joining import Joining
 from gallery.catalogue.labelling import Labelling
 from gallery.catalogue.people import People
 from gallery.catalogue.sightings import Sightings
@@ -58,6 +59,7 @@ class Gallery:
         self.receipts = Receipts(record)
 
         self.people = People(record)
+        self.joining = Joining(record, self.people)
         self.colonies = colonies = Colonies(record)
         self.cats = cats = Cats(record, clock)
         self.sightings = sightings = Sightings(record)

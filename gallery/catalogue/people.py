@@ -75,9 +75,22 @@ class People:
 
     def invite_newcomer(self, name: str, role: Role, by: Person) -> str:
         """Like `invite`, but two people with one name never end up sharing a sign-in."""
+        self._refuse_taken(name)
+        return self.invite(name, role, by)
+
+    def admit(self, name: str, browser_hash: str, by: Person) -> None:
+        """Add a volunteer, signed in on the browser that holds the token with this hash."""
+        by.require(Permission.MANAGE_PEOPLE)
+        name = tidy_name(name)
+        with self.record.transaction():
+            self._refuse_taken(name)
+            person_id = self.record.insert("people", name=name, key=name_key(name), role=Role.VOLUNTEER)
+            self.record.insert("tokens", hash=browser_hash, person_id=person_id, kind=TokenKind.BROWSER)
+            log(self.record, Action.INVITE, name, by)
+
+    def _refuse_taken(self, name: str) -> None:
         if self.record.one("SELECT 1 FROM people WHERE key = ? AND NOT revoked", name_key(name)):
             raise NabiError("Someone is already called “{name}”; use their New link, or another name.", name=name)
-        return self.invite(name, role, by)
 
     def new_link(self, person_id: int, by: Person) -> str:
         by.require(Permission.MANAGE_PEOPLE)
@@ -103,15 +116,17 @@ class People:
         if secret and len(secret) < SHORTEST_SECRET:
             raise NabiError("NABI_ADMIN_TOKEN needs at least {limit} characters.", limit=SHORTEST_SECRET)
         with self.record.transaction():
-            is_new_secret = secret and _hash(secret) != self.record.setting("admin_secret")
+            is_new_secret = secret and token_hash(secret) != self.record.setting("admin_secret")
             admin_signed_in = any(member.browsers for member in self._admins())
             if admin_signed_in and not is_new_secret:
                 return None
             token = self.invite(FIRST_ADMIN, Role.ADMIN, OPERATOR)
             if secret:  # the secret takes the place of the link's own token, and of the secret before it
                 self.record.run("DELETE FROM tokens WHERE hash = ?", self.record.setting("admin_secret"))
-                self.record.set_setting("admin_secret", _hash(secret))
-                self.record.run("UPDATE OR REPLACE tokens SET hash = ? WHERE hash = ?", _hash(secret), _hash(token))
+                self.record.set_setting("admin_secret", token_hash(secret))
+                self.record.run(
+                    "UPDATE OR REPLACE tokens SET hash = ? WHERE hash = ?", token_hash(secret), token_hash(token)
+                )
             return secret or token
 
     def invited_by(self, link: str) -> Person | None:
@@ -124,18 +139,18 @@ class People:
             person = self.invited_by(link)
             if person is None:
                 raise NabiError("This link has expired or is used up; ask for a new one.")
-            self.record.run("UPDATE tokens SET uses_left = uses_left - 1 WHERE hash = ?", _hash(link))
+            self.record.run("UPDATE tokens SET uses_left = uses_left - 1 WHERE hash = ?", token_hash(link))
             return self._issue(person, TokenKind.BROWSER)
 
     def sign_out(self, token: str) -> None:
-        self.record.run("DELETE FROM tokens WHERE hash = ?", _hash(token))
+        self.record.run("DELETE FROM tokens WHERE hash = ?", token_hash(token))
 
     def signed_in(self, token: str, kind: TokenKind) -> Person | None:
         """Whose token this is, unless it has expired or is used up. Only links have such limits."""
         person_id = self.record.value(
             """SELECT person_id FROM tokens WHERE hash = ? AND kind = ?
                AND (uses_left IS NULL OR uses_left > 0) AND (expires_at IS NULL OR expires_at > ?)""",
-            _hash(token),
+            token_hash(token),
             kind,
             now(),
         )
@@ -194,10 +209,14 @@ class People:
         self.record.run("DELETE FROM tokens WHERE person_id = ? AND kind = ?", person_id, kind)
 
     def _issue(self, person: Person, kind: TokenKind, **limits: object) -> str:
-        token = secrets.token_urlsafe(24)
-        self.record.insert("tokens", hash=_hash(token), person_id=person.id, kind=kind, **limits)
+        token = new_token()
+        self.record.insert("tokens", hash=token_hash(token), person_id=person.id, kind=kind, **limits)
         return token
 
 
-def _hash(token: str) -> str:
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def token_hash(token: str) -> str:
     return sha256(token.encode())

@@ -25,6 +25,7 @@ TYPED = {
     "names": ("name",),
     "colonies": ("name",),
     "people": ("name",),
+    "join_requests": ("name",),
     "messages": ("text",),
     "visits": ("label",),
     "changes": ("subject",),

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
-from nabi.web import export_download, pages, routes  # noqa: F401  (importing the pages registers their handlers)
+from nabi.web import export_download, group_link, pages, routes  # noqa: F401  (importing the pages registers their handlers)
 from nabi.web.forms import wrong_field
 from nabi.web.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.handlers import HANDLERS, Call, Handler
@@ -54,6 +54,7 @@ def build_app(site: Site) -> FastAPI:
     MultiPartParser.spool_max_size = 0
     app = FastAPI(openapi_url=None)
     app.state.site = site
+    app.include_router(group_link.router)  # first, since a personal link's route takes all of /join/
     app.include_router(routes.router)
     app.include_router(export_download.router)
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))

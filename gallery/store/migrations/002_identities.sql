@@ -27,6 +27,14 @@ DROP TABLE people;
 ALTER TABLE all_people RENAME TO people;
 CREATE UNIQUE INDEX people_by_key ON people (key) WHERE NOT revoked;
 
+CREATE TABLE join_requests ( -- through the group link; an approved one becomes a person and a token
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash TEXT NOT NULL UNIQUE, -- of the token that the asking browser holds
+    name TEXT NOT NULL,
+    asked_at TEXT NOT NULL,
+    declined INTEGER NOT NULL DEFAULT 0
+);
+
 -- A visit's row never changes. One with no sightings is not shown, and an undo can bring them back to it.
 CREATE TABLE visits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

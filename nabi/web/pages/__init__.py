@@ -1,5 +1,29 @@
 """One module a page. Importing this package registers every handler."""
 
-from nabi.web.pages import cats, curating, data, history, identify, importing, people, review, sighting, training
+from nabi.web.pages import (
+    cats,
+    curating,
+    data,
+    history,
+    identify,
+    importing,
+    joining,
+    people,
+    review,
+    sighting,
+    training,
+)
 
-__all__ = ["cats", "curating", "data", "history", "identify", "importing", "people", "review", "sighting", "training"]
+__all__ = [
+    "cats",
+    "curating",
+    "data",
+    "history",
+    "identify",
+    "importing",
+    "joining",
+    "people",
+    "review",
+    "sighting",
+    "training",
+]

@@ -1,5 +1,7 @@
 """People: invitations, roles and tokens."""
 
+from dataclasses import dataclass
+
 import segno
 
 from gallery.store.roles import Permission, Role
@@ -8,16 +10,33 @@ from nabi.web.handlers import Call, Reply, action, page
 QR_PIXELS_A_SQUARE = 5
 
 
+@dataclass(frozen=True)
+class Link:
+    address: str
+
+    @property
+    def qr_code(self) -> str:
+        return segno.make(self.address).svg_data_uri(scale=QR_PIXELS_A_SQUARE, light="white")
+
+    @property
+    def is_local(self) -> bool:
+        return "://127." in self.address or "://localhost" in self.address
+
+
+def group_link(call: Call) -> Link | None:
+    token = call.gallery.joining.link(call.person)
+    return Link(call.host.link(f"group/{token}", call.origin)) if token else None
+
+
 def _link_screen(call: Call, name: str, token: str) -> Reply:
-    link = call.host.link(token, call.origin)
-    code = segno.make(link).svg_data_uri(scale=QR_PIXELS_A_SQUARE, light="white")
-    local = "://127." in link or "://localhost" in link
-    return call.screen("secret", name=name, secret=link, code=code, local=local)
+    link = Link(call.host.link(token, call.origin))
+    return call.screen("secret", name=name, secret=link.address, code=link.qr_code, local=link.is_local)
 
 
 @page(Permission.MANAGE_PEOPLE)
 def people(call: Call) -> Reply:
-    return call.screen("people", members=call.gallery.people.all())
+    requests = call.gallery.joining.waiting(call.person)
+    return call.screen("people", members=call.gallery.people.all(), requests=requests, link=group_link(call))
 
 
 @action(Permission.MANAGE_PEOPLE)

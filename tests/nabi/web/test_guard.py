@@ -33,7 +33,7 @@ def test_without_sign_in_no_route_works(gallery, site, url):
     assert len(routes) > 60
     stranger = Client(url)
     answered = {path for method, path in routes if stranger.request(method, path).status_code != 401}
-    assert answered == {"/healthz", "/manifest.json", "/join/", "/join/1"}
+    assert answered == {"/healthz", "/manifest.json", "/join/", "/join/1", "/join/group/1"}
 
 
 @pytest.mark.parametrize("path", ["file=/etc/passwd", "proxy=x", "queue/data", "stream/1", "../monitoring"])
