@@ -19,6 +19,7 @@ from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
 
 RECENT_DAYS = 30
+REGULAR_DAYS = 90
 # Pieces of SQL about the cat that a query calls c.
 LAST_SEEN = "(SELECT max(seen_at) FROM sightings WHERE cat_id = c.id)"
 FIRST_SEEN = "(SELECT min(coalesce(seen_at, '')) FROM sightings WHERE cat_id = c.id)"
@@ -156,6 +157,20 @@ class Cats:
     def whereabouts(self) -> list[Whereabouts]:
         rows = self.record.all(f"SELECT id, colony_id, {IS_GONE}, {LAST_SEEN} FROM cats c ORDER BY id")
         return [Whereabouts(cat_id, colony_id, bool(gone), seen) for cat_id, colony_id, gone, seen in rows]
+
+    def regulars(self, colony_id: int, most: int) -> list[tuple[Cat, int]]:
+        """A colony's cats, each with the number of days on which it was seen lately, the most days first."""
+        since = self.clock.now() - timedelta(days=REGULAR_DAYS)
+        rows = self.record.all(
+            f"""SELECT id, (SELECT count(DISTINCT date(seen_at)) FROM sightings
+                            WHERE cat_id = c.id AND seen_at >= ?) AS days
+                FROM cats c WHERE colony_id = ? AND NOT {IS_GONE} ORDER BY days DESC, {LAST_SEEN} DESC, id LIMIT ?""",
+            since.date().isoformat(),
+            colony_id,
+            most,
+        )
+        cats = self.by_id(row["id"] for row in rows)
+        return [(cats[cat_id], days) for cat_id, days in rows if cat_id in cats]
 
     def seen_together(self, cat_id: int, other_id: int) -> bool:
         """Whether one photo shows both."""

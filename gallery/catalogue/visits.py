@@ -63,14 +63,20 @@ class Visits:
 
     def waiting(self) -> list[int]:
         """The visits that wait for a curator: injuries first, and then those that have waited longest."""
-        unanswered = self.record.column(
-            """SELECT visit_id FROM messages m
-               WHERE id = (SELECT max(id) FROM messages WHERE visit_id = m.visit_id) AND kind != ?
-               AND EXISTS (SELECT 1 FROM sightings WHERE visit_id = m.visit_id)""",
-            Kind.ANSWER,
-        )
-        waiting = {visit_id: said for visit_id, said in self.conversations(unanswered).items() if said.waiting}
+        waiting = self.waiting_conversations()
         return sorted(waiting, key=lambda visit_id: _urgency(waiting[visit_id]))
+
+    def waiting_conversations(self, sender_id: int | None = None) -> dict[int, Conversation]:
+        """Those that wait for a curator, by visit: everyone's, or those about what one person sent."""
+        # The kinds are written out, since SQLite uses the index `calls_to_curators` only for these very words.
+        unanswered = self.record.column(
+            """SELECT DISTINCT visit_id FROM messages m WHERE kind IN ('question', 'flag')
+               AND (SELECT kind FROM messages WHERE visit_id = m.visit_id ORDER BY id DESC LIMIT 1) != ?1
+               AND EXISTS (SELECT 1 FROM sightings WHERE visit_id = m.visit_id AND (?2 IS NULL OR person_id = ?2))""",
+            Kind.ANSWER,
+            sender_id,
+        )
+        return {visit_id: said for visit_id, said in self.conversations(unanswered).items() if said.waiting}
 
 
 def _urgency(conversation: Conversation) -> tuple[bool, bool, int]:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror
+from gallery.store.roles import Person
 from nabi.hosting import Host
 from nabi.web.background_import import BackgroundImport
 from nabi.web.replies import FirstReplies
+from nabi.web.tab_counts import TabCount, tab_counts
 from nabi.web.uploads import Uploads
 from reid_core.errors import NabiError
 
@@ -32,6 +34,9 @@ class Site:
     @property
     def is_importing(self) -> bool:
         return self.importing.is_alive()
+
+    def tab_counts(self, person: Person) -> dict[str, TabCount]:
+        return tab_counts(self.gallery, person)
 
     @property
     def cookie_name(self) -> str:

@@ -28,7 +28,7 @@ def test_a_cat_from_another_colony_shows_its_probability(sign_in, gallery):
     enrol(gallery, "Bo", 20, colony="Dock")
     page = sign_in()
     go(page, "identify")
-    page.locator("select[name=colony_id]").select_option(str(gallery.colonies.find("Dock")))
+    page.get_by_role("radio", name="Dock").check()
     choose(page, photo(10, shot=9))
     expect(page.locator(".candidate h3")).to_have_text(["Tom", "Bo"])
     expect(page.locator(".candidate .chance").first).to_contain_text("9")

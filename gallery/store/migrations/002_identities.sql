@@ -52,6 +52,7 @@ CREATE TABLE messages ( -- a visit's conversation with the curators, in the orde
     text TEXT
 );
 CREATE INDEX messages_by_visit ON messages (visit_id);
+CREATE INDEX calls_to_curators ON messages (visit_id) WHERE kind IN ('question', 'flag');
 
 CREATE TABLE receipts ( -- the first reply to each action that a browser sent
     action_id TEXT NOT NULL,

@@ -1,6 +1,6 @@
 """Cats: the grid, the list to print, a cat's page, and the colonies."""
 
-from gallery.catalogue.cats import Show
+from gallery.catalogue.cats import REGULAR_DAYS, Show
 from gallery.catalogue.occasions import occasions_of
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
@@ -57,3 +57,16 @@ def photos(call: Call, id: int, page: int = 0) -> Reply:
 def colonies(call: Call) -> Reply:
     colonies = call.gallery.colonies
     return call.screen("colonies", colonies=colonies.all(), headcounts=colonies.headcounts())
+
+
+@page(Permission.IDENTIFY)
+def colony(call: Call, id: int) -> Reply:
+    gallery = call.gallery
+    return call.screen(
+        "colony",
+        id=id,
+        name=gallery.colonies.name_of(id),
+        count=gallery.colonies.headcounts()[id],
+        regulars=gallery.cats.regulars(id, CATS_A_PAGE),
+        days=REGULAR_DAYS,
+    )

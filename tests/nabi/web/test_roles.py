@@ -20,6 +20,7 @@ HANDLER_ROLES = {
     "page_cat": "volunteer",
     "page_photos": "volunteer",
     "page_colonies": "volunteer",
+    "page_colony": "volunteer",
     "page_printout": "volunteer",
     "page_history": "volunteer",
     "page_mine": "volunteer",

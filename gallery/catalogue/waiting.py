@@ -1,0 +1,36 @@
+"""How many visits wait for a name or for a curator. Every screen asks, so each query follows an index."""
+
+from dataclasses import dataclass
+
+from gallery.catalogue.details import Flag
+from gallery.catalogue.visits import Visits
+from gallery.store.record import Record
+
+MOST_COUNTED = 99  # unnamed visits are counted only until there are more than this
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Each is a number of visits."""
+
+    injured: int
+    questions: int  # and flags, with the injuries
+    unnamed: int
+    total: int  # a visit that waits for both counts once
+
+
+def count_waiting(record: Record, visits: Visits, sender_id: int | None = None) -> Waiting:
+    """In the whole gallery, or of what one person sent."""
+    unnamed = record.column(
+        """SELECT DISTINCT visit_id FROM sightings
+           WHERE cat_id IS NULL AND (?1 IS NULL OR person_id = ?1) LIMIT ?2""",
+        sender_id,
+        MOST_COUNTED + 1,
+    )
+    conversations = visits.waiting_conversations(sender_id)
+    return Waiting(
+        injured=sum(Flag.INJURED in said.flags for said in conversations.values()),
+        questions=len(conversations),
+        unnamed=len(unnamed),
+        total=len({*unnamed, *conversations}),
+    )
