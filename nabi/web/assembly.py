@@ -19,6 +19,7 @@ from nabi.web import export_download, group_link, pages, routes  # noqa: F401  (
 from nabi.web.forms import wrong_field
 from nabi.web.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.handlers import HANDLERS, Call, Handler
+from nabi.web.old_browsers import provide_for_old_browsers
 from nabi.web.site import Site
 from nabi.web.texts import FOLDER
 from reid_core.errors import NabiError
@@ -58,6 +59,7 @@ def build_app(site: Site) -> FastAPI:
     app.include_router(routes.router)
     app.include_router(export_download.router)
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
+    provide_for_old_browsers(app)
     app.add_middleware(Guard, site=site)
     for kind in (NabiError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):
         app.add_exception_handler(kind, _error_response)
