@@ -5,7 +5,10 @@ import { showScreen } from "./navigation.js";
 import { replaceAddress } from "./places.js";
 import { attempt } from "./retrying.js";
 import { showError, word } from "./toast.js";
-import { filesOf } from "./uploads.js";
+import { filesOf, shrinkAll } from "./uploads.js";
+
+// The action that takes a volunteer's photos. Imports and restores have others, and send their files whole.
+const SENDS_PHOTOS = "upload";
 
 // The file input whose camera or chooser was opened last. Holding it keeps it alive after a redraw has removed it.
 let choosing;
@@ -63,8 +66,14 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
     showError(options.tooMany);
   } else {
     const drafts = draftsOf(form);
-    perform({ name: options.call, fields: fields.toString(), seen: seenBy(form), files, options, drafts });
+    const action = { name: options.call, fields: fields.toString(), seen: seenBy(form), files, options, drafts };
+    if (action.name === SENDS_PHOTOS) performWithSmallPhotos(action);
+    else perform(action);
   }
+}
+
+async function performWithSmallPhotos(action) {
+  perform({ ...action, files: await shrinkAll(action.files) });
 }
 
 function openScreen(address, region) {

@@ -1,8 +1,12 @@
 // The files of an action. Each is { blob, name, time }, and gets a `token` once it has been dealt with.
 import { isSignedOut, Refused, upload } from "./server.js";
-import { showBusy, word } from "./toast.js";
+import { shrunk } from "./shrinking.js";
+import { hideBusy, showBusy, word } from "./toast.js";
 
 const MEGABYTE = 2 ** 20;
+
+// Photos shrink one at a time, which bounds the memory and keeps their actions in order.
+let shrinking = Promise.resolve();
 
 export function filesOf(input) {
   const justTaken = input.hasAttribute("capture");
@@ -11,6 +15,25 @@ export function filesOf(input) {
     name: blob.webkitRelativePath || blob.name,
     time: justTaken ? Date.now() : blob.lastModified,
   }));
+}
+
+export function shrinkAll(files) {
+  shrinking = shrinking.then(() => shrinkEach(files));
+  return shrinking;
+}
+
+async function shrinkEach(files) {
+  // Until they are part of an action, nothing else knows of these photos.
+  const warn = (event) => event.preventDefault();
+  window.addEventListener("beforeunload", warn);
+  showBusy(word("working"));
+  const small = [];
+  for (const file of files) {
+    small.push({ ...file, blob: await shrunk(file.blob) });
+  }
+  hideBusy();
+  window.removeEventListener("beforeunload", warn);
+  return small;
 }
 
 // A retry goes on from the first file that has no token.
