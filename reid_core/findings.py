@@ -154,10 +154,10 @@ class Search:
             weakest_link=self.weakest_link,
         )
 
-    def closest_row(self, cat: int) -> int:
-        """The cat's stored sighting that is most like any of the photos."""
+    def closest_rows(self, cat: int, most: int) -> np.ndarray:
+        """The cat's stored sightings that are most like any of the photos, the most alike first."""
         rows = np.flatnonzero(self._cats == cat)
-        return int(rows[self._cosines[:, rows].max(0).argmax()])
+        return rows[np.argsort(-self._cosines[:, rows].max(0), kind="stable")[:most]]
 
     def _searched(self, colony: int) -> tuple[np.ndarray, bool]:
         """Which of the ranked cats are searched, and whether the colony narrowed them."""

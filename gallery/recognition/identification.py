@@ -24,6 +24,7 @@ from reid_core.verdict import Verdict
 from reid_core.vision import Vision
 
 SHOWN = 5  # candidates
+PHOTOS_SHOWN = 4  # of each candidate
 DECIMALS = 4  # of scores and probabilities
 
 
@@ -32,7 +33,11 @@ class Candidate:
     cat: Cat
     score: float  # a cosine
     probability: float | None  # None where nothing supports one
-    closest: int  # the cat's sighting that is most like the photo
+    alike: list[int]  # a few of the cat's sightings, the most like the photo first
+
+    @property
+    def closest(self) -> int:
+        return self.alike[0]
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,11 @@ class Answer:
     one_in: int | None  # about 1 new cat in this many would be called a match
     model_id: int
     cats_found: int = 0
+
+    @property
+    def offered(self) -> list[Candidate]:
+        """Every cat that the answer suggests, with the one from another colony first."""
+        return [self.elsewhere, *self.candidates] if self.elsewhere else self.candidates
 
 
 @dataclass(frozen=True)
@@ -182,7 +192,7 @@ class Identification:
                 cat=cats[suggestion.cat],
                 score=round(suggestion.score, DECIMALS),
                 probability=_rounded(suggestion.probability),
-                closest=int(index.ids[search.closest_row(suggestion.cat)]),
+                alike=index.ids[search.closest_rows(suggestion.cat, PHOTOS_SHOWN)].tolist(),
             )
             for suggestion in suggestions
         ]

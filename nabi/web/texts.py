@@ -21,6 +21,7 @@ from trainer.results import StoredError
 FOLDER = Path(__file__).parent
 LANGUAGES = ("en", "ko")
 DEFAULT_LANGUAGE = "en"
+LIKELIHOODS = ((0.9, "odds.very_likely"), (0.6, "odds.likely"), (0.1, "odds.possible"), (0, "odds.unlikely"))
 
 
 @cache
@@ -73,6 +74,10 @@ class Texts:
         if probability < 0.01:
             return self("odds.under_1")
         return f"{probability:.0%}"
+
+    def likelihood(self, probability: float) -> str:
+        """A probability in plain words."""
+        return self(next(key for least, key in LIKELIHOODS if probability >= least))
 
     def recipe(self, name: str) -> str:
         """A recipe's name as the command takes it, explained where it does not explain itself."""

@@ -7,7 +7,9 @@ from gallery.catalogue.cats import Cat
 from gallery.catalogue.messages import Conversation
 from gallery.catalogue.sightings import Sighting
 from gallery.gallery import Gallery
-from gallery.recognition.identification import Answer
+from gallery.recognition.identification import Answer, Candidate
+from gallery.recognition.neutering import Neutering, neutering_of
+from gallery.recognition.observations import Coat, Ear, contradicting
 from gallery.recognition.uploading import MOST_AT_ONCE, SentPhoto
 from gallery.store.roles import Permission
 from gallery.transfer.reading import read_bytes
@@ -30,6 +32,13 @@ class AnsweredVisit:
     conversation: Conversation  # of the first sighting's visit
     in_same_photos: list[Sighting]  # the other cats in these photos
 
+    @property
+    def neutering(self) -> Neutering:
+        return neutering_of(self.answer)
+
+    def contradicting(self, candidate: Candidate) -> list[Ear | Coat]:
+        return contradicting(candidate.cat.details)
+
 
 def answer_address(visits: list[list[int]], known: int | None = None) -> str:
     """A visit is written as its sightings' ids, as in visit=4-5-6."""
@@ -38,6 +47,17 @@ def answer_address(visits: list[list[int]], known: int | None = None) -> str:
 
 def _sighting_ids(visit: str) -> list[int]:
     return [int(text) for text in visit.split("-") if text.isdecimal()]
+
+
+def _within_batch(call: Call, visits: list[list[int]]) -> list[list[int]]:
+    """The visits of the page that the form was on, with these in the place of the one that they came from."""
+    changed = {sighting_id for ids in visits for sighting_id in ids}
+    batch = [_sighting_ids(text) for text in call.form.get("batch", [])]
+    place = next((place for place, ids in enumerate(batch) if changed.intersection(ids)), len(batch))
+    others = [[sighting_id for sighting_id in ids if sighting_id not in changed] for ids in batch]
+    together = [ids for ids in [*others[:place], *visits, *others[place:]] if ids]
+    # A page holds only so many, and what was just done must be on it.
+    return together if len(together) <= MOST_AT_ONCE else visits
 
 
 def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
@@ -84,7 +104,8 @@ def upload(call: Call, join: list[int], colony_id: str = "", together: bool = Tr
     if not join:
         gallery.people.remember_colony(call.person, colony)
     errors = [f"{name}: {call.texts.error(error)}" for name, error in sent.skipped]
-    return Reply(go=answer_address(sent.visits, sent.known) if sent.visits else None, error="\n".join(errors) or None)
+    go = answer_address(_within_batch(call, sent.visits), sent.known) if sent.visits else None
+    return Reply(go=go, error="\n".join(errors) or None)
 
 
 @page(Permission.IDENTIFY)
@@ -97,7 +118,8 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
             answered.append(_answered(gallery, sightings))
     if not answered:
         return Reply(go=address("identify"))
-    return call.screen("answer", shown=answered, known=known, total=sum(map(len, visits)), rule=gallery.settings.rule)
+    total, rule = sum(map(len, visits)), gallery.settings.rule
+    return call.screen("answer", shown=answered, known=known, total=total, rule=rule, batch=visit, ears=Ear, coats=Coat)
 
 
 @action(Permission.IDENTIFY)
@@ -113,7 +135,7 @@ def name_new(call: Call, sighting: list[int], name: str) -> Reply:
 @action(Permission.IDENTIFY)
 def take_apart(call: Call, sighting: list[int]) -> Reply:
     change = call.gallery.circumstances.take_apart(sighting, call.person)
-    return call.notice("saved", change, go=answer_address([[one] for one in sighting]))
+    return call.notice("saved", change, go=answer_address(_within_batch(call, [[one] for one in sighting])))
 
 
 @action(Permission.IDENTIFY)

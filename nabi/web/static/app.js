@@ -1,11 +1,11 @@
 // Starts the page. docs/pages.md says how screens, forms and replies work, and lists the data- attributes.
 import { warnBeforeLeaving } from "./actions.js";
 import { listenForClicks } from "./clicks.js";
-import { listenForZoom } from "./compare.js";
 import { listenForDrawing } from "./drawing.js";
 import { listenToForms } from "./forms.js";
 import { listenForKeys } from "./keys.js";
 import { startNavigation } from "./navigation.js";
+import { listenForObservations } from "./observations.js";
 import { addQuestionDialog } from "./question.js";
 import { listenForQueueChanges } from "./queue.js";
 import { retryWhenOnline } from "./retrying.js";
@@ -22,9 +22,9 @@ export function start(element) {
   listenForClicks(root);
   listenForDrawing(root);
   listenForKeys();
+  listenForObservations(root);
   listenForQueueChanges();
   listenForSearches(root);
-  listenForZoom(root);
   listenToForms(root);
   retryWhenOnline();
   warnBeforeLeaving();

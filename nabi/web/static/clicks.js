@@ -1,13 +1,15 @@
 // What data-click can name: things that happen in the browser alone.
-import { openComparison } from "./compare.js";
+import { enlarge, openComparison, turn } from "./compare.js";
 import { skipItem } from "./queue.js";
 
 const CLICKS = {
-  "compare": (button) => openComparison(button.value.split(" ")),
+  "compare": (button) => openComparison(button.value),
+  "enlarge": enlarge,
   "print": () => window.print(),
   "select": (input) => input.select(),
   "skip": (button) => skipItem(button.form),
   "tick-all": (button) => tickAll(button.closest("[data-ticks]")),
+  "turn": (button) => turn(button.closest("dialog"), Number(button.value)),
 };
 
 export function listenForClicks(root) {

@@ -1,30 +1,63 @@
-// The dialog that shows two photos side by side, with one zoom for both.
+// The dialog that pins a visit's photo, while its candidates slide past. The browser does the swiping.
+import { settle } from "./settling.js";
+import { listenForZoom, zoom } from "./zooming.js";
 
-const ZOOM_SLIDER = "#compare input[type=range]";
+// The id of the slide in view, so that a reply which redraws the screen does not close it.
+let shown = null;
 
-export function listenForZoom(root) {
-  root.addEventListener("input", ({ target }) => {
-    if (target.matches(ZOOM_SLIDER)) zoom(target.value);
-  });
-}
-
-export function openComparison(sightingIds) {
-  const dialog = document.querySelector("#compare");
-  for (const [index, image] of dialog.querySelectorAll("img").entries()) {
-    // The time keeps the browser from showing a crop that it cached before the box moved.
-    image.src = `/picture/${sightingIds[index]}/large?at=${Date.now()}`;
-  }
+export function openComparison(slideId) {
+  const slide = document.getElementById(slideId);
+  const dialog = slide.closest("dialog");
+  dialog.addEventListener("submit", close);
+  dialog.addEventListener("close", forget);
+  dialog.addEventListener("keydown", turnByKey);
+  slide.parentElement.addEventListener("scroll", noteSlide);
+  listenForZoom(dialog);
   dialog.showModal();
-  document.querySelector(ZOOM_SLIDER).value = 1;
-  zoom(1);
+  slide.scrollIntoView({ block: "nearest", inline: "center" });
+  settle(dialog);
+  shown = slideId;
 }
 
-// Each photo stays centred in its pane.
-function zoom(factor) {
-  for (const pane of document.querySelectorAll("#compare .panes > div")) {
-    const image = pane.querySelector("img");
-    image.style.width = `${100 * factor}%`;
-    image.style.height = `${100 * factor}%`;
-    pane.scrollTo((pane.scrollWidth - pane.clientWidth) / 2, (pane.scrollHeight - pane.clientHeight) / 2);
+export function reopenComparison() {
+  const slide = shown && document.getElementById(shown);
+  // A visit that has been named meanwhile keeps its dialog folded away.
+  if (!slide || slide.closest("details:not([open])")) forget();
+  else if (!slide.closest("dialog").open) openComparison(shown);
+}
+
+export function turn(dialog, steps) {
+  const slides = dialog.querySelector(".slides");
+  slides.scrollBy({ left: steps * slides.clientWidth, behavior: "smooth" });
+}
+
+export function enlarge(button) {
+  const pane = button.closest(".viewer").querySelector(".pane");
+  // The time keeps the browser from showing a picture that it cached before the box moved.
+  pane.querySelector("img").src = `/picture/${button.value}/large?at=${Date.now()}`;
+  zoom(pane, 1);
+  for (const other of button.parentElement.children) {
+    other.setAttribute("aria-pressed", other === button);
   }
+}
+
+// At once, since an open dialog would cover the toast that says what became of the decision.
+function close({ currentTarget: dialog }) {
+  forget();
+  dialog.close();
+}
+
+function forget() {
+  shown = null;
+}
+
+function noteSlide({ currentTarget: slides }) {
+  if (!slides.closest("dialog").open) return;
+  const distance = (slide) => Math.abs(slide.getBoundingClientRect().left - slides.getBoundingClientRect().left);
+  shown = [...slides.children].sort((one, other) => distance(one) - distance(other))[0].id;
+}
+
+function turnByKey(event) {
+  const steps = { ArrowLeft: -1, ArrowRight: 1 } [event.key];
+  if (steps && !event.target.matches("input, .pane")) turn(event.currentTarget, steps);
 }

@@ -98,13 +98,16 @@ function draftOf(control) {
 }
 
 // A form is known by its action and its hidden ids, and never by its place on the screen.
-// Its checkboxes are its members: a group of photos is still that group after it has gained or lost one.
+// Its checkboxes and its sightings are its members: a group of photos is still that group after it has gained or
+// lost one.
 function identify(control, screen) {
   const form = control.closest("form") ?? control.querySelector("form");
   const inputs = (type) => [...form?.querySelectorAll(`input[type=${type}]`) ?? []];
   const pairs = (type) => inputs(type).map((input) => `${input.name}=${input.value}`);
-  const key = JSON.stringify([screen, form?.dataset.call, pairs("hidden"), nameOf(control)]);
-  return { key, members: isTickable(control) ? [] : pairs("checkbox") };
+  const sightings = pairs("hidden").filter((pair) => pair.startsWith("sighting="));
+  const ids = pairs("hidden").filter((pair) => !sightings.includes(pair));
+  const key = JSON.stringify([screen, form?.dataset.call, ids, nameOf(control)]);
+  return { key, members: isTickable(control) ? sightings : [...sightings, ...pairs("checkbox")] };
 }
 
 function isSame(one, other) {
@@ -114,10 +117,16 @@ function isSame(one, other) {
 }
 
 function nameOf(control) {
-  if (control.matches("details")) return control.querySelector("summary").textContent.trim();
+  if (control.matches("details")) return wordsOf(control.querySelector("summary"));
   if (control.matches("button")) return `${control.name}=${control.value} ${control.textContent.trim()}`;
   if (isTickable(control)) return `${control.name}=${control.value}`;
   return control.name || control.closest("label")?.textContent.trim();
+}
+
+// Without its probability, which changes whenever another photo is named.
+function wordsOf(summary) {
+  const nodes = [...summary.childNodes].filter((node) => !node.classList?.contains("chance"));
+  return nodes.map((node) => node.textContent).join("").trim();
 }
 
 function isTickable(control) {

@@ -1,5 +1,7 @@
 // What the server cannot do for a screen.
+import { reopenComparison } from "./compare.js";
 import { showSavedBox } from "./drawing.js";
+import { applyObservations } from "./observations.js";
 import { removeSkippedItems } from "./queue.js";
 import { repeatSearches } from "./search.js";
 import { localiseTimes } from "./times.js";
@@ -14,6 +16,8 @@ export function finishScreen(root) {
   localiseTimes(root);
   showSavedBox(root);
   repeatSearches(root);
+  applyObservations(root);
+  reopenComparison();
   loadPicturesForPrinting(root);
   revealCurrentSubtab(root);
 }

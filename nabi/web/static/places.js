@@ -4,6 +4,8 @@ const FIRST_SCREEN = "identify";
 
 const scrolls = new Map();
 let depth = -1;
+// The visit that was in view on the screen drawn last. Adding a photo to it changes the address, but not the place.
+let lastVisit;
 
 export function partsOf(address) {
   const [name, query = ""] = address.slice("#/".length).split("?");
@@ -29,7 +31,8 @@ export function replaceAddress(address) {
 }
 
 export function saveScroll(address) {
-  scrolls.set(keyOf(address), window.scrollY);
+  lastVisit = visitInView();
+  scrolls.set(keyOf(address), { top: window.scrollY, visit: lastVisit });
 }
 
 export function forgetScroll(address) {
@@ -37,7 +40,23 @@ export function forgetScroll(address) {
 }
 
 export function restoreScroll(address) {
-  window.scrollTo(0, scrolls.get(keyOf(address)) ?? 0);
+  const { top, visit } = scrolls.get(keyOf(address)) ?? { top: 0, visit: lastVisit };
+  const section = visit && document.getElementById(visit.id);
+  if (!section) {
+    window.scrollTo(0, top);
+    return;
+  }
+  // Naming a visit folds it up, so its top comes into view.
+  const offset = section.className === visit.className ? visit.offset : Math.max(visit.offset, 0);
+  window.scrollBy(0, section.getBoundingClientRect().top - offset);
+}
+
+// In a batch, the visits above grow and shrink, so a place is kept by the visit in the middle of the window.
+function visitInView() {
+  const visits = [...document.querySelectorAll(".visit")];
+  if (visits.length < 2) return undefined;
+  const section = visits.find((visit) => visit.getBoundingClientRect().bottom > window.innerHeight / 2);
+  return section && { id: section.id, className: section.className, offset: section.getBoundingClientRect().top };
 }
 
 // "" and "#/identify" are one place.

@@ -1,0 +1,92 @@
+"""Deciding between look-alikes on a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.drawn import photo
+from tests.support.galleries import enrol, populate
+from tests.support.pages import choose, hold, identify, press, sees, settled
+
+
+def touch(page, *moments):
+    """Each moment is a list of the fingers' places."""
+    session = page.context.new_cdp_session(page)
+    for number, fingers in enumerate(moments):
+        points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(fingers)]
+        session.send(
+            "Input.dispatchTouchEvent", {"type": "touchMove" if number else "touchStart", "touchPoints": points}
+        )
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.mark.parametrize("locale", ["en-US", "ko-KR"])
+def test_the_photo_the_verdict_and_five_cats_fit_a_phones_first_screen(sign_in, gallery, locale):
+    populate(gallery, 5, shots=2)
+    page = sign_in(locale=locale)
+    page.set_viewport_size({"width": 390, "height": 664})  # what Safari's own bars leave
+    identify(page, photo(10, shot=9))
+    expect(page.locator(".candidate .likelihood")).to_have_count(5)
+    line = page.locator(".neutering").bounding_box()
+    assert line["y"] + line["height"] <= page.locator(".bar nav").bounding_box()["y"]
+
+
+def test_swiping_pinching_and_not_telling_name_nobody(sign_in, gallery):
+    enrol(gallery, "Tom", 10, range(5), notes="white chin")
+    enrol(gallery, "Bo", 20)
+    page = sign_in(has_touch=True)
+    identify(page, photo(10, shot=9))
+    page.locator(".pair").first.click()
+    tom, bo = page.locator(".slide").all()
+    expect(tom.get_by_text("white chin")).to_be_in_viewport()
+    expect(tom.locator(".others button")).to_have_count(4)
+    touch(page, *([(x, 500)] for x in range(300, 10, -20)))
+    expect(bo.get_by_role("button", name="It's Bo")).to_be_in_viewport(ratio=0.99)
+    touch(page, *([(190 - gap, 200), (190 + gap, 200)] for gap in range(30, 100, 10)))
+    assert page.locator(".pinned img").bounding_box()["width"] > 700
+    bo.get_by_role("button", name="Can't tell").click()
+    sees(page, "Waiting for a curator")
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    assert gallery.sightings.count_pending() == 1
+
+
+def test_a_contradicted_cat_steps_back_and_stays_there_after_a_report_of_an_injury(sign_in, gallery):
+    enrol(gallery, "Tom", 10, ear_tip="left")
+    enrol(gallery, "Bo", 20)
+    page = sign_in()
+    identify(page, photo(10, shot=9))
+    page.get_by_label("Not tipped").check()
+    press(page, "Report a hurt cat")
+    expect(page.locator(".verdict")).to_contain_text("Injured")
+    expect(page.locator(".candidate.stepped-back h3")).to_have_text(["Tom"])
+    tom, bo = (row.bounding_box()["y"] for row in page.locator(".candidate").all())
+    assert bo < tom
+    page.locator(".pair").first.click()
+    page.locator(".slide").first.get_by_role("button", name="It's Tom").click()
+    sees(page, "Recorded as Tom.")
+
+
+def test_a_batch_keeps_the_place_the_typing_and_an_open_comparison(sign_in, gallery):
+    populate(gallery, 3, shots=2)
+    page = sign_in()
+    page.get_by_label("Different cats").check()
+    choose(page, *(photo(coat, shot=5) for coat in (10, 20, 30)))
+    visits = page.locator(".visit")
+    second, name = visits.nth(1), visits.nth(1).get_by_label("The new cat's name")
+    release = hold(page, "name")
+    press(page, "It's Cat 1")
+    second.locator("summary", has_text="New cat").click()
+    name.fill("Half")
+    second.evaluate("(visit) => visit.scrollIntoView()")
+    second.locator(".pair").first.click()
+    release()
+    expect(page.locator(".verdict.named")).to_have_count(1)
+    settled(page)
+    page.locator("dialog[open]").get_by_role("button", name="Close").click()
+    assert second.bounding_box()["y"] == pytest.approx(0, abs=1)
+
+    choose(second, photo(20, shot=6))
+    expect(second.locator(".verdict img")).to_have_count(2)
+    expect(visits).to_have_count(3)
+    expect(name).to_be_visible()
+    expect(name).to_have_value("Half")
+    assert second.bounding_box()["y"] == pytest.approx(0, abs=1)
