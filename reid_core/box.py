@@ -52,6 +52,13 @@ class Box:
         """Whether two boxes in one photo are around the same cat."""
         return self.overlap(other) >= SAME_CAT_OVERLAP
 
+    def widened(self, share: float) -> "Box":
+        """With this share of its size added on each side, as far as the photo goes."""
+        across, down = share * (self.right - self.left), share * (self.bottom - self.top)
+        return Box(
+            max(0, self.left - across), max(0, self.top - down), min(1, self.right + across), min(1, self.bottom + down)
+        )
+
     def pixels(self, width: int, height: int) -> tuple[float, float, float, float]:
         return self.left * width, self.top * height, self.right * width, self.bottom * height
 

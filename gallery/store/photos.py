@@ -17,10 +17,12 @@ from reid_core.errors import NabiError
 class View(StrEnum):
     THUMBNAIL = "thumbnail"  # the box, small
     LARGE = "large"  # the box, for comparing coats
+    AROUND = "around"  # the box and its surroundings, since a box often clips the tips of the ears
     PHOTO = "photo"  # the whole photo, for drawing a box
 
 
-SIDES = {View.THUMBNAIL: 384, View.LARGE: 1600, View.PHOTO: 1280}
+SIDES = {View.THUMBNAIL: 384, View.LARGE: 1600, View.AROUND: 1280, View.PHOTO: 1280}
+SURROUNDINGS = 0.15  # of the box, on each side
 STORED_QUALITY = 90
 SHOWN_QUALITY = 82
 SHA_LENGTH = 64
@@ -53,6 +55,8 @@ def encode(image: Image.Image, quality: int = STORED_QUALITY) -> bytes:
 
 
 def render(image: Image.Image, box: Box, view: View) -> bytes:
+    if view == View.AROUND:
+        box = box.widened(SURROUNDINGS)
     part = image.copy() if view == View.PHOTO else image.crop(box.pixels(*image.size))
     part.thumbnail((SIDES[view], SIDES[view]), Image.Resampling.BILINEAR, reducing_gap=1.2)
     return encode(part, SHOWN_QUALITY)

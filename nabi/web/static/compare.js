@@ -34,7 +34,7 @@ export function turn(dialog, steps) {
 export function enlarge(button) {
   const pane = button.closest(".viewer").querySelector(".pane");
   // The time keeps the browser from showing a picture that it cached before the box moved.
-  pane.querySelector("img").src = `/picture/${button.value}/large?at=${Date.now()}`;
+  pane.querySelector("img").src = `/picture/${button.value}/around?at=${Date.now()}`;
   zoom(pane, 1);
   for (const other of button.parentElement.children) {
     other.setAttribute("aria-pressed", other === button);
