@@ -85,6 +85,12 @@ class Sightings:
     def of_cat(self, cat_id: int) -> list[Sighting]:
         return self._where("s.cat_id = ? ORDER BY seen_at DESC, s.id DESC", cat_id)
 
+    def colonies_of(self, person_id: int | None) -> set[int]:
+        """Where a person has photographed cats, and where those cats live."""
+        sql = """SELECT colony_id FROM sightings WHERE person_id = ?1
+                 UNION SELECT c.colony_id FROM sightings s JOIN cats c ON c.id = s.cat_id WHERE s.person_id = ?1"""
+        return set(self.record.column(sql, person_id)) - {None}
+
     def in_photo(self, photo: str) -> list[Sighting]:
         return self._where("s.photo = ? ORDER BY s.id", photo)
 

@@ -25,8 +25,10 @@ from nabi.web.texts import FOLDER
 from reid_core.errors import NabiError
 
 # Preloading fetches the modules together. Found import by import, each level would cost a phone a round trip.
-PRELOADS = [f'<link rel="modulepreload" href="/nabi/{path.name}">' for path in sorted(FOLDER.glob("static/*.js"))]
-HEAD = '<link rel="stylesheet" href="/nabi/nabi.css"><link rel="icon" href="/nabi/logo.svg">' + "".join(PRELOADS)
+MODULES = sorted(path.name for path in FOLDER.glob("static/*.js") if path.name != "service-worker.js")
+PRELOADS = [f'<link rel="modulepreload" href="/nabi/{name}">' for name in MODULES]
+ICONS = '<link rel="icon" href="/nabi/logo.svg"><link rel="apple-touch-icon" href="/nabi/icon-192.png">'
+HEAD = '<link rel="stylesheet" href="/nabi/nabi.css">' + ICONS + "".join(PRELOADS)
 
 
 def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:

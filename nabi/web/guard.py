@@ -86,7 +86,10 @@ class Guard:
         if request.url.path.startswith("/api/"):
             token = request.headers.get("authorization", "").removeprefix("Bearer ").strip()
             return self.people.signed_in(token, TokenKind.API)
-        return self.people.signed_in(request.cookies.get(self.site.cookie_name, ""), TokenKind.BROWSER)
+        person = self.people.signed_in(request.cookies.get(self.site.cookie_name, ""), TokenKind.BROWSER)
+        # A page that was drawn for one person sends nothing as the next who signs in to that browser.
+        owner = request.headers.get("x-nabi-owner")
+        return None if person and owner and owner != self.site.owner_name(person) else person
 
     def _refusal(self, request: Request, person: Person | None) -> Response | None:
         """None for a request that may pass."""
@@ -140,6 +143,8 @@ class Guard:
             headers.setdefault("cache-control", f"private, max-age={YEAR_SECONDS}")
         else:
             headers.setdefault("cache-control", "private, no-cache")
+        if _line(request) == "GET /nabi/service-worker.js":
+            headers["service-worker-allowed"] = "/"
         if person and _line(request) == HOME_PAGE:
             token = request.cookies[self.site.cookie_name]
             headers.append("set-cookie", cookie_header(self.site, request, token))

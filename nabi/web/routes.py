@@ -51,8 +51,23 @@ def health(request: Request) -> Response:
 @router.get("/manifest.json")
 def manifest(request: Request) -> Response:
     """The name and icon on a phone's home screen."""
-    icon = {"src": "/nabi/logo.svg", "sizes": "any", "type": "image/svg+xml"}
-    return JSONResponse({"name": texts_of(request)("app.name"), "start_url": "/", "icons": [icon]})
+    icons = [
+        {"src": f"/nabi/icon-{side}.png", "sizes": f"{side}x{side}", "type": "image/png", "purpose": "any maskable"}
+        for side in (192, 512)
+    ]
+    # The service worker takes what is shared, so the server has no such route.
+    photos = {"files": [{"name": "photo", "accept": ["image/*"]}]}
+    return JSONResponse(
+        {
+            "name": texts_of(request)("app.name"),
+            "start_url": "/",
+            "display": "standalone",
+            "background_color": "#faf6f0",
+            "theme_color": "#b4470f",
+            "icons": icons,
+            "share_target": {"action": "/share", "method": "POST", "enctype": "multipart/form-data", "params": photos},
+        }
+    )
 
 
 @router.get("/join/")

@@ -38,6 +38,10 @@ class Site:
     def tab_counts(self, person: Person) -> dict[str, TabCount]:
         return tab_counts(self.gallery, person)
 
+    def owner_name(self, person: Person) -> str:
+        """Whose an outbox is. Another gallery at the same address has other people with the same ids."""
+        return f"{self.cookie_name}-{person.id}"
+
     @property
     def cookie_name(self) -> str:
         """Browsers share cookies between ports, so each gallery has its own."""

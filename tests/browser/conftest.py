@@ -19,6 +19,7 @@ def open_link(browser):
     contexts, faults = [], []
 
     def open_link(link, width=390, **options):
+        options.setdefault("service_workers", "block")  # a test cannot hold back what a worker fetches
         contexts.append(browser.new_context(viewport={"width": width, "height": 844}, **options))
         page, ours = contexts[-1].new_page(), (link.split("/join/")[0], "data:", "blob:")
         page.on("pageerror", lambda error: faults.append(error))

@@ -1,8 +1,10 @@
 // Starts the page. docs/pages.md says how screens, forms and replies work, and lists the data- attributes.
-import { warnBeforeLeaving } from "./actions.js";
+import { resumeOutbox, warnBeforeLeaving } from "./actions.js";
 import { listenForClicks } from "./clicks.js";
 import { listenForDrawing } from "./drawing.js";
 import { listenToForms } from "./forms.js";
+import { install } from "./installing.js";
+import { listenForFilters } from "./kept.js";
 import { listenForKeys } from "./keys.js";
 import { startNavigation } from "./navigation.js";
 import { listenForObservations } from "./observations.js";
@@ -11,6 +13,7 @@ import { listenForQueueChanges } from "./queue.js";
 import { retryWhenOnline } from "./retrying.js";
 import { listenForSearches } from "./search.js";
 import { holdKeysWhileSettling } from "./settling.js";
+import { offerSharedPhotos } from "./shared.js";
 import { addToast } from "./toast.js";
 
 // Each listener is on the root or the window, so it outlives the screens that are drawn inside the root.
@@ -21,6 +24,7 @@ export function start(element) {
   holdKeysWhileSettling();
   listenForClicks(root);
   listenForDrawing(root);
+  listenForFilters(root);
   listenForKeys();
   listenForObservations(root);
   listenForQueueChanges();
@@ -28,5 +32,10 @@ export function start(element) {
   listenToForms(root);
   retryWhenOnline();
   warnBeforeLeaving();
-  startNavigation(root);
+  // The first screen says who is signed in, and brings the texts.
+  startNavigation(root, () => {
+    resumeOutbox();
+    offerSharedPhotos();
+    install();
+  });
 }

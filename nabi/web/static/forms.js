@@ -49,7 +49,7 @@ function onSubmit(event) {
   submit(form, button);
 }
 
-function submitFiles({ target: input }) {
+export function submitFiles({ target: input }) {
   if (!input.files?.length) return;
   const fields = fieldsOf(input.form);
   if (input.hasAttribute("capture")) fields.set("just_taken", "1");
@@ -66,7 +66,8 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
     showError(options.tooMany);
   } else {
     const drafts = draftsOf(form);
-    const action = { name: options.call, fields: fields.toString(), seen: seenBy(form), files, options, drafts };
+    const label = button?.textContent.trim();
+    const action = { name: options.call, fields: fields.toString(), seen: seenBy(form), files, options, drafts, label };
     if (action.name === SENDS_PHOTOS) performWithSmallPhotos(action);
     else perform(action);
   }

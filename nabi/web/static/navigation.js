@@ -1,10 +1,12 @@
 // Shows the screen that the address names, such as #/cat?id=7.
 import { holdFocus, restoreDrafts, saveDrafts } from "./drafts.js";
 import { finishScreen } from "./finishing.js";
+import { keepScreen, keptScreen, noteOfAge } from "./kept.js";
+import { listOutbox } from "./outbox_list.js";
 import * as places from "./places.js";
 import { markItemInView } from "./queue.js";
 import { attempt, retryNow } from "./retrying.js";
-import { call } from "./server.js";
+import { call, Offline } from "./server.js";
 import { settle } from "./settling.js";
 import { showError, word } from "./toast.js";
 
@@ -13,6 +15,8 @@ const POLL_MS = 1000;
 const POLL_AFTER_FAILURE_MS = 3000;
 // The longest that a screen's buttons wait for the screen before it to arrive.
 const GOING_BACK_MS = 10000;
+// On a signal that stalls, the kept copy is shown after this long, until the screen itself arrives.
+const PATIENCE_MS = 4000;
 const NOT_FOUND = 404;
 
 let root;
@@ -21,8 +25,11 @@ let shown = null;
 // Counts the requests for a screen, so that a slow reply cannot draw over a later one.
 let latestTurn = 0;
 
-export function startNavigation(element) {
+let afterFirstScreen;
+
+export function startNavigation(element, whenDrawn) {
   root = element;
+  afterFirstScreen = whenDrawn;
   window.addEventListener("hashchange", arrive);
   arrive();
 }
@@ -75,7 +82,7 @@ export async function showScreen({ region, reply } = {}) {
   latestTurn += 1;
   const turn = latestTurn;
   const address = location.hash;
-  const screen = reply ? { html: reply.html, version: reply.version } : await fetchScreen(address);
+  const screen = reply ? { html: reply.html, version: reply.version } : await fetchOrShowKept(address, turn);
   if (turn !== latestTurn) return;
   if (screen.go) {
     await redirect(screen.go);
@@ -85,6 +92,7 @@ export async function showScreen({ region, reply } = {}) {
   // A button that is replaced between its press and its release gets no click.
   const isPressed = region === POLLED && root.querySelector(`${POLLED} button:active`);
   if (!isPressed) draw(screen, address, region);
+  keepScreen(address, screen);
   if (root.querySelector(POLLED)) setTimeout(() => poll(turn), POLL_MS);
 }
 
@@ -102,6 +110,27 @@ export function revealNamedVisit() {
   root.querySelector(".visit:only-of-type .named")?.scrollIntoView({ block: "center" });
 }
 
+// A lost signal is still thrown, so that the screen is fetched again when it is back.
+async function fetchOrShowKept(address, turn) {
+  let arrived = false;
+  const showKept = async () => {
+    const kept = await keptScreen(address);
+    const isDrawn = shown !== null && isAt(shown);
+    if (kept && !arrived && !isDrawn && turn === latestTurn) draw(kept, address);
+  };
+  const timer = setTimeout(showKept, PATIENCE_MS);
+  try {
+    const screen = await fetchScreen(address);
+    arrived = true;
+    return screen;
+  } catch (error) {
+    if (error instanceof Offline) await showKept();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 async function fetchScreen(address) {
   const { name, query } = places.partsOf(address);
   try {
@@ -112,7 +141,7 @@ async function fetchScreen(address) {
   }
 }
 
-function draw({ html, version }, address, region) {
+function draw({ html, version, keptAt }, address, region) {
   const screen = document.createRange().createContextualFragment(html);
   const onlyRegion = region && root.querySelector(region) && screen.querySelector(region);
   const selector = onlyRegion ? region : ".shell";
@@ -131,7 +160,10 @@ function draw({ html, version }, address, region) {
   }
   shown = address;
   restoreDrafts(newPart, places.partsOf(address).name, version);
+  if (keptAt) root.querySelector("#screen").prepend(noteOfAge(keptAt));
   finishScreen(root);
+  listOutbox();
+  if (!oldPart) afterFirstScreen();
   if (!onlyRegion) places.restoreScroll(address);
   const keptFocus = hadFocus && !moved && restoreFocus();
   if ((moved || hadFocus) && !keptFocus) root.querySelector("#screen").focus({ preventScroll: true });

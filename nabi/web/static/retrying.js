@@ -2,10 +2,14 @@
 import { Offline, Refused } from "./server.js";
 import { hideOffline, showError, showOffline } from "./toast.js";
 
+// A weak signal, or a server, comes back without any event.
+const RETRY_MS = 20000;
+
 const stalled = new Set();
 let reconnections = 0;
 
 export function retryWhenOnline() {
+  setInterval(() => navigator.onLine && retryNow(), RETRY_MS);
   window.addEventListener("online", () => {
     reconnections += 1;
     retryNow();

@@ -1,5 +1,6 @@
 // Calls to the server's Gradio events, and uploads.
 
+export const PERSONAL_CACHE = "nabi-personal";
 const USUAL_SECONDS = 30;
 const SLOWEST_BYTES_PER_SECOND = 20000;
 const SIGNED_OUT = 401;
@@ -14,15 +15,24 @@ export class Refused extends Error {
   }
 }
 
+// Who the screen was drawn for. The server refuses the page's requests once the browser is signed in as another.
+export function pageOwner() {
+  return document.querySelector("[data-owner]")?.dataset.owner ?? "";
+}
+
 // A weak signal stalls more often than it fails, so every request has a time limit.
 async function post(path, seconds, options) {
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), 1000 * seconds);
-  const response = await fetch(path, { method: "POST", signal: limit.signal, ...options }).catch(() => null);
+  const headers = { ...options.headers, "x-nabi-owner": pageOwner() };
+  const response = await fetch(path, { method: "POST", signal: limit.signal, ...options, headers }).catch(() => null);
   const body = await response?.json().catch(() => null);
   clearTimeout(timer);
   if (!response) throw new Offline();
-  if (response.status === SIGNED_OUT) location.reload();
+  if (response.status === SIGNED_OUT) {
+    await window.caches?.delete(PERSONAL_CACHE).catch(console.warn);
+    location.reload();
+  }
   if (response.ok && body) return body;
   if (body?.error) throw new Refused(body.error, response.status);
   if (response.status === TOO_LARGE) throw new Refused(`${TOO_LARGE} ${response.statusText}`, TOO_LARGE);

@@ -6,6 +6,7 @@ const NOTICE_MS = 12000;
 const NO_WORD = "↻";
 
 let toast;
+let waitingText = null;
 
 export function addToast(root) {
   toast = document.createElement("div");
@@ -87,7 +88,15 @@ export function hideBusy() {
 
 // It cannot be closed, because it is the only sign that something has not been sent.
 export function showOffline(retry) {
-  if (!toast.querySelector(".offline")) add(word("offline"), "bad offline", [toastButton(word("retry"), retry)]);
+  if (!toast.querySelector(".offline")) add("", "bad offline", [toastButton(word("retry"), retry)]);
+  describeWaiting(waitingText);
+}
+
+// What the message about the signal says of unsent work, or null if there is none.
+export function describeWaiting(text) {
+  waitingText = text;
+  const words = toast.querySelector(".offline span");
+  if (words) words.textContent = text ?? word("offline");
 }
 
 export function hideOffline() {

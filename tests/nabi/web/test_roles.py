@@ -18,6 +18,7 @@ HANDLER_ROLES = {
     "page_box": "volunteer",
     "page_cats": "volunteer",
     "page_cat": "volunteer",
+    "page_kept_cats": "volunteer",
     "page_photos": "volunteer",
     "page_colonies": "volunteer",
     "page_colony": "volunteer",

@@ -1,0 +1,68 @@
+// Starts Nabi without a signal, from what installing.js and kept.js have stored. It never touches the outbox.
+
+const APP_CACHE = "nabi-app";
+const PERSONAL_CACHE = "nabi-personal";
+const PATIENCE_MS = 4000;
+const SIGNED_OUT = 401;
+const SEE_OTHER = 303;
+const SERVER_FAULT = 500;
+
+// A page takes its files from where it came from itself, so that two versions are not mixed.
+let startedFromCache = false;
+
+self.addEventListener("install", () => self.skipWaiting());
+self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
+
+self.addEventListener("fetch", (event) => {
+  const { request } = event;
+  const path = new URL(request.url).pathname;
+  if (request.method === "POST") {
+    if (path === "/share") event.respondWith(putAside(request));
+    else if (path === "/sign-out" || path.startsWith("/join/")) event.waitUntil(caches.delete(PERSONAL_CACHE));
+  } else if (request.mode === "navigate") {
+    if (path === "/") event.respondWith(home(request));
+  } else if (path.startsWith("/picture/")) {
+    event.respondWith(fromServer(request).catch(() => keptPicture(path)));
+  } else if (!request.headers.has("x-nabi-fresh")) {
+    event.respondWith(startFile(request));
+  }
+});
+
+async function fromServer(request) {
+  const response = await fetch(request);
+  if (response.status === SIGNED_OUT) await caches.delete(PERSONAL_CACHE);
+  if (response.status >= SERVER_FAULT) throw new Error("A proxy has lost the server.");
+  return response;
+}
+
+function keptFile(request) {
+  return caches.match(request, { cacheName: APP_CACHE, ignoreVary: true });
+}
+
+// The server is asked first, which is how an update arrives.
+async function home(request) {
+  const kept = await keptFile("/");
+  if (!kept) return fetch(request);
+  const tooLate = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
+  const response = await Promise.race([fromServer(request).catch(() => kept), tooLate]);
+  startedFromCache = response === kept;
+  return response;
+}
+
+async function startFile(request) {
+  const kept = await keptFile(request);
+  if (!kept) return fetch(request);
+  return startedFromCache ? kept : fromServer(request).catch(() => kept);
+}
+
+// The thumbnail stands in for every view of its sighting.
+async function keptPicture(path) {
+  const options = { cacheName: PERSONAL_CACHE, ignoreSearch: true, ignoreVary: true };
+  return await caches.match(path.replace(/\w+$/, "thumbnail"), options) ?? Response.error();
+}
+
+async function putAside(request) {
+  const cache = await caches.open(PERSONAL_CACHE);
+  await cache.put("/shared", new Response(await request.formData()));
+  return Response.redirect("/#/identify", SEE_OTHER);
+}

@@ -1,0 +1,142 @@
+"""The outbox, and what a phone keeps for when there is no signal."""
+
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.driving import wait_for
+from gallery.store.roles import OPERATOR, Role
+from tests.support.drawn import photo
+from tests.support.galleries import enrol
+from tests.support.pages import choose, go, identify, press, sees
+
+IS_KEPT = "async (path) => Boolean(await caches.match(path, { ignoreVary: true }))"
+
+
+def until_kept(page, *paths):
+    for path in paths:
+        wait_for(lambda path=path: page.evaluate(IS_KEPT, path))
+
+
+def saved(gallery, person_name):
+    sql = "SELECT cat_id FROM sightings s JOIN people p ON p.id = s.person_id WHERE p.name = ? ORDER BY s.id"
+    return gallery.record.column(sql, person_name)
+
+
+@pytest.fixture
+def phone(browser, tmp_path):
+    """Each use starts the browser anew, on the same profile."""
+
+    @contextmanager
+    def phone(address, offline=False):
+        context = browser.browser_type.launch_persistent_context(
+            tmp_path / "profile", offline=offline, viewport={"width": 390, "height": 844}
+        )
+        with context:
+            page = context.new_page()
+            page.goto(address)
+            yield page
+
+    return phone
+
+
+def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gallery, url):
+    enrol(gallery, "Tom", 10)
+    enrol(gallery, "Mimi", 20)
+    tom, mimi = (gallery.cats.named(name)[0] for name in ("Tom", "Mimi"))
+    with phone(f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}") as page:
+        page.click("button")
+        page.wait_for_selector(".shell")
+        answers = {}
+        for name, coat in (("Tom", 10), ("Mimi", 20)):
+            identify(page, photo(coat, shot=5))
+            answers[name] = page.url.split("#/")[1]
+        until_kept(page, "/", f"/picture/{mimi.cover}/thumbnail", *(f"/kept/{one}" for one in answers.values()))
+        page.context.set_offline(True)
+        for name, answer in answers.items():
+            go(page, answer)
+            page.get_by_role("button", name=f"s {name}").locator("visible=true").first.click()
+        go(page, "identify")
+        for coat in (30, 40, 50):
+            choose(page, photo(coat))
+        sees(page, "Waiting in the outbox, under Me: 5")
+
+    with phone(url, offline=True) as page:
+        press(page, "Me")
+        expect(page.locator("#outbox li")).to_have_count(5)
+        press(page, "Cats")
+        sees(page, "Last updated")
+        page.fill("[data-filter]", "mim")
+        expect(page.locator(".kept-cat:visible b")).to_have_text(["Mimi"])
+        page.wait_for_function("document.querySelector('.kept-cat:not([hidden]) img').naturalWidth > 0")
+        assert saved(gallery, "Jun") == [None, None]
+        second_tab = page.context.new_page()
+        second_tab.goto(f"{url}/#/mine")
+        expect(second_tab.locator("#outbox li")).to_have_count(5)
+        page.context.set_offline(False)
+        expect(second_tab.locator("#outbox li")).to_have_count(0)
+        go(second_tab, "mine")
+        expect(second_tab.locator(".tile")).to_have_count(5)
+    assert saved(gallery, "Jun") == [tom.id, mimi.id, None, None, None]
+    assert gallery.record.value("SELECT count(*) FROM receipts") == 7
+
+
+def test_an_outbox_waits_for_its_owner_while_another_is_signed_in(sign_in, gallery, url):
+    page = sign_in()
+    page.route(f"{url}/upload", lambda route: route.abort())
+    choose(page, photo(1))
+    sees(page, "Waiting in the outbox, under Me: 1")
+    page.context.request.post(f"{url}/join/{gallery.people.invite('Other', Role.VOLUNTEER, OPERATOR)}")
+    page.unroute(f"{url}/upload")
+    with page.expect_event("load"):
+        press(page, "Try again")
+    press(page, "Me")
+    sees(page, "Other")
+    assert saved(gallery, "Other") == saved(gallery, "A volunteer") == []
+    (owner,) = [member for member in gallery.people.all() if member.name == "A volunteer"]
+    page.goto(f"{url}/join/{gallery.people.new_link(owner.id, OPERATOR)}")
+    page.click("button")
+    page.wait_for_selector(".verdict")
+    assert (saved(gallery, "Other"), saved(gallery, "A volunteer")) == ([], [None])
+
+
+@pytest.mark.parametrize("revoked", [False, True])
+def test_signing_out_or_being_revoked_wipes_the_kept_cats(sign_in, gallery, revoked):
+    enrol(gallery, "Tom", 1)
+    page = sign_in(service_workers="allow")
+    kept = ["/kept/kept_cats?", "/picture/1/thumbnail"]
+    until_kept(page, *kept)
+    if revoked:
+        gallery.people.revoke(gallery.people.all()[0].id, OPERATOR)
+    press(page, "Me")
+    if not revoked:
+        press(page, "Sign out")
+    sees(page, "Nabi is by invitation")
+    assert not any(page.evaluate(IS_KEPT, path) for path in kept)
+
+
+def test_a_browser_without_an_outbox_says_so(sign_in):
+    page = sign_in()
+    page.add_init_script("delete Navigator.prototype.locks")
+    page.reload()
+    press(page, "Me")
+    sees(page, "cannot keep an outbox")
+    go(page, "identify")
+    page.context.set_offline(True)
+    choose(page, photo(1))
+    sees(page, "closing it loses what is unsent")
+
+
+def test_a_photo_shared_from_another_app_is_identified_after_a_tap(sign_in, gallery):
+    enrol(gallery, "Tom", 1)
+    page = sign_in(service_workers="allow")
+    until_kept(page, "/")
+    page.goto(page.url.split("#")[0] + "healthz")
+    page.set_content(
+        '<form method=post action=/share enctype="multipart/form-data"><input type=file name=photo multiple><button>Go'
+    )
+    choose(page, photo(1, shot=5))
+    press(page, "Go")
+    press(page, "Identify them")
+    sees(page, "This looks like Tom.")
