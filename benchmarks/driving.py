@@ -70,13 +70,16 @@ def server_process(data: Path, command: Sequence[str] = COMMAND, env: Environmen
             process.terminate()
 
 
+def chromium_path() -> str | None:
+    """The one on PATH, else None, which means Playwright's own."""
+    found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
+    return next((path for path in found if path), None)
+
+
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The one on PATH, else Playwright's own."""
-    found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
-    on_path = next((path for path in found if path), None)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=on_path)
+        yield playwright.chromium.launch(executable_path=chromium_path())
 
 
 class Client(httpx.Client):

@@ -1,15 +1,18 @@
 """The outbox, and what a phone keeps for when there is no signal."""
 
-from contextlib import contextmanager
+import shutil
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import wait_for
+from benchmarks.driving import chromium_path, free_port, wait_for
 from gallery.store.roles import OPERATOR, Role
+from nabi.web import assembly
 from tests.support.drawn import photo
 from tests.support.galleries import enrol
 from tests.support.pages import choose, go, identify, press, sees
+from tests.support.servers import serving
 
 IS_KEPT = "async (path) => Boolean(await caches.match(path, { ignoreVary: true }))"
 
@@ -31,7 +34,10 @@ def phone(browser, tmp_path):
     @contextmanager
     def phone(address, offline=False):
         context = browser.browser_type.launch_persistent_context(
-            tmp_path / "profile", offline=offline, viewport={"width": 390, "height": 844}
+            tmp_path / "profile",
+            executable_path=chromium_path(),
+            offline=offline,
+            viewport={"width": 390, "height": 844},
         )
         with context:
             page = context.new_page()
@@ -41,7 +47,15 @@ def phone(browser, tmp_path):
     return phone
 
 
-def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gallery, url):
+@pytest.fixture
+def server():
+    with ExitStack() as running:
+        yield running
+
+
+def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gallery, site, server):
+    port = free_port()
+    url = server.enter_context(serving(site, port))
     enrol(gallery, "Tom", 10)
     enrol(gallery, "Mimi", 20)
     tom, mimi = (gallery.cats.named(name)[0] for name in ("Tom", "Mimi"))
@@ -54,6 +68,7 @@ def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gal
             answers[name] = page.url.split("#/")[1]
         until_kept(page, "/", f"/picture/{mimi.cover}/thumbnail", *(f"/kept/{one}" for one in answers.values()))
         page.context.set_offline(True)
+        server.close()  # so that the service worker has no signal either
         for name, answer in answers.items():
             go(page, answer)
             page.get_by_role("button", name=f"s {name}").locator("visible=true").first.click()
@@ -74,12 +89,65 @@ def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gal
         second_tab = page.context.new_page()
         second_tab.goto(f"{url}/#/mine")
         expect(second_tab.locator("#outbox li")).to_have_count(5)
+        server.enter_context(serving(site, port))
         page.context.set_offline(False)
         expect(second_tab.locator("#outbox li")).to_have_count(0)
         go(second_tab, "mine")
         expect(second_tab.locator(".tile")).to_have_count(5)
     assert saved(gallery, "Jun") == [tom.id, mimi.id, None, None, None]
     assert gallery.record.value("SELECT count(*) FROM receipts") == 7
+
+
+def test_an_update_reaches_an_installed_app_and_keeps_its_outbox(phone, gallery, site, server, tmp_path, monkeypatch):
+    port = free_port()
+    url = server.enter_context(serving(site, port))
+    with phone(f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}") as page:
+        page.click("button")
+        page.wait_for_selector(".shell")
+        until_kept(page, "/", "/kept/identify?")
+        server.close()
+        choose(page, photo(1))
+        sees(page, "Waiting in the outbox, under Me: 1")
+
+    static = shutil.copytree(assembly.FOLDER / "static", tmp_path / "newer" / "static")
+    with (static / "app.js").open("a") as script:
+        script.write("window.isNewer = true;")
+    monkeypatch.setattr(assembly, "FOLDER", static.parent)
+    with serving(site, port), phone(url) as page:
+        page.wait_for_selector(".verdict")
+        assert page.evaluate("window.isNewer")
+        wait_for(lambda: "isNewer" in page.evaluate("caches.match('/nabi/app.js').then((kept) => kept.text())"))
+    assert saved(gallery, "Jun") == [None]
+    with phone(url, offline=True) as page:
+        sees(page, "Last updated")
+        assert page.evaluate("window.isNewer")
+
+
+def test_a_photo_that_is_refused_after_waiting_stays_until_it_is_sent_again(sign_in, gallery, url):
+    page = sign_in()
+    page.context.set_offline(True)
+    choose(page, photo(1))
+    sees(page, "Waiting in the outbox, under Me: 1")
+    page.route(f"{url}/upload", lambda route: route.fulfill(status=400, json={"error": "Disk full."}), times=1)
+    page.context.set_offline(False)
+    sees(page, "Disk full.")
+    go(page, "mine")
+    expect(page.locator("#outbox li")).to_contain_text("Disk full.")
+    press(page, "Try again")
+    expect(page.locator(".tile")).to_have_count(1)
+    expect(page.locator("#outbox li")).to_have_count(0)
+
+
+def test_a_discarded_photo_is_never_sent(sign_in, gallery, url):
+    page = sign_in()
+    page.route(f"{url}/upload", lambda route: route.abort())
+    choose(page, photo(1))
+    go(page, "mine")
+    press(page, "Discard")
+    expect(page.locator("#outbox li")).to_have_count(0)
+    page.unroute(f"{url}/upload")
+    identify(page, photo(2))
+    assert saved(gallery, "A volunteer") == [None]
 
 
 def test_an_outbox_waits_for_its_owner_while_another_is_signed_in(sign_in, gallery, url):

@@ -13,8 +13,8 @@ TINY_COMMAND = [sys.executable, "-m", "tests.support.command"]
 
 
 @contextmanager
-def serving(site):
-    port = free_port()
+def serving(site, port=None):
+    port = port or free_port()
     server = uvicorn.Server(
         uvicorn.Config(build_app(site), port=port, log_level="warning", timeout_graceful_shutdown=2)
     )

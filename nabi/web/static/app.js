@@ -35,6 +35,7 @@ export function start(element) {
   // The first screen says who is signed in, and brings the texts.
   startNavigation(root, () => {
     resumeOutbox();
+    document.addEventListener("visibilitychange", () => document.hidden || resumeOutbox());
     offerSharedPhotos();
     install();
   });

@@ -19,9 +19,9 @@ function filled(row, action) {
   const fields = new URLSearchParams(action.fields);
   const image = row.querySelector("img");
   image.onload = image.onerror = () => URL.revokeObjectURL(image.src);
-  image.src = action.files.length
-    ? URL.createObjectURL(action.files[0].blob)
-    : `/picture/${fields.get("sighting")}/thumbnail`;
+  image.src = action.files.length ?
+    URL.createObjectURL(action.files[0].blob) :
+    `/picture/${fields.get("sighting")}/thumbnail`;
   const detail = action.files.length || fields.get("name") || action.label;
   row.querySelector("b").textContent = [word("outbox")[action.name], detail].filter(Boolean).join(": ");
   row.querySelector("time").dateTime = new Date(action.madeAt).toISOString();

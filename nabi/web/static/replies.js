@@ -17,6 +17,8 @@ export async function follow(action) {
   if (isAt(action.address)) {
     await showResult(action);
   } else if (hasResultToOpen(action)) {
+    // Me lists the answers, so it is drawn again.
+    if (isAt("#/mine")) await showScreen();
     offerResult(action);
   } else {
     // The screen that the person moved to may have been drawn before the action was done.

@@ -28,9 +28,14 @@ self.addEventListener("fetch", (event) => {
   }
 });
 
-async function fromServer(request) {
+async function fetchOrWipe(request) {
   const response = await fetch(request);
   if (response.status === SIGNED_OUT) await caches.delete(PERSONAL_CACHE);
+  return response;
+}
+
+async function fromServer(request) {
+  const response = await fetchOrWipe(request);
   if (response.status >= SERVER_FAULT) throw new Error("A proxy has lost the server.");
   return response;
 }
@@ -42,7 +47,7 @@ function keptFile(request) {
 // The server is asked first, which is how an update arrives.
 async function home(request) {
   const kept = await keptFile("/");
-  if (!kept) return fetch(request);
+  if (!kept) return fetchOrWipe(request);
   const tooLate = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
   const response = await Promise.race([fromServer(request).catch(() => kept), tooLate]);
   startedFromCache = response === kept;
