@@ -91,9 +91,8 @@ def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gal
         expect(second_tab.locator("#outbox li")).to_have_count(5)
         server.enter_context(serving(site, port))
         page.context.set_offline(False)
-        expect(second_tab.locator("#outbox li")).to_have_count(0)
-        go(second_tab, "mine")
         expect(second_tab.locator(".tile")).to_have_count(5)
+        expect(second_tab.locator("#outbox li")).to_have_count(0)
     assert saved(gallery, "Jun") == [tom.id, mimi.id, None, None, None]
     assert gallery.record.value("SELECT count(*) FROM receipts") == 7
 

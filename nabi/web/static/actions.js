@@ -1,5 +1,5 @@
 // The actions that wait for the server. They go one at a time, in order, and none is dropped for a lost signal.
-import { shownAddress } from "./navigation.js";
+import { shownAddress, showScreen } from "./navigation.js";
 import { alone, hasOutbox, store, storedActions, storedRecord, unstore } from "./outbox.js";
 import { listOutbox } from "./outbox_list.js";
 import { ask } from "./question.js";
@@ -123,9 +123,9 @@ async function runFirst() {
 async function runStored(action) {
   const record = await storedRecord(action.key);
   if (!record || record.refusal) {
-    // Another tab has dealt with it.
+    // Another tab has dealt with it, so this tab's screen may be out of date.
     waiting.shift();
-    attempt(() => redrawIfShown(action));
+    attempt(showScreen);
     return;
   }
   // Another tab may have answered a question about it.
