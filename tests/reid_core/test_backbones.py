@@ -81,7 +81,7 @@ def test_int8_features_can_be_compared_with_those_from_torch(vision, name):
 def test_the_fingerprint_follows_weights_and_preprocessing_but_not_the_name():
     standard = REGISTRY["standard"]
     assert replace(standard, name="renamed").fingerprint == standard.fingerprint
-    changed = [replace(standard, size=224), replace(standard, revision="0"), replace(standard, mean=(0, 0, 0))]
+    changed = [replace(standard, size=294), replace(standard, revision="0"), replace(standard, mean=(0, 0, 0))]
     assert len({backbone.fingerprint for backbone in [*changed, *REGISTRY.values(), FINDER]}) == 4 + len(REGISTRY)
 
 
