@@ -29,14 +29,15 @@ export function warnBeforeLeaving() {
 // An action is plain data, which outbox.js can store:
 //   id, key: the id of its receipt, which an answer to a question changes, and its lasting key in the outbox
 //   label: the text of its button
+//   address: the screen that it was made on
 //   name, fields: the handler, and a query string
 //   seen: the version of the gallery that the person was looking at
 //   files: as in uploads.js
 //   options: the data- attributes of the form and its button
 //   drafts: what was typed into the form, which ends when the action succeeds
-export function perform({ name, fields, seen, files = [], options = {}, drafts = [], label }) {
+export function perform({ name, fields, seen, files = [], options = {}, drafts = [], label, address }) {
   const id = newId();
-  const origin = { owner: pageOwner(), address: shownAddress(), madeAt: Date.now() };
+  const origin = { owner: pageOwner(), address: address ?? shownAddress(), madeAt: Date.now() };
   const action = { id, key: id, ...origin, name, fields, seen, files, options, drafts, label };
   if (!waiting.some((earlier) => repeats(action, earlier))) {
     waiting.push(action);

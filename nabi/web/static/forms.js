@@ -1,7 +1,7 @@
 // Turns what a person does with a form into an action, or a move to another screen.
 import { perform } from "./actions.js";
 import { draftsOf, endDrafts, seenBy } from "./drafts.js";
-import { showScreen } from "./navigation.js";
+import { shownAddress, showScreen } from "./navigation.js";
 import { replaceAddress } from "./places.js";
 import { attempt } from "./retrying.js";
 import { showError, word } from "./toast.js";
@@ -74,7 +74,8 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
 }
 
 async function performWithSmallPhotos(action) {
-  perform({ ...action, files: await shrinkAll(action.files) });
+  // Shrinking takes a moment, in which the person may go to another screen.
+  perform({ ...action, address: shownAddress(), files: await shrinkAll(action.files) });
 }
 
 function openScreen(address, region) {
