@@ -1,4 +1,4 @@
-"""Averaging vectors by cat or by visit."""
+"""Rows in groups, such as by cat or by visit."""
 
 import numpy as np
 from scipy import sparse
@@ -11,3 +11,8 @@ def group_means(vectors: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np
     rows = np.arange(len(slot))
     averaging = sparse.csr_array((shares, (slot, rows)), shape=(len(counts), len(slot)))
     return averaging @ vectors, slot
+
+
+def places_within(counts: np.ndarray) -> np.ndarray:
+    """Each row's place in its own group, from 0, where the rows come group by group in these numbers."""
+    return np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)

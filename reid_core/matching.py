@@ -6,6 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from reid_core.groups import places_within
+
 BELOW_ANY_COSINE = -2
 VISIT_SHARPNESS = 10.0  # a photo that scores 0.1 higher than another counts e times as much
 PHOTOS_A_CAT = 4  # its photos that are most like the query stand for a cat
@@ -73,8 +75,7 @@ class Neighbourhood:
         self._cats, starts, self._counts = np.unique(cats[rows[order]], return_index=True, return_counts=True)
         self._mean_cosines = np.add.reduceat(nearness[order], starts) / self._counts
         self._best_by_photo = np.maximum.reduceat(cosines[:, rows[order]], starts, axis=1)
-        place_within_cat = np.arange(len(order)) - np.repeat(starts, self._counts)
-        kept = rows[order[place_within_cat < PHOTOS_A_CAT]]
+        kept = rows[order[places_within(self._counts) < PHOTOS_A_CAT]]
         self._photo_cats = cats[kept]
         self._photos = vectors(kept)
         self._references = references.reshape(-1, queries.shape[1])

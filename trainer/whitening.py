@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from reid_core.groups import group_means
+from reid_core.groups import group_means, places_within
 from reid_core.head import Head
 from reid_core.starter import Experience
 from trainer.dataset import Dataset
@@ -72,8 +72,7 @@ def _sampled_rows(data: Dataset, chance: np.random.Generator) -> np.ndarray:
     cats, slots, counts = np.unique(data.cats[shuffled], return_inverse=True, return_counts=True)
     turns = chance.permutation(len(cats))
     cat_by_cat = shuffled[np.argsort(turns[slots], kind="stable")]
-    counts = counts[np.argsort(turns)]
-    place_within_cat = np.arange(len(data)) - np.repeat(counts.cumsum() - counts, counts)
+    place_within_cat = places_within(counts[np.argsort(turns)])
     return cat_by_cat[place_within_cat < MOST_PHOTOS_A_CAT][:MOST_PHOTOS]
 
 
