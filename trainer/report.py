@@ -52,8 +52,7 @@ class Judged:
         return decide(trial.findings, self.calibration.judge, self.rule)
 
     def is_right_match(self, trial: Trial) -> bool:
-        decision = self.decision(trial)
-        return decision.suggestions[0].cat == trial.cat and decision.verdict == Verdict.MATCH
+        return _is_right_match(self.decision(trial), trial)
 
     def known_photos(self) -> list[Trial]:
         return [trial for trial in self._asked_in(Mode.PHOTO) if trial.known]
@@ -69,7 +68,7 @@ class Judged:
         ranked_first = np.array([decision.suggestions[0].cat for decision in decisions]) == cats
         verdicts = np.array([decision.verdict for decision in decisions])
         match = verdicts == Verdict.MATCH
-        right_match = match & ranked_first
+        right_match = np.array(list(map(_is_right_match, decisions, trials)))
         unknown = verdicts == Verdict.UNKNOWN
         return VerdictRates(
             rank1=estimate(ranked_first[known], cats[known]),
@@ -110,6 +109,10 @@ class Judged:
             strangers=np.histogram(numbers[~known], edges)[0].tolist(),
             threshold=threshold,
         )
+
+
+def _is_right_match(decision: Decision, trial: Trial) -> bool:
+    return decision.suggestions[0].cat == trial.cat and decision.verdict == Verdict.MATCH
 
 
 def calibrated(study: Study, recipe: Recipe, rule: Rule) -> Judged:
