@@ -1,9 +1,10 @@
 """Which recipe wins, and how the others stand."""
 
+from reid_core.head_kinds import HeadKind
 from reid_core.metrics import estimate
 from reid_core.verdict import Rule
 from trainer.dataset import Dataset
-from trainer.recipe import NO_HEAD, STARTER, WHITENING, HeadKind, Recipe
+from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
 from trainer.report import Judged, calibrated
 from trainer.results import Standing
 from trainer.study import Study

@@ -9,9 +9,10 @@ import numpy as np
 
 from reid_core.errors import NabiError
 from reid_core.head import Head
+from reid_core.head_kinds import HeadKind
 from reid_core.starter import Starter
 from trainer.dataset import Dataset
-from trainer.recipe import HeadKind, Recipe, Start
+from trainer.recipe import Recipe, Start
 from trainer.splits import TooLittleData
 from trainer.whitening import fit_whitening
 

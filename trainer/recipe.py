@@ -8,15 +8,9 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from reid_core.errors import NabiError
+from reid_core.head_kinds import HeadKind
 
 WHITENING_OPTIONS = ("width", "shrinkage", "self_supervised")  # whitening alone ignores the others
-
-
-class HeadKind(StrEnum):
-    NONE = "none"
-    STARTER = "starter"
-    WHITENING = "whitening"
-    PROJECTION = "projection"
 
 
 class Start(StrEnum):

@@ -11,6 +11,7 @@ from gallery.store.side_files import is_intact
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.head import Head
+from reid_core.head_kinds import HeadKind
 from reid_core.judge import Calibration
 from reid_core.starter import edition_of, first_calibration
 from reid_core.verdict import Rule
@@ -19,7 +20,7 @@ from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter
 from trainer.orders import ordered_backbone
 from trainer.progress import Stage, Watcher, unwatched
-from trainer.recipe import NO_HEAD, STARTER, WHITENING, HeadKind, Recipe
+from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
 from trainer.report import Judged, calibrated, held_out_trials, make_report
 from trainer.results import Report, Result, StoredError
 from trainer.runs import Kind, Run, Runs

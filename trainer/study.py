@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid_core.head import Head
+from reid_core.head_kinds import HeadKind
 from reid_core.metrics import Estimate, estimate, rounded
 from reid_core.trials import ranks
 from trainer.dataset import Dataset
 from trainer.fitting import Fitter
 from trainer.progress import Watcher, unwatched
-from trainer.recipe import NO_HEAD, HeadKind, Recipe, Start
+from trainer.recipe import NO_HEAD, Recipe, Start
 from trainer.results import Curves
 from trainer.splits import Fold, split
 

@@ -18,15 +18,12 @@ from reid_core.backbone_lookup import find_backbone
 from reid_core.backbones import DEFAULT, Backbone
 from reid_core.errors import NabiError
 from reid_core.head import Head
+from reid_core.head_kinds import HeadKind
 from reid_core.judge import Calibration
 from reid_core.starter import Starter, edition_of, first_calibration, starter_of
 
 LIVE = "live_model"  # the setting that holds its id
 HELD = "model_held"  # the setting that is true while an admin's own choice of model stands
-# What a recipe calls the heads that this module must tell apart.
-NO_HEAD = "none"
-STARTER_HEAD = "starter"
-WHITENING = "whitening"
 BACKBONE = TypeAdapter(Backbone)
 CALIBRATION = TypeAdapter(Calibration)
 
@@ -77,8 +74,8 @@ def _load_head(path: Path) -> Head:
 
 def _suits_starter(recipe: dict[str, Any], calibration: Calibration) -> bool:
     """Whether a starter's judge can read a head's cosines: it is the starter's own, or a measured kind of whitening."""
-    is_whitened = recipe["head"] != NO_HEAD and WHITENING in (recipe["head"], recipe.get("start"))
-    return recipe["head"] == STARTER_HEAD or (is_whitened and calibration.cats > 0)
+    is_whitened = recipe["head"] != HeadKind.NONE and HeadKind.WHITENING in (recipe["head"], recipe.get("start"))
+    return recipe["head"] == HeadKind.STARTER or (is_whitened and calibration.cats > 0)
 
 
 class Models:
@@ -101,7 +98,7 @@ class Models:
             raise NabiError("There is no model {model}.", model=model_id)
         backbone = BACKBONE.validate_json(row["backbone"])
         starter = starter_of(backbone)
-        recipe = json.loads(row["recipe"]) or {"head": STARTER_HEAD if starter else NO_HEAD}
+        recipe = json.loads(row["recipe"]) or {"head": HeadKind.STARTER if starter else HeadKind.NONE}
         calibration = CALIBRATION.validate_json(row["calibration"])
         is_outdated = calibration.starter != edition_of(starter)
         if is_outdated:
@@ -128,7 +125,7 @@ class Models:
         if model.head:
             return _load_head(head_path(self.record.folder, model.head))
         starter = model.starter
-        return starter.head if starter and model.recipe["head"] == STARTER_HEAD else Head()
+        return starter.head if starter and model.recipe["head"] == HeadKind.STARTER else Head()
 
     def add(
         self,
