@@ -24,6 +24,8 @@ let root;
 let shown = null;
 // Counts the requests for a screen, so that a slow reply cannot draw over a later one.
 let latestTurn = 0;
+// While a kept copy is on the screen, the signal has failed already, and the next copy need not wait for it.
+let showsKeptCopy = false;
 
 let afterFirstScreen;
 
@@ -118,7 +120,7 @@ async function fetchOrShowKept(address, turn) {
     const isDrawn = shown !== null && isAt(shown);
     if (kept && !arrived && !isDrawn && turn === latestTurn) draw(kept, address);
   };
-  const timer = setTimeout(showKept, PATIENCE_MS);
+  const timer = setTimeout(showKept, showsKeptCopy ? 0 : PATIENCE_MS);
   try {
     const screen = await fetchScreen(address);
     arrived = true;
@@ -159,6 +161,7 @@ function draw({ html, version, keptAt }, address, region) {
     root.prepend(newPart);
   }
   shown = address;
+  showsKeptCopy = Boolean(keptAt);
   restoreDrafts(newPart, places.partsOf(address).name, version);
   if (keptAt) root.querySelector("#screen").prepend(noteOfAge(keptAt));
   finishScreen(root);

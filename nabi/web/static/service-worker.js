@@ -22,7 +22,7 @@ self.addEventListener("fetch", (event) => {
   } else if (request.mode === "navigate") {
     if (path === "/") event.respondWith(home(request));
   } else if (path.startsWith("/picture/")) {
-    event.respondWith(fromServer(request).catch(() => keptPicture(path)));
+    event.respondWith(keptPicture(path).then((kept) => fromServerOr(kept, request)));
   } else if (!request.headers.has("x-nabi-fresh")) {
     event.respondWith(startFile(request));
   }
@@ -44,12 +44,17 @@ function keptFile(request) {
   return caches.match(request, { cacheName: APP_CACHE, ignoreVary: true });
 }
 
+// A weak signal stalls more often than it fails, so the server gets only so long if there is a copy.
+function fromServerOr(kept, request) {
+  if (!kept) return fetchOrWipe(request);
+  const tooLate = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
+  return Promise.race([fromServer(request).catch(() => kept), tooLate]);
+}
+
 // The server is asked first, which is how an update arrives.
 async function home(request) {
   const kept = await keptFile("/");
-  if (!kept) return fetchOrWipe(request);
-  const tooLate = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
-  const response = await Promise.race([fromServer(request).catch(() => kept), tooLate]);
+  const response = await fromServerOr(kept, request);
   startedFromCache = response === kept;
   return response;
 }
@@ -57,13 +62,16 @@ async function home(request) {
 async function startFile(request) {
   const kept = await keptFile(request);
   if (!kept) return fetch(request);
-  return startedFromCache ? kept : fromServer(request).catch(() => kept);
+  if (startedFromCache) return kept;
+  const response = await fromServerOr(kept, request);
+  startedFromCache ||= response === kept;
+  return response;
 }
 
 // The thumbnail stands in for every view of its sighting.
-async function keptPicture(path) {
+function keptPicture(path) {
   const options = { cacheName: PERSONAL_CACHE, ignoreSearch: true, ignoreVary: true };
-  return await caches.match(path.replace(/\w+$/, "thumbnail"), options) ?? Response.error();
+  return caches.match(path.replace(/\w+$/, "thumbnail"), options);
 }
 
 async function putAside(request) {
