@@ -1,6 +1,7 @@
 """The outbox, and what a phone keeps for when there is no signal."""
 
 import shutil
+import socket
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -10,8 +11,8 @@ from benchmarks.driving import chromium_path, free_port, wait_for
 from gallery.store.roles import OPERATOR, Role
 from nabi.web import assembly
 from tests.support.drawn import photo
-from tests.support.galleries import enrol
-from tests.support.pages import choose, go, identify, press, sees
+from tests.support.galleries import enrol, send
+from tests.support.pages import choose, go, identify, key, press, sees, unfold
 from tests.support.servers import serving
 
 IS_KEPT = "async (path) => Boolean(await caches.match(path, { ignoreVary: true }))"
@@ -183,16 +184,25 @@ def test_signing_out_or_being_revoked_wipes_the_kept_cats(sign_in, gallery, revo
     assert not any(page.evaluate(IS_KEPT, path) for path in kept)
 
 
-def test_a_browser_without_an_outbox_says_so(sign_in):
-    page = sign_in()
-    page.add_init_script("delete Navigator.prototype.locks")
-    page.reload()
+def test_plain_http_works_and_says_that_it_has_no_outbox(browser, gallery, url, server):
+    # Browsers trust 127.0.0.1 as they trust HTTPS, so the server is given another name.
+    rule = "--host-resolver-rules=MAP laptop.test 127.0.0.1"
+    plain = server.enter_context(browser.browser_type.launch(executable_path=chromium_path(), args=[rule]))
+    page = plain.new_page()
+    link = f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}"
+    page.goto(link.replace("127.0.0.1", "laptop.test"))
+    page.click("button")
+    page.wait_for_selector(".shell")
+    assert not page.evaluate("isSecureContext")
     press(page, "Me")
     sees(page, "cannot keep an outbox")
     go(page, "identify")
     page.context.set_offline(True)
     choose(page, photo(1))
     sees(page, "closing it loses what is unsent")
+    page.context.set_offline(False)
+    page.wait_for_selector(".verdict")
+    assert saved(gallery, "Jun") == [None]
 
 
 def test_a_photo_shared_from_another_app_is_identified_after_a_tap(sign_in, gallery):
@@ -207,3 +217,92 @@ def test_a_photo_shared_from_another_app_is_identified_after_a_tap(sign_in, gall
     press(page, "Go")
     press(page, "Identify them")
     sees(page, "This looks like Tom.")
+
+
+def test_a_stalled_signal_opens_the_kept_app_with_its_faces(phone, gallery, site, server):
+    port = free_port()
+    url = server.enter_context(serving(site, port))
+    enrol(gallery, "Tom", 10)
+    with phone(f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}") as page:
+        page.click("button")
+        page.wait_for_selector(".shell")
+        until_kept(page, "/", "/kept/kept_cats?", "/picture/1/thumbnail")
+    server.close()
+    # It takes connections, and never answers.
+    with socket.create_server(("127.0.0.1", port)), phone(url) as page:
+        press(page, "Cats")
+        sees(page, "Tom")
+        page.wait_for_function("document.querySelector('.kept-cat img').naturalWidth > 0")
+        go(page, "identify")
+        choose(page, photo(1))
+        press(page, "Me")
+        expect(page.locator("#outbox li")).to_have_count(1)
+    with serving(site, port), phone(url) as page:
+        page.wait_for_selector(".verdict")
+    assert saved(gallery, "Jun") == [None]
+
+
+def test_a_kept_answer_shows_the_decision_that_waits_and_can_take_it_back(sign_in, gallery):
+    enrol(gallery, "Tom", 10)
+    page = sign_in()
+    identify(page, photo(10, shot=5))
+    page.context.set_offline(True)
+    page.locator(".candidate [name=cat]").first.click()
+    expect(page.locator(".visit .waiting")).to_contain_text("Tom")
+    sees(page, "Not sent yet")
+    press(page, "Discard")
+    expect(page.locator(".visit .waiting")).to_have_count(0)
+    page.context.set_offline(False)
+    identify(page, photo(20))
+    assert saved(gallery, "A volunteer") == [None, None]
+
+
+def test_a_question_after_reopening_says_what_it_is_about_and_outlives_being_dismissed(sign_in, gallery, url):
+    page = sign_in()
+    identify(page, photo(1))
+    page.route("**/run/name_new", lambda route: route.abort())
+    unfold(page, "New cat")
+    page.get_by_label("The new cat's name").fill("Tom")
+    key(page, "Enter")
+    sees(page, "Waiting in the outbox, under Me: 1")
+    context = page.context
+    page.close()
+    tom = enrol(gallery, "Tom", 10)
+
+    page = context.new_page()
+    page.goto(f"{url}/#/mine")
+    expect(page.locator("#question .waiting")).to_contain_text("New cat: Tom")
+    key(page, "Escape")
+    expect(page.locator("#outbox li")).to_contain_text("Nabi has a question about this.")
+    press(page, "Try again")
+    page.locator("#question [name=cat]").click()
+    expect(page.locator("#outbox li")).to_have_count(0)
+    assert saved(gallery, "A volunteer") == [tom]
+
+
+def test_a_batch_that_waited_is_kept_until_all_of_it_has_arrived(sign_in, gallery, url):
+    page = sign_in()
+    page.context.set_offline(True)
+    choose(page, photo(1), photo(1, shot=1))
+    sees(page, "Waiting in the outbox, under Me: 1")
+    page.route(f"{url}/upload", lambda route: route.fulfill(status=400, json={"error": "Disk full."}), times=1)
+    page.context.set_offline(False)
+    page.wait_for_selector(".verdict")
+    assert saved(gallery, "A volunteer") == [None]
+    go(page, "mine")
+    press(page, "Try again")
+    expect(page.locator("#outbox li")).to_have_count(0)
+    assert saved(gallery, "A volunteer") == [None, None]
+
+
+def test_a_phone_keeps_only_the_cats_of_its_owners_colonies(sign_in, gallery):
+    enrol(gallery, "Tom", 10, colony="Park")
+    enrol(gallery, "Mimi", 20, colony="Dock")
+    enrol(gallery, "Rover", 30)
+    page = sign_in()
+    go(page, "kept_cats")
+    expect(page.locator(".kept-cat")).to_have_count(3)
+    (volunteer,) = gallery.people.all()
+    send(gallery, photo(10, shot=5), by=gallery.people.get(volunteer.id), colony="Park")
+    go(page, "kept_cats")
+    assert sorted(page.locator(".kept-cat b").all_inner_texts()) == ["Rover", "Tom"]

@@ -1,7 +1,7 @@
 // The actions that wait for the server. They go one at a time, in order, and none is dropped for a lost signal.
 import { shownAddress, showScreen } from "./navigation.js";
 import { alone, hasOutbox, store, storedActions, storedRecord, unstore } from "./outbox.js";
-import { listOutbox } from "./outbox_list.js";
+import { listOutbox, reminderOf } from "./outbox_list.js";
 import { ask } from "./question.js";
 import { announce, follow, redrawIfShown } from "./replies.js";
 import { attempt, retryNow } from "./retrying.js";
@@ -62,6 +62,10 @@ export async function resumeOutbox() {
   waiting.push(...(await storedActions()).filter(isNew));
   showWaiting();
   if (waiting.length) attempt(runWaiting);
+}
+
+export function isOnFirstTry({ key }) {
+  return waiting.some((action) => action.key === key && !action.waited);
 }
 
 export async function sendAgain(refused) {
@@ -133,9 +137,9 @@ async function runStored(action) {
   const { id, name, fields, seen } = record;
   Object.assign(action, { id, name, fields, seen });
   action.reply = await send(action);
-  const { question, error, go } = action.reply;
-  // What has waited is kept if it is refused, since its photo may exist nowhere else and its sender may not be looking.
-  if (error && !go && action.waited) await store({ ...action, refusal: error });
+  const { question, error } = action.reply;
+  // What has waited is kept if any of it is refused: its photo may exist nowhere else, and nobody may be looking.
+  if (error && action.waited) await store({ ...action, refusal: error });
   else if (!question) await unstore(action.key);
   await run(action);
 }
@@ -189,9 +193,12 @@ async function send({ id, name, fields, seen, files, options, madeAt }) {
 
 // The answer takes the place of the action that was asked about, ahead of those that wait behind it.
 async function putQuestion(action) {
-  const button = await ask(action.reply.question);
+  const hasWaitedStored = action.stored && action.waited;
+  const button = await ask(action.reply.question, hasWaitedStored ? reminderOf(action) : "");
   if (!button?.name) {
-    if (action.stored) await unstore(action.key);
+    // A question that came unbidden may be swiped away unread, and that is no answer.
+    if (hasWaitedStored && !button) await store({ ...action, refusal: word("unanswered") });
+    else if (action.stored) await unstore(action.key);
     waiting.shift();
     attempt(() => redrawIfShown(action));
     return;

@@ -13,8 +13,9 @@ export function addQuestionDialog(root) {
 }
 
 // Returns the button that was pressed, or null if the dialog was closed in another way.
-export function ask(markup) {
+export function ask(markup, reminder = "") {
   dialog.innerHTML = markup;
+  dialog.prepend(reminder);
   dialog.setAttribute("aria-label", dialog.querySelector("h2")?.textContent ?? "");
   localiseTimes(dialog);
   dialog.showModal();
