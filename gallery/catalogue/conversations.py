@@ -1,18 +1,23 @@
 """What volunteers, curators and Nabi itself say about a visit."""
 
+import sqlite3
+from contextlib import suppress
+
 from gallery.catalogue.details import RAISED_BY_PEOPLE, Flag
-from gallery.catalogue.messages import Kind
+from gallery.catalogue.messages import Conversation, Kind
 from gallery.catalogue.visits import Visit, Visits
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
 from gallery.store.names import tidy_text
-from gallery.store.record import Record, now
+from gallery.store.record import LISTED, Record, listed, now
 from gallery.store.roles import NotAllowed, Permission, Person
 from reid_core.errors import NabiError
 
 
-def add_message(change: Change, visit_id: int, kind: Kind, text: str | None = None, flag: Flag | None = None) -> None:
-    change.insert("messages", visit_id=visit_id, person_id=change.by.id, at=now(), kind=kind, flag=flag, text=text)
+def add_message(change: Change, visit_id: int, kind: Kind, text: str | None = None, flag: Flag | None = None) -> int:
+    return change.insert(
+        "messages", visit_id=visit_id, person_id=change.by.id, at=now(), kind=kind, flag=flag, text=text
+    )
 
 
 class Conversations:
@@ -49,7 +54,8 @@ class Conversations:
         with changing(self.record, Action.REPLY, by) as change:
             visit = self.visits.get(visit_id)
             self._require_read(change, visit)
-            self._say(change, visit, Kind.ANSWER, tidy_text(text))
+            reply_id = self._say(change, visit, Kind.ANSWER, tidy_text(text))
+            self._leave_unread(reply_id, visit, by)
         return change
 
     def answer_by_naming(self, change: Change, visit: Visit) -> None:
@@ -58,7 +64,17 @@ class Conversations:
         settled = not said.flags and all(sighting.cat_id for sighting in visit.sightings)
         all_read = not any(change.unseen("messages", message.id) for message in said.messages)
         if said.waiting and settled and all_read and change.by.may(Permission.CURATE):
-            add_message(change, visit.id, Kind.ANSWER)
+            reply_id = add_message(change, visit.id, Kind.ANSWER)
+            self._leave_unread(reply_id, visit, change.by)
+
+    def mark_read(self, shown: Conversation, reader: Person) -> None:
+        """Only the messages that were shown, so a reply that came meanwhile stays new. The history does not list it."""
+        unread = f"FROM unread_replies WHERE person_id = ? AND message_id IN {LISTED}"
+        ids = listed(message.id for message in shown.messages)
+        # Looking first spares nearly every screen the wait for the write lock.
+        if self.record.one(f"SELECT 1 {unread}", reader.id, ids):
+            with suppress(sqlite3.OperationalError):  # a full disk must not keep the reply from its reader
+                self.record.run(f"DELETE {unread}", reader.id, ids)
 
     def set_own_flag(self, change: Change, visit: Visit, flag: Flag, holds: bool) -> None:
         """Raise a flag of Nabi's own, or take it out of the conversation when its reason is gone."""
@@ -68,6 +84,10 @@ class Conversations:
             for message in visit.conversation.messages:
                 if message.flag == flag:
                     change.delete("messages", message.id)
+
+    def _leave_unread(self, reply_id: int, visit: Visit, author: Person) -> None:
+        for sender_id in {sighting.person_id for sighting in visit.sightings} - {None, author.id}:
+            self.record.insert("unread_replies", person_id=sender_id, message_id=reply_id)
 
     def _own(self, visit_id: int, by: Person) -> Visit:
         visit = self.visits.get(visit_id)
@@ -80,7 +100,7 @@ class Conversations:
         for message in reversed(visit.conversation.messages):
             change.relies_on("messages", message.id)
 
-    def _say(self, change: Change, visit: Visit, kind: Kind, text: str | None, flag: Flag | None = None) -> None:
+    def _say(self, change: Change, visit: Visit, kind: Kind, text: str | None, flag: Flag | None = None) -> int:
         change.subject = ", ".join(dict.fromkeys(s.cat_label for s in visit.sightings if s.cat_label))
-        add_message(change, visit.id, kind, text, flag)
         change.concerns({sighting.cat_id for sighting in visit.sightings if sighting.cat_id})
+        return add_message(change, visit.id, kind, text, flag)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gallery.catalogue.details import Flag
 from gallery.catalogue.messages import Conversation, Kind, Message
@@ -18,6 +18,7 @@ class Visit:
     id: int
     sightings: list[Sighting]  # never empty
     conversation: Conversation
+    has_new_reply: bool = False  # known only in its sender's own list
 
 
 class Visits:
@@ -57,9 +58,26 @@ class Visits:
         return {visit_id: Conversation(tuple(messages[visit_id])) for visit_id in ids}
 
     def sent_by(self, person_id: int | None, page: int = 0) -> list[Visit]:
-        """Newest first."""
-        sql = "SELECT DISTINCT visit_id FROM sightings WHERE person_id = ? ORDER BY visit_id DESC LIMIT ? OFFSET ?"
-        return self.existing(self.record.column(sql, person_id, PAGE, page * PAGE))
+        """Those with a new reply first, and then the newest."""
+        replied = self.with_new_reply(person_id)
+        ids = self.record.column(
+            f"""SELECT DISTINCT visit_id FROM sightings WHERE person_id = ?
+                ORDER BY visit_id IN {LISTED} DESC, visit_id DESC LIMIT ? OFFSET ?""",
+            person_id,
+            listed(replied),
+            PAGE,
+            page * PAGE,
+        )
+        return [replace(visit, has_new_reply=visit.id in replied) for visit in self.existing(ids)]
+
+    def with_new_reply(self, person_id: int | None) -> list[int]:
+        """A person's visits with a curator's answer that they have not read."""
+        return self.record.column(
+            """SELECT DISTINCT m.visit_id FROM unread_replies u JOIN messages m ON m.id = u.message_id
+               WHERE u.person_id = ?
+               AND u.person_id IN (SELECT person_id FROM sightings WHERE visit_id = m.visit_id)""",
+            person_id,
+        )
 
     def waiting(self) -> list[int]:
         """The visits that wait for a curator: injuries first, and then those that have waited longest."""

@@ -1,4 +1,4 @@
-"""How many visits wait for a name or for a curator. Every screen asks, so each query follows an index."""
+"""How many visits wait for a name, a curator or a reader. Every screen asks, so each query follows an index."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Waiting:
     injured: int
     questions: int  # and flags, with the injuries
     unnamed: int
-    total: int  # a visit that waits for both counts once
+    total: int  # with one person's unread replies; a visit that waits for several things counts once
 
 
 def count_waiting(record: Record, visits: Visits, sender_id: int | None = None) -> Waiting:
@@ -28,9 +28,10 @@ def count_waiting(record: Record, visits: Visits, sender_id: int | None = None) 
         MOST_COUNTED + 1,
     )
     conversations = visits.waiting_conversations(sender_id)
+    replied = visits.with_new_reply(sender_id)
     return Waiting(
         injured=sum(Flag.INJURED in said.flags for said in conversations.values()),
         questions=len(conversations),
         unnamed=len(unnamed),
-        total=len({*unnamed, *conversations}),
+        total=len({*unnamed, *conversations, *replied}),
     )

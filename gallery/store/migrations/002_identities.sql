@@ -53,6 +53,11 @@ CREATE TABLE messages ( -- a visit's conversation with the curators, in the orde
 );
 CREATE INDEX messages_by_visit ON messages (visit_id);
 CREATE INDEX calls_to_curators ON messages (visit_id) WHERE kind IN ('question', 'flag');
+CREATE TABLE unread_replies ( -- curators' answers that a visit's sender has not opened yet
+    person_id INTEGER NOT NULL,
+    message_id INTEGER NOT NULL, -- an undo may have taken the message away
+    PRIMARY KEY (person_id, message_id)
+) WITHOUT ROWID;
 
 CREATE TABLE receipts ( -- the first reply to each action that a browser sent
     action_id TEXT NOT NULL,

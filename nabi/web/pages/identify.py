@@ -118,6 +118,8 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
             answered.append(_answered(gallery, sightings))
     if not answered:
         return Reply(go=address("identify"))
+    for section in answered:
+        gallery.conversations.mark_read(section.conversation, call.person)
     total, rule = sum(map(len, visits)), gallery.settings.rule
     return call.screen("answer", shown=answered, known=known, total=total, rule=rule, batch=visit, ears=Ear, coats=Coat)
 

@@ -12,6 +12,7 @@ def sighting(call: Call, id: int) -> Reply:
     gallery = call.gallery
     (shown,) = gallery.sightings.get([id])
     visit = gallery.visits.get(shown.visit_id)
+    gallery.conversations.mark_read(visit.conversation, call.person)
     return call.screen("sighting", sighting=shown, visit=visit, colonies=gallery.colonies.all())
 
 

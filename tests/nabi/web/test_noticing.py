@@ -3,6 +3,8 @@
 import re
 from datetime import timedelta
 
+import pytest
+
 from gallery.catalogue.details import Flag
 from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
@@ -34,6 +36,63 @@ def test_an_injury_comes_first_until_it_is_answered(site, gallery, person):
     assert counted(site, curator, "review") == {"review": "2 waiting", "questions": "1 injured, of 1 waiting"}
     gallery.conversations.answer(visit.id, "On my way", curator)
     assert counted(site, curator) == {"review": "2 waiting"}
+
+
+@pytest.fixture
+def asked(gallery, person):
+    """Mina, a curator, and Mina's visit, which has a name and a question."""
+    mina = person("Mina")
+    visit = visit_of(gallery, send(gallery, photo(1), by=mina))
+    gallery.labelling.name_new([visit.sightings[0].id], "Tom", mina)
+    gallery.conversations.ask(visit.id, "Is he neutered?", mina)
+    return mina, person("Jo", Role.CURATOR), visit
+
+
+@pytest.mark.parametrize(("screen", "field"), [("page_answer", "visit"), ("page_sighting", "id")])
+def test_a_reply_counts_until_its_own_reader_opens_it(site, gallery, asked, screen, field):
+    mina, curator, visit = asked
+    query = f"{field}={visit.sightings[0].id}"
+    for text in ("Yes", "Last spring"):
+        gallery.conversations.answer(visit.id, text, curator)
+        answer(site, screen, query, by=curator)
+        # The browser fetches Me in the background too, so that is not reading.
+        assert "New reply" in answer(site, "page_mine", by=mina).html
+        assert (counted(site, mina), counted(site, curator)) == ({"mine": "1 waiting"}, {})
+        opened = answer(site, screen, query, by=mina).html
+        assert text in opened
+        assert "1 waiting" not in opened
+        assert "New reply" not in answer(site, "page_mine", by=mina).html
+
+
+def test_a_curators_naming_is_a_new_reply_and_comes_before_newer_visits(gallery, person):
+    mina = person("Mina")
+    older, newer = (visit_of(gallery, send(gallery, photo(coat), by=mina)) for coat in (1, 2))
+    gallery.conversations.ask(older.id, "", mina)
+    gallery.labelling.name_new([older.sightings[0].id], "Tom", person("Jo", Role.CURATOR))
+    listed = [(visit.id, visit.has_new_reply) for visit in gallery.visits.sent_by(mina.id)]
+    assert listed == [(older.id, True), (newer.id, False)]
+
+
+def test_a_reply_that_was_undone_is_not_new(gallery, asked):
+    mina, curator, visit = asked
+    gallery.undo(gallery.conversations.answer(visit.id, "Yes", curator).id, curator)
+    assert gallery.visits.with_new_reply(mina.id) == []
+
+
+def test_a_reply_about_a_removed_photo_does_not_count(site, gallery, asked):
+    mina, curator, visit = asked
+    gallery.conversations.answer(visit.id, "That is a dog", curator)
+    gallery.labelling.remove([visit.sightings[0].id], curator)
+    assert counted(site, mina) == {}
+
+
+def test_a_reply_is_shown_while_the_record_cannot_be_written(site, gallery, asked):
+    mina, curator, visit = asked
+    gallery.conversations.answer(visit.id, "Last spring", curator)
+    gallery.record.run("PRAGMA query_only = ON")
+    assert "Last spring" in answer(site, "page_sighting", f"id={visit.sightings[0].id}", by=mina).html
+    gallery.record.run("PRAGMA query_only = OFF")
+    assert counted(site, mina) == {"mine": "1 waiting"}
 
 
 def test_only_an_admin_sees_that_people_wait_to_join(site, gallery, person):
