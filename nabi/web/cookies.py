@@ -11,6 +11,11 @@ from nabi.web.site import Site
 LIFETIME = timedelta(days=400)  # the most that browsers allow; opening the app renews it
 
 
+def browser_token(site: Site, request: Request) -> str:
+    """Empty if the browser has none."""
+    return request.cookies.get(site.cookie_name, "")
+
+
 def cookie_header(site: Site, request: Request, token: str) -> str:
     """The value of a Set-Cookie header."""
     framed = site.host.framed

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Form, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from gallery.catalogue.people import TokenKind, new_token
-from nabi.web.cookies import cookie_header
-from nabi.web.guard import texts_of
+from nabi.web.cookies import browser_token, cookie_header
+from nabi.web.guard import door_page, texts_of
 from nabi.web.routes import AFTER_TOKEN, gallery_of, site_of
 from reid_core.errors import NabiError
 
@@ -19,11 +19,11 @@ router = APIRouter()
 def door(request: Request, link: str) -> Response:
     site = site_of(request)
     # The request is read before the sign-in, so that an approval between the two cannot cost the browser its token.
-    asked = site.gallery.joining.request_of(_browser_token(request))
-    if site.gallery.people.signed_in(_browser_token(request), TokenKind.BROWSER):
+    asked = site.gallery.joining.request_of(browser_token(site, request))
+    if site.gallery.people.signed_in(browser_token(site, request), TokenKind.BROWSER):
         return RedirectResponse("/", HTTPStatus.SEE_OTHER)
     if asked:
-        return HTMLResponse(texts_of(request).render("asked", asked=asked))
+        return HTMLResponse(door_page(site, request, asked))
     site.gallery.joining.require_open(_without_trailer(link))
     return _form(request, HTTPStatus.OK)
 
@@ -33,7 +33,7 @@ def ask_to_join(request: Request, link: str, name: Annotated[str, Form()] = "") 
     link = _without_trailer(link)
     if not request.state.person:
         try:
-            gallery_of(request).joining.ask(link, name, _browser_token(request))
+            gallery_of(request).joining.ask(link, name, browser_token(site_of(request), request))
         except NabiError as error:
             return _form(request, HTTPStatus.BAD_REQUEST, name, error)
     return RedirectResponse(f"/join/group/{link}", HTTPStatus.SEE_OTHER)
@@ -43,10 +43,6 @@ def _form(request: Request, status: HTTPStatus, name: str = "", error: NabiError
     """The browser gets its token with the form, so both taps of a double tap carry the same one."""
     page = texts_of(request).render("asking", name=name, error=error)
     return HTMLResponse(page, status, {"set-cookie": cookie_header(site_of(request), request, new_token())})
-
-
-def _browser_token(request: Request) -> str:
-    return request.cookies.get(site_of(request).cookie_name, "")
 
 
 def _without_trailer(link: str) -> str:

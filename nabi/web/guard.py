@@ -10,10 +10,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gallery.catalogue.joining import JoinRequest
 from gallery.catalogue.people import TokenKind
 from gallery.store.roles import NotAllowed, Person
 from nabi.web.access import ANYONE, HANDLER_CALL, MEGABYTE, UPLOAD, rule_for
-from nabi.web.cookies import cookie_header
+from nabi.web.cookies import browser_token, cookie_header
 from nabi.web.handlers import HANDLERS
 from nabi.web.site import Site
 from nabi.web.texts import Texts
@@ -45,6 +46,13 @@ def refusal(request: Request, error: NabiError, status: HTTPStatus) -> Response:
     return JSONResponse({"error": texts.error(error)}, status)
 
 
+def door_page(site: Site, request: Request, asked: JoinRequest | None) -> str:
+    """What a browser sees that is not signed in. One that has asked to join learns where its request stands."""
+    if asked and not asked.declined:
+        return texts_of(request).render("asked", asked=asked)
+    return texts_of(request).render("door", site=site, invited=None, spent=False, declined=asked is not None)
+
+
 def _wants_page(request: Request) -> bool:
     return request.headers.get("accept", "").startswith("text/html") and not request.url.path.startswith("/api/")
 
@@ -64,6 +72,9 @@ class Guard:
             await send({"type": "websocket.close"})
             return
         request = Request(scope, receive)
+        # Read before the sign-in, so that an approval between the two cannot leave the browser at the ordinary door.
+        asked = await run_in_threadpool(self._join_request, request) if _line(request) == HOME_PAGE else None
+        request.state.asked = asked
         person = await run_in_threadpool(self._person, request)
         request.state.person = person
         refused = self._refusal(request, person)
@@ -82,11 +93,14 @@ class Guard:
         respond: ASGIApp = refused or self.app
         await respond(scope, receive, send_with_headers)
 
+    def _join_request(self, request: Request) -> JoinRequest | None:
+        return self.site.gallery.joining.request_of(browser_token(self.site, request))
+
     def _person(self, request: Request) -> Person | None:
         if request.url.path.startswith("/api/"):
             token = request.headers.get("authorization", "").removeprefix("Bearer ").strip()
             return self.people.signed_in(token, TokenKind.API)
-        person = self.people.signed_in(request.cookies.get(self.site.cookie_name, ""), TokenKind.BROWSER)
+        person = self.people.signed_in(browser_token(self.site, request), TokenKind.BROWSER)
         # A page that was drawn for one person sends nothing as the next who signs in to that browser.
         owner = request.headers.get("x-nabi-owner")
         return None if person and owner and owner != self.site.owner_name(person) else person
@@ -110,8 +124,7 @@ class Guard:
 
     def _ask_to_sign_in(self, request: Request) -> Response:
         if _line(request) == HOME_PAGE or _wants_page(request):
-            door = texts_of(request).render("door", site=self.site, invited=None, spent=False)
-            return HTMLResponse(door, HTTPStatus.UNAUTHORIZED)
+            return HTMLResponse(door_page(self.site, request, request.state.asked), HTTPStatus.UNAUTHORIZED)
         return refusal(request, NabiError("Sign in first, with your link or token."), HTTPStatus.UNAUTHORIZED)
 
     def _refusal_of_write(self, request: Request, largest_body_bytes: int) -> Response | None:

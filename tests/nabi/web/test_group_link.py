@@ -70,6 +70,24 @@ def test_someone_who_is_declined_is_told_and_stays_outside(gallery, url, link):
         gallery.joining.approve(1, "Mina", OPERATOR)
 
 
+def test_the_home_page_tells_only_the_asking_browser_that_it_waits_and_then_lets_it_in(gallery, url, link):
+    mina = asking(url, link, "Mina")
+    assert "Your request is number 1" in mina.get("/").text
+    assert 'http-equiv="refresh"' in mina.get("/").text
+    assert "Your request" not in Client(url).get("/").text
+    gallery.joining.approve(1, "Mina", OPERATOR)
+    assert mina.get("/").status_code == 200
+
+
+def test_the_home_page_tells_of_a_declined_request_and_takes_a_link_of_ones_own(gallery, url, link):
+    mina = asking(url, link, "Mina")
+    gallery.joining.decline([1], OPERATOR)
+    assert "was declined" in mina.get("/").text
+    assert 'name="link"' in mina.get("/").text
+    mina.post(f"/join/{gallery.people.invite('Mina', None, OPERATOR)}")
+    assert mina.get("/").status_code == 200
+
+
 def test_a_members_name_does_not_give_their_sign_in(gallery, person, link):
     person("Mina", Role.ADMIN)
     gallery.joining.ask(link, "mina", "a token")
