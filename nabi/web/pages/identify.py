@@ -18,6 +18,7 @@ from nabi.web.texts import address
 from reid_core.box import Box
 
 MOST_SIGHTINGS_A_VISIT = 2 * MOST_AT_ONCE
+MOST_VISITS_A_PAGE = 2 * MOST_AT_ONCE  # a full batch, with room for its photos' other cats
 CATS_SUGGESTED = 8
 
 
@@ -49,15 +50,27 @@ def _sighting_ids(visit: str) -> list[int]:
     return [int(text) for text in visit.split("-") if text.isdecimal()]
 
 
-def _within_batch(call: Call, visits: list[list[int]]) -> list[list[int]]:
+def _within_batch(batch: list[str], visits: list[list[int]]) -> list[list[int]]:
     """The visits of the page that the form was on, with these in the place of the one that they came from."""
     changed = {sighting_id for ids in visits for sighting_id in ids}
-    batch = [_sighting_ids(text) for text in call.form.get("batch", [])]
-    place = next((place for place, ids in enumerate(batch) if changed.intersection(ids)), len(batch))
-    others = [[sighting_id for sighting_id in ids if sighting_id not in changed] for ids in batch]
+    before = [_sighting_ids(text) for text in batch]
+    place = next((place for place, ids in enumerate(before) if changed.intersection(ids)), len(before))
+    others = [[sighting_id for sighting_id in ids if sighting_id not in changed] for ids in before]
     together = [ids for ids in [*others[:place], *visits, *others[place:]] if ids]
     # A page holds only so many, and what was just done must be on it.
-    return together if len(together) <= MOST_AT_ONCE else visits
+    return together if len(together) <= MOST_VISITS_A_PAGE else visits
+
+
+def _turning_to(batch: list[str], sighting_id: int, other_id: int) -> str:
+    """The address of another cat in a sighting's photo. In a batch, it comes just below that sighting's visit."""
+    visits = [_sighting_ids(text) for text in batch]
+    own = next((ids for ids in visits if sighting_id in ids), None)
+    other = next((ids for ids in visits if other_id in ids), [other_id])
+    if own is None or len(visits) == 1:
+        return answer_address([[other_id]])
+    if own is other:
+        return answer_address(visits)
+    return answer_address(_within_batch([text for text in batch if _sighting_ids(text) != other], [own, other]))
 
 
 def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
@@ -91,7 +104,9 @@ def identify(call: Call) -> Reply:
 
 
 @action(Permission.IDENTIFY, slow=True)
-def upload(call: Call, join: list[int], colony_id: str = "", together: bool = True, just_taken: bool = False) -> Reply:
+def upload(
+    call: Call, join: list[int], batch: list[str], colony_id: str = "", together: bool = True, just_taken: bool = False
+) -> Reply:
     gallery = call.gallery
     colony = gallery.colonies.chosen(colony_id)
     gallery.clock.adopt(call.fields.get("_zone", ""))
@@ -104,7 +119,7 @@ def upload(call: Call, join: list[int], colony_id: str = "", together: bool = Tr
     if not join:
         gallery.people.remember_colony(call.person, colony)
     errors = [f"{name}: {call.texts.error(error)}" for name, error in sent.skipped]
-    go = answer_address(_within_batch(call, sent.visits), sent.known) if sent.visits else None
+    go = answer_address(_within_batch(batch, sent.visits), sent.known) if sent.visits else None
     return Reply(go=go, error="\n".join(errors) or None)
 
 
@@ -113,7 +128,7 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
     gallery = call.gallery
     visits = [gallery.sightings.existing(_sighting_ids(text)) for text in visit]
     answered = []
-    for whole_visit in visits[:MOST_AT_ONCE]:
+    for whole_visit in visits[:MOST_VISITS_A_PAGE]:
         for sightings in _by_cat(whole_visit[:MOST_SIGHTINGS_A_VISIT]):
             answered.append(_answered(gallery, sightings))
     if not answered:
@@ -121,7 +136,17 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
     for section in answered:
         gallery.conversations.mark_read(section.conversation, call.person)
     total, rule = sum(map(len, visits)), gallery.settings.rule
-    return call.screen("answer", shown=answered, known=known, total=total, rule=rule, batch=visit, ears=Ear, coats=Coat)
+    return call.screen(
+        "answer",
+        shown=answered,
+        known=known,
+        total=total,
+        rule=rule,
+        batch=visit,
+        turning_to=_turning_to,
+        ears=Ear,
+        coats=Coat,
+    )
 
 
 @action(Permission.IDENTIFY)
@@ -135,9 +160,9 @@ def name_new(call: Call, sighting: list[int], name: str) -> Reply:
 
 
 @action(Permission.IDENTIFY)
-def take_apart(call: Call, sighting: list[int]) -> Reply:
+def take_apart(call: Call, sighting: list[int], batch: list[str]) -> Reply:
     change = call.gallery.circumstances.take_apart(sighting, call.person)
-    return call.notice("saved", change, go=answer_address(_within_batch(call, [[one] for one in sighting])))
+    return call.notice("saved", change, go=answer_address(_within_batch(batch, [[one] for one in sighting])))
 
 
 @action(Permission.IDENTIFY)
@@ -153,6 +178,6 @@ def choose_cat(call: Call, sighting: int, box: str) -> Reply:
 
 
 @action(Permission.IDENTIFY, slow=True)
-def other_cat(call: Call, sighting: int, box: str) -> Reply:
+def other_cat(call: Call, sighting: int, box: str, batch: list[str]) -> Reply:
     second = call.gallery.uploading.add_second_cat(sighting, Box.parse(box), call.person)
-    return Reply(go=answer_address([[second]]))
+    return Reply(go=_turning_to(batch, sighting, second))

@@ -1,0 +1,59 @@
+"""Whatever is done to one photo of a batch, the others stay, with the place and what was typed."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.drawn import photo
+from tests.support.pages import choose, press, sees, settled
+
+NAME = "The new cat's name"
+
+
+@pytest.fixture
+def page(sign_in):
+    """A batch of three. The second photo has two cats, and the third a half-typed name."""
+    page = sign_in()
+    page.get_by_label("Different cats").check()
+    choose(page, photo(10), photo(20, 30), photo(40))
+    expect(page.locator(".visit")).to_have_count(3)
+    page.locator("#visit-3").get_by_label(NAME).fill("Half")
+    return page
+
+
+def shows(page, *sightings):
+    expect(page.locator(f".visit:nth-of-type({len(sightings)}):last-of-type")).to_be_attached()
+    for place, sighting in enumerate(sightings):
+        expect(page.locator(".visit").nth(place)).to_have_id(f"visit-{sighting}")
+    expect(page.locator("#visit-3").get_by_label(NAME)).to_have_value("Half")
+
+
+def test_a_photos_second_cat_comes_just_below_the_first(page):
+    first = page.locator("#visit-2")
+    first.get_by_label(NAME).fill("Tom")
+    page.keyboard.press("Enter")
+    sees(page, "Recorded as Tom.")
+    settled(page)
+    first.locator(".frame").evaluate("(frame) => frame.scrollIntoView({block: 'center'})")
+    place = first.bounding_box()["y"]
+    first.locator("button[name=box]").click()
+    shows(page, 1, 2, 4, 3)
+    assert first.bounding_box()["y"] == pytest.approx(place, abs=1)
+
+    page.go_back()
+    shows(page, 1, 2, 3)
+    first.locator("a.outline").click()
+    shows(page, 1, 2, 4, 3)
+    assert first.bounding_box()["y"] == pytest.approx(place, abs=1)
+
+
+def test_fixing_a_box_leads_back_to_the_batch(page):
+    press(page.locator("#visit-2"), "Fix the box")
+    page.locator("button[name=box][value='0 0 1 1']").click()
+    shows(page, 1, 2, 3)
+    expect(page.locator("#visit-2").get_by_role("link", name="Fix the box")).to_be_in_viewport()
+
+
+def test_removing_a_photo_on_its_own_page_leads_back_to_the_batch(page):
+    press(page.locator("#visit-2"), "Flag or date")
+    page.locator("button[data-call=remove]").click()
+    shows(page, 1, 3)
