@@ -86,6 +86,12 @@ def test_the_next_frame_of_a_still_scene_is_another_photo(copies, taken_at, grai
     assert copies.find(frame(1, grain, quality), taken_at) is None
 
 
+@pytest.mark.parametrize("quality", [60, 80])
+def test_two_frames_of_one_second_stay_two_photos_after_a_browser_has_shrunk_them(copies, quality):
+    store(copies, sent(frame(0), 800, quality), NOON)
+    assert copies.find(sent(frame(1), 800, quality), NOON) is None
+
+
 def test_a_smaller_frame_in_which_one_spot_moved_is_another_photo(copies):
     store(copies, CAT)
     moved = CAT.copy()
