@@ -57,3 +57,20 @@ def test_removing_a_photo_on_its_own_page_leads_back_to_the_batch(page):
     press(page.locator("#visit-2"), "Flag or date")
     page.locator("button[data-call=remove]").click()
     shows(page, 1, 3)
+
+
+def test_a_second_cat_that_is_drawn_by_hand_joins_the_batch(page):
+    press(page.locator("#visit-1"), "Flag or date")
+    page.wait_for_selector("[data-call=annotate]")
+    press(page, "Fix the box")
+    page.locator("input[name=box]").evaluate("(box) => (box.value = '0 0 0.3 0.3')")
+    press(page, "Add as a second cat")
+    shows(page, 1, 4, 2, 3)
+
+
+def test_a_photos_own_page_leads_to_its_answer_within_the_batch(page):
+    press(page.locator("#visit-2"), "Flag or date")
+    page.wait_for_selector("[data-call=annotate]")
+    press(page.locator("#screen"), "Identify")
+    shows(page, 1, 2, 3)
+    expect(page.locator("#visit-2").get_by_role("link", name="Flag or date")).to_be_in_viewport()

@@ -50,7 +50,7 @@ def _sighting_ids(visit: str) -> list[int]:
     return [int(text) for text in visit.split("-") if text.isdecimal()]
 
 
-def _within_batch(batch: list[str], visits: list[list[int]]) -> list[list[int]]:
+def within_batch(batch: list[str], visits: list[list[int]]) -> list[list[int]]:
     """The visits of the page that the form was on, with these in the place of the one that they came from."""
     changed = {sighting_id for ids in visits for sighting_id in ids}
     before = [_sighting_ids(text) for text in batch]
@@ -70,7 +70,7 @@ def _turning_to(batch: list[str], sighting_id: int, other_id: int) -> str:
         return answer_address([[other_id]])
     if own is other:
         return answer_address(visits)
-    return answer_address(_within_batch([text for text in batch if _sighting_ids(text) != other], [own, other]))
+    return answer_address(within_batch([text for text in batch if _sighting_ids(text) != other], [own, other]))
 
 
 def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
@@ -119,7 +119,7 @@ def upload(
     if not join:
         gallery.people.remember_colony(call.person, colony)
     errors = [f"{name}: {call.texts.error(error)}" for name, error in sent.skipped]
-    go = answer_address(_within_batch(batch, sent.visits), sent.known) if sent.visits else None
+    go = answer_address(within_batch(batch, sent.visits), sent.known) if sent.visits else None
     return Reply(go=go, error="\n".join(errors) or None)
 
 
@@ -162,7 +162,7 @@ def name_new(call: Call, sighting: list[int], name: str) -> Reply:
 @action(Permission.IDENTIFY)
 def take_apart(call: Call, sighting: list[int], batch: list[str]) -> Reply:
     change = call.gallery.circumstances.take_apart(sighting, call.person)
-    return call.notice("saved", change, go=answer_address(_within_batch(batch, [[one] for one in sighting])))
+    return call.notice("saved", change, go=answer_address(within_batch(batch, [[one] for one in sighting])))
 
 
 @action(Permission.IDENTIFY)

@@ -3,22 +3,26 @@
 from gallery.catalogue.details import Flag
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.pages.identify import answer_address, within_batch
 from nabi.web.texts import address
 from reid_core.box import Box
 
 
 @page(Permission.IDENTIFY)
-def sighting(call: Call, id: int) -> Reply:
+def sighting(call: Call, id: int, batch: list[str]) -> Reply:
     gallery = call.gallery
     (shown,) = gallery.sightings.get([id])
     visit = gallery.visits.get(shown.visit_id)
     gallery.conversations.mark_read(visit.conversation, call.person)
-    return call.screen("sighting", sighting=shown, visit=visit, colonies=gallery.colonies.all())
+    own_answer = answer_address(within_batch(batch, [[id]]))
+    return call.screen(
+        "sighting", sighting=shown, visit=visit, colonies=gallery.colonies.all(), batch=batch, own_answer=own_answer
+    )
 
 
 @page(Permission.IDENTIFY)
-def box(call: Call, id: int) -> Reply:
-    return call.screen("box", sighting=call.gallery.sightings.get([id])[0])
+def box(call: Call, id: int, batch: list[str]) -> Reply:
+    return call.screen("box", sighting=call.gallery.sightings.get([id])[0], batch=batch)
 
 
 @action(Permission.IDENTIFY, slow=True)
