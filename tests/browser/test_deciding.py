@@ -3,9 +3,17 @@
 import pytest
 from playwright.sync_api import expect
 
+from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, populate
 from tests.support.pages import choose, hold, identify, press, sees, settled
+
+SAFARI_WINDOW = {"width": 390, "height": 664}  # what Safari's own bars leave
+
+
+def is_above_the_tabs(page, selector):
+    box = page.locator(selector).bounding_box()
+    return box["y"] + box["height"] <= page.locator(".bar nav").bounding_box()["y"]
 
 
 def touch(page, *moments):
@@ -20,14 +28,27 @@ def touch(page, *moments):
 
 
 @pytest.mark.parametrize("locale", ["en-US", "ko-KR"])
-def test_the_photo_the_verdict_and_five_cats_fit_a_phones_first_screen(sign_in, gallery, locale):
-    populate(gallery, 5, shots=2)
+def test_the_photo_the_verdict_five_cats_and_not_telling_fit_a_phones_first_screen(sign_in, gallery, locale):
+    for number in range(1, 6):
+        enrol(gallery, f"Old Grey Gentleman {number}", 10 * number)
     page = sign_in(locale=locale)
-    page.set_viewport_size({"width": 390, "height": 664})  # what Safari's own bars leave
+    page.set_viewport_size(SAFARI_WINDOW)
     identify(page, photo(10, shot=9))
     expect(page.locator(".candidate .likelihood")).to_have_count(5)
-    line = page.locator(".neutering").bounding_box()
-    assert line["y"] + line["height"] <= page.locator(".bar nav").bounding_box()["y"]
+    assert is_above_the_tabs(page, ".deciding > .decide")
+
+
+def test_neither_many_colonies_nor_a_lost_signal_hide_the_camera(sign_in, gallery):
+    for number in range(12):
+        gallery.colonies.add(f"Behind market {number}", OPERATOR)
+    page = sign_in()
+    page.set_viewport_size(SAFARI_WINDOW)
+    assert is_above_the_tabs(page, ".start .primary")
+    page.context.set_offline(True)
+    choose(page, photo(10))
+    sees(page, "No signal.")
+    toast, camera = page.locator("#toast").bounding_box(), page.locator(".start .primary").bounding_box()
+    assert toast["y"] + toast["height"] <= camera["y"]
 
 
 def test_swiping_pinching_and_not_telling_name_nobody(sign_in, gallery):
@@ -61,6 +82,7 @@ def test_a_contradicted_cat_steps_back_and_stays_there_after_a_report_of_an_inju
     tom, bo = (row.bounding_box()["y"] for row in page.locator(".candidate").all())
     assert bo < tom
     page.locator(".pair").first.click()
+    expect(page.locator(".place")).to_have_text("2/2")
     page.locator(".slide").first.get_by_role("button", name="It's Tom").click()
     sees(page, "Recorded as Tom.")
 

@@ -9,7 +9,7 @@ from tests.support.pages import choose, go, identify
 
 
 @pytest.mark.parametrize(
-    ("locale", "high", "low"), [("en-US", "over 99%", "under 1%"), ("ko-KR", "99% 초과", "1% 미만")]
+    ("locale", "high", "low"), [("en-US", "over 99%", "under 1%"), ("ko-KR", "99% 이상", "1% 미만")]
 )
 def test_five_cards_and_a_new_cat_show_their_probabilities(sign_in, gallery, locale, high, low):
     enrol(gallery, "Long" * 25, 7)

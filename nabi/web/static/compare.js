@@ -11,12 +11,12 @@ export function openComparison(slideId) {
   dialog.addEventListener("submit", close);
   dialog.addEventListener("close", forget);
   dialog.addEventListener("keydown", turnByKey);
-  slide.parentElement.addEventListener("scroll", noteSlide);
+  slide.parentElement.addEventListener("scroll", noteNearest);
   listenForZoom(dialog);
   dialog.showModal();
   slide.scrollIntoView({ block: "nearest", inline: "center" });
   settle(dialog);
-  shown = slideId;
+  note(slide);
 }
 
 export function reopenComparison() {
@@ -51,10 +51,18 @@ function forget() {
   shown = null;
 }
 
-function noteSlide({ currentTarget: slides }) {
+function noteNearest({ currentTarget: slides }) {
   if (!slides.closest("dialog").open) return;
   const distance = (slide) => Math.abs(slide.getBoundingClientRect().left - slides.getBoundingClientRect().left);
-  shown = [...slides.children].sort((one, other) => distance(one) - distance(other))[0].id;
+  note([...slides.children].sort((one, other) => distance(one) - distance(other))[0]);
+}
+
+// Its place is counted on the screen, since a cat that has stepped back keeps its place in the markup.
+function note(slide) {
+  shown = slide.id;
+  const slides = [...slide.parentElement.children];
+  const place = slides.filter((other) => other.offsetLeft <= slide.offsetLeft).length;
+  slide.closest("dialog").querySelector(".place").value = `${place}/${slides.length}`;
 }
 
 function turnByKey(event) {
