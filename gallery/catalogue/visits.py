@@ -58,12 +58,14 @@ class Visits:
         return {visit_id: Conversation(tuple(messages[visit_id])) for visit_id in ids}
 
     def sent_by(self, person_id: int | None, page: int = 0) -> list[Visit]:
-        """Those with a new reply first, and then the newest."""
+        """Injuries that wait for a curator first, then new replies, and then the newest."""
+        injured = [one for one, said in self.waiting_conversations(person_id).items() if Flag.INJURED in said.flags]
         replied = self.with_new_reply(person_id)
         ids = self.record.column(
             f"""SELECT DISTINCT visit_id FROM sightings WHERE person_id = ?
-                ORDER BY visit_id IN {LISTED} DESC, visit_id DESC LIMIT ? OFFSET ?""",
+                ORDER BY visit_id IN {LISTED} DESC, visit_id IN {LISTED} DESC, visit_id DESC LIMIT ? OFFSET ?""",
             person_id,
+            listed(injured),
             listed(replied),
             PAGE,
             page * PAGE,

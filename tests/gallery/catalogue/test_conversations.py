@@ -90,3 +90,10 @@ def test_a_removed_visit_leaves_the_queue_and_comes_back_with_its_conversation(g
     assert gallery.visits.waiting() == []
     gallery.undo(removed.id)
     assert (gallery.visits.waiting(), said(gallery, visit)) == ([visit], [("question", "Who?")])
+
+
+def test_a_persons_own_list_begins_with_an_injury_that_waits(gallery, person):
+    jun = person("Jun")
+    hurt, newer = (visit_of(gallery, send(gallery, photo(coat), by=jun)).id for coat in (10, 20))
+    gallery.conversations.tell(hurt, "", jun, Flag.INJURED)
+    assert [visit.id for visit in gallery.visits.sent_by(jun.id)] == [hurt, newer]
