@@ -24,6 +24,7 @@ from gallery.recognition.index import Index
 from gallery.recognition.intake import Intake
 from gallery.recognition.models import Models
 from gallery.recognition.review import Review
+from gallery.recognition.sorting import Sorting
 from gallery.recognition.uploading import Uploading
 from gallery.store import undo
 from gallery.store.clock import Clock
@@ -73,6 +74,7 @@ class Gallery:
         self.models = models = Models(record, first_backbone)
         self.index = index = Index(record, features, models)
         self.intake = intake = Intake(record, photos, vision, sightings, features, models)
+        self.sorting = Sorting(record, sightings, visits, index)
         self.uploading = Uploading(record, clock, vision, sightings, visits, intake)
         self.identify = Identification(record, vision, cats, colonies, features, models, intake, index)
         self.review = Review(record, cats, sightings, visits, features, index)
@@ -91,9 +93,8 @@ class Gallery:
         self.intake.load_networks()
 
     def import_from(self, source: Source, by: Person = OPERATOR, progress: Progress = quietly) -> ImportReport:
-        return Importer(self.record, self.clock, self.cats, self.colonies, self.visits, self.intake, source, by).run(
-            progress
-        )
+        services = (self.record, self.clock, self.cats, self.colonies, self.visits, self.intake, self.sorting)
+        return Importer(*services, source, by).run(progress)
 
     def identify_files(self, questions: Sequence[Question]) -> Iterator[Reply]:
         self.load_networks()

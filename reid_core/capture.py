@@ -38,11 +38,11 @@ def upright_turn(image: Image.Image) -> Image.Transpose | None:
 
 
 def capture_time(image: Image.Image) -> datetime | None:
-    """The camera's own clock, with no zone: an offset from UTC would tell where the photo was taken."""
+    """The camera's own clock, even if it is wrong. It has no zone: that would tell where the photo was taken."""
     taken = [_time(image, ExifTags.Base.DateTimeOriginal), _time(image, ExifTags.Base.DateTimeDigitized)]
     # An editor overwrites the third date, so it counts only where the camera wrote neither of the others.
     moments = taken if any(taken) else [_time(image, ExifTags.Base.DateTime)]
-    return next((moment for moment in moments if moment and plausible(moment)), None)
+    return max(filter(None, moments), key=plausible, default=None)
 
 
 def _time(image: Image.Image, tag: int) -> datetime | None:

@@ -39,8 +39,12 @@ _one_at_a_time = Semaphore()  # bounds memory when many large photos arrive toge
 @dataclass(frozen=True)
 class Picture:
     image: Image.Image  # what the networks see; of a large JPEG, a quick draft between 1024 and 2048 px
-    taken_at: datetime | None
+    camera_time: datetime | None
     original: bytes | None = field(default=None, repr=False)  # held only if `image` is smaller than what is stored
+
+    @property
+    def taken_at(self) -> datetime | None:
+        return self.camera_time if self.camera_time and plausible(self.camera_time) else None
 
     def full(self) -> Image.Image:
         """The copy to store. It may take a second decoding, so ask once, and only for a photo that is kept."""

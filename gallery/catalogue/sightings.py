@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gallery.catalogue.cats import labels_of
 from gallery.store.record import LISTED, Record, listed
-from reid_core.box import Box
+from reid_core.box import WHOLE, Box
 from reid_core.errors import NabiError
 from reid_core.quality import Flaw
 
@@ -35,6 +35,7 @@ class Sighting:
     taken_at: str | None
     uploaded_at: str | None  # only for a photo that was sent from the street, not from an album
     seen_at: str | None  # the first of those two that is known
+    wrong_time: str | None  # what a clock that cannot be right said
     person_id: int | None
     person: str | None
     brightness: float | None
@@ -42,6 +43,11 @@ class Sighting:
     checked: bool
     found: list[Box]  # every cat that the finder saw in the photo
     likeness: bytes
+
+    @property
+    def shows_cat(self) -> bool:
+        """The finder saw a cat, or a person drew a box or said that there is one."""
+        return bool(self.found) or self.box != WHOLE or self.checked
 
 
 def read_boxes(text: str) -> list[Box]:

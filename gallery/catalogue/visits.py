@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from gallery.catalogue.details import Flag
 from gallery.catalogue.messages import Conversation, Kind, Message
 from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.store.entries import Action
+from gallery.store.history import Change
 from gallery.store.record import LISTED, Record, listed
 from reid_core.errors import NabiError
 
@@ -26,8 +28,31 @@ class Visits:
         self.record = record
         self.sightings = sightings
 
-    def begin(self, label: str | None = None) -> int:
-        return self.record.insert("visits", label=label)
+    def begin(self, label: str | None = None, *, by_sorting: bool = False) -> int:
+        return self.record.insert("visits", label=label, sorted=by_sorting)
+
+    def loose(self, ids: Iterable[int]) -> list[int]:
+        """Those that are as they are only because nobody has said otherwise: single photos, and what Nabi sorted."""
+        return self.record.column(
+            f"""SELECT id FROM visits v WHERE id IN {LISTED} AND label IS NULL
+                AND (sorted OR (SELECT count(*) FROM sightings WHERE visit_id = v.id) = 1)
+                AND NOT EXISTS (SELECT 1 FROM messages WHERE visit_id = v.id AND (at NOT NULL OR kind = ?))
+                AND NOT EXISTS (
+                    SELECT 1 FROM sightings s JOIN change_rows ON table_name = 'sightings' AND row_id = s.id
+                    JOIN changes c ON c.id = change_id WHERE s.visit_id = v.id AND action = ? AND NOT undone
+                )""",
+            listed(ids),
+            Kind.ANSWER,
+            Action.TAKE_APART,
+        )
+
+    def move(self, change: Change, sightings: Sequence[Sighting], visit_id: int) -> None:
+        """Take sightings out of loose visits. What an import noted about those visits goes along."""
+        for conversation in self.conversations({sighting.visit_id for sighting in sightings}).values():
+            for message in conversation.messages:
+                change.update("messages", message.id, visit_id=visit_id)
+        for sighting in sightings:
+            change.update("sightings", sighting.id, visit_id=visit_id)
 
     def get(self, visit_id: int) -> Visit:
         visits = self.existing([visit_id])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ class CleanPhoto:
     image: Image.Image  # what the networks see, which may be smaller
     taken_at: str | None
     found: list[Box]
+    camera_time: datetime | None = None  # even if the camera's clock is wrong
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class PreparedSighting:
     thumbnail: bytes
     photo_row: dict[str, Any]
     seen: BoxFeatures
+    camera_time: datetime | None
 
     @property
     def taken_at(self) -> str | None:
@@ -137,7 +140,8 @@ class Intake:
             return replace(stored, taken_at=stored.taken_at or taken_at)
         jpeg = encode(full) if sha is None else _lost_file(sha, data, picture, full)
         found = self.vision.find(picture.image)
-        return CleanPhoto(sha or sha256(jpeg), upload_sha, jpeg, full.size, picture.image, taken_at, found)
+        sha = sha or sha256(jpeg)
+        return CleanPhoto(sha, upload_sha, jpeg, full.size, picture.image, taken_at, found, picture.camera_time)
 
     def describe(self, photo: CleanPhoto, box: Box | None = None) -> BoxFeatures:
         box = box or main_box(photo.found)
@@ -161,7 +165,8 @@ class Intake:
             "boxes": "\n".join(map(str, photo.found)),
             "likeness": likeness(photo.image),
         }
-        return PreparedSighting(sha, jpeg, render(photo.image, seen.box, View.THUMBNAIL), row, seen)
+        thumbnail = render(photo.image, seen.box, View.THUMBNAIL)
+        return PreparedSighting(sha, jpeg, thumbnail, row, seen, photo.camera_time)
 
     def keep(self, prepared: PreparedSighting) -> dict[str, object]:
         """Store files and features, inside a transaction so that no purge comes between. Returns sighting columns."""

@@ -28,6 +28,7 @@ class Action(StrEnum):
     REPLY = "reply"
     TELL = "tell"
     TAKE_APART = "take_apart"
+    SORT = "sort"
     VOUCH = "vouch"
     REMOVE = "remove"
     REBOX = "rebox"

@@ -1,6 +1,5 @@
 """Storing one row of an import. It fills in what is not known, and never overwrites what is."""
 
-import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -20,8 +19,6 @@ from gallery.transfer.removals import Removals
 from gallery.transfer.row_groups import chip_key
 from gallery.transfer.rows import Row
 from reid_core.errors import NabiError
-
-EXPORTED_NAME = re.compile(r"[0-9a-f]{64}\.jpg")  # its digits can spell a date by chance
 
 
 class Fate(Enum):
@@ -61,6 +58,7 @@ class Enrolment:
         self.removals = Removals(change.record)
         self.first_colonies = {name_key(colony.name): colony.id for colony in colonies.all()}
         self.made: dict[PlannedCat, int] = {}
+        self.to_sort: set[int] = set()  # the visits of the rows that say nothing of theirs
         self.had_notes: dict[int, bool] = {}  # for each cat, when this import first met it
 
     def remember(self, row: Row, outcome: Outcome) -> None:
@@ -69,6 +67,9 @@ class Enrolment:
             self.made[self.plan.cats[row]] = outcome.cat_id
         if outcome.visit_id:
             self.visits.remember(row, outcome.visit_id)
+            # An export leaves `visit` empty for a photo that is a visit by itself.
+            if not (row.cat or row.visit or row.is_exported):
+                self.to_sort.add(outcome.visit_id)
 
     def earlier(self, row: Row, sha: str) -> Sighting | None:
         cat_ids = {self._cat_id(row)} if row.box else self._holders(row)
@@ -115,8 +116,11 @@ class Enrolment:
 
     def _add(self, row: Row, prepared: PreparedSighting, columns: dict[str, object]) -> Outcome:
         outcome = self._with_cat(row, Outcome(Fate.ADDED), self._cat_id(row))
-        file_name = "" if EXPORTED_NAME.fullmatch(row.item.file_name) else row.item.file_name
+        file_name = "" if row.is_exported else row.item.file_name  # a hash's digits can spell a date by chance
         moments = {"taken_at": capture_time(self.clock, prepared.taken_at, file_name)} | row.moments
+        camera_time = row.written_time or prepared.camera_time
+        if camera_time and not self.clock.is_possible(camera_time):
+            moments["wrong_time"] = camera_time.isoformat()
         outcome.visit_id = self.visits.for_new(row)
         sighting_id = self.change.insert(
             "sightings",

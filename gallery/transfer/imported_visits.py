@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from gallery.catalogue.details import Flag
-from gallery.catalogue.messages import Kind
 from gallery.catalogue.sightings import Sighting
 from gallery.catalogue.visits import Visits
 from gallery.store.history import Change
@@ -26,7 +25,7 @@ class ImportedVisits:
         for row, sighting in plan.earlier.items():
             cat = plan.cats.get(row)
             is_same_cat = cat is None or sighting.cat_id in (None, cat.id)
-            if row.visit and is_same_cat and not self._is_loose(sighting):
+            if row.visit and is_same_cat and not visits.loose([sighting.visit_id]):
                 self.remember(row, sighting.visit_id)
 
     def remember(self, row: Row, visit_id: int) -> None:
@@ -37,13 +36,11 @@ class ImportedVisits:
         return self.ids.get(self._key(row)) or self.visits.begin(row.visit or None)
 
     def for_known(self, row: Row, sighting: Sighting) -> int:
-        """A label gathers the photos that an earlier import left each by itself."""
-        if not row.visit or not self._is_loose(sighting):
+        """A label gathers the photos that an earlier import left to Nabi."""
+        if not row.visit or not self.visits.loose([sighting.visit_id]):
             return sighting.visit_id
         visit_id = self.for_new(row)
-        for message in self.visits.get(sighting.visit_id).conversation.messages:
-            self.change.update("messages", message.id, visit_id=visit_id)
-        self.change.update("sightings", sighting.id, visit_id=visit_id)
+        self.visits.move(self.change, [sighting], visit_id)
         return visit_id
 
     def tell(self, row: Row, visit_id: int, *, several_cats: bool = False) -> None:
@@ -75,15 +72,3 @@ class ImportedVisits:
         if row.transcript:  # an exported visit stays whole around its conversation, even if only partly named
             return row.item.table, name_key(row.visit), tuple(row.transcript)
         return row.item.table, name_key(row.visit), name_key(row.colony), self.plan.cats.get(row)
-
-    def _is_loose(self, sighting: Sighting) -> bool:
-        """Whether it is alone in its visit only because nobody has said otherwise."""
-        if sighting.visit_label or len(self.visits.sightings.in_visits([sighting.visit_id])) > 1:
-            return False
-        messages = self.visits.conversations([sighting.visit_id])[sighting.visit_id].messages
-        was_moved = self.change.record.one(
-            """SELECT 1 FROM change_rows WHERE table_name = 'sightings' AND row_id = ?
-               AND json_extract(before, '$.visit_id') != json_extract(after, '$.visit_id')""",
-            sighting.id,
-        )
-        return not was_moved and not any(message.at or message.kind == Kind.ANSWER for message in messages)

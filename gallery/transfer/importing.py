@@ -12,6 +12,7 @@ from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.visits import Visits
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
+from gallery.recognition.sorting import Sorting
 from gallery.store.clock import Clock
 from gallery.store.entries import Action
 from gallery.store.error_messages import DISK_FULL, READ_ONLY, cause_of
@@ -45,6 +46,7 @@ class Importer:
         colonies: Colonies,
         visits: Visits,
         intake: Intake,
+        sorting: Sorting,
         source: Source,
         by: Person,
     ) -> None:
@@ -56,6 +58,7 @@ class Importer:
         self.colonies = colonies
         self.visits = visits
         self.intake = intake
+        self.sorting = sorting
         self.source = source
         # An import overwrites nothing, so it does not matter how old the page was that began it.
         self.change = Change(record, Action.IMPORT, str(len(source.items)), by.having_seen(None))
@@ -85,6 +88,7 @@ class Importer:
             progress(done + 1, len(plan.rows))
         try:
             self._name_cats(enrolment)
+            self._sort(enrolment)
         except sqlite3.DatabaseError as error:  # the counts are still worth reporting
             self.report.failure = self.report.failure or _failure(error)
         return self.report
@@ -108,13 +112,21 @@ class Importer:
     def _store(self, enrolment: Enrolment, row: Row, future: Future[PreparedRow]) -> Outcome:
         prepared = future.result()
         with self.record.transaction():
-            # If someone undoes the import while it runs, the remaining rows make a change of their own.
-            if self.record.value("SELECT undone FROM changes WHERE id = ?", self.change.id):
-                self.change.id = None
+            self._go_on_after_an_undo()
             outcome = enrolment.store(row, prepared.sha, prepared.sighting)
         self.report.change_id = self.change.id
         enrolment.remember(row, outcome)
         return outcome
+
+    def _go_on_after_an_undo(self) -> None:
+        """If someone undoes the import while it runs, the rest of it makes a change of its own."""
+        if self.record.value("SELECT undone FROM changes WHERE id = ?", self.change.id):
+            self.change.id = None
+
+    def _sort(self, enrolment: Enrolment) -> None:
+        self._go_on_after_an_undo()
+        self.sorting.sort(self.change, enrolment.to_sort)
+        self.report.change_id = self.change.id or self.report.change_id
 
     def _count(self, row: Row, outcome: Outcome) -> None:
         self.report.added += outcome.fate is Fate.ADDED

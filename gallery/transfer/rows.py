@@ -1,7 +1,10 @@
 """One row of an import, with its cells read."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -20,6 +23,7 @@ from reid_core.errors import NabiError
 
 MOMENTS = ("taken_at", "uploaded_at")
 ABOUT_THE_CAT = ("other_names", "home_colony", *DETAILS)
+EXPORTED_NAME = re.compile(r"[0-9a-f]{64}\.jpg")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,16 @@ class Row:
     box: Box | None
     visit: str
     moments: dict[str, str]
+    written_time: datetime | None  # the `taken_at` cell, even if no cat can have been seen then
     summary: Summary
     transcript: list[Utterance]
     cat_notes: list[str]  # cells that no column can hold, a line each
     visit_notes: list[str]
     remarks: list[NabiError]
+
+    @property
+    def is_exported(self) -> bool:
+        return EXPORTED_NAME.fullmatch(self.item.file_name) is not None
 
 
 def read_rows(items: Sequence[Item], clock: Clock) -> list[Row]:
@@ -82,6 +91,7 @@ def _row(item: Item, clock: Clock, day_first: bool | None) -> Row:
         box=box,
         visit=visit,
         moments={column: moment for column, moment in moments.items() if moment},
+        written_time=_written_time(cells["taken_at"], day_first),
         summary=summary,
         transcript=transcript,
         cat_notes=[cells.kept[column] for column in for_cat],
@@ -128,3 +138,9 @@ def _moment(clock: Clock, day_first: bool | None, cell: str) -> str:
     if not clock.is_possible(moment):
         raise NabiError("The date “{text}” is in the future or too long ago.", text=cell)
     return moment.isoformat()
+
+
+def _written_time(cell: str, day_first: bool | None) -> datetime | None:
+    with suppress(NabiError):
+        return parse_moment(cell, day_first)
+    return None

@@ -19,7 +19,10 @@ def identify(gallery: Gallery, photos: list[SentPhoto], by: Person, colony: str,
     if keep:
         upload = gallery.uploading.upload(photos, by, colony_id, all_or_none=True)
         ids = [sighting_id for visit in upload.visits for sighting_id in visit]
-        answer = gallery.identify.of_sightings(gallery.sightings.get(ids), colony)
+        sightings = gallery.sightings.get(ids)
+        answer = gallery.identify.of_sightings(sightings, colony)
+        if upload.change.id:
+            gallery.sorting.continue_visit(upload.change, sightings[0])
     else:
         answer = gallery.identify.of_files((photo.read() for photo in photos), colony)
     return answer_json(answer) | {"sightings": ids, "warnings": warnings}

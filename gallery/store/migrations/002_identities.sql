@@ -38,9 +38,11 @@ CREATE TABLE join_requests ( -- through the group link; an approved one becomes 
 -- A visit's row never changes. One with no sightings is not shown, and an undo can bring them back to it.
 CREATE TABLE visits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    label TEXT -- what an imported table called it
+    label TEXT, -- what an imported table called it
+    sorted INTEGER NOT NULL DEFAULT 0 -- Nabi put its photos together, and no person did
 );
 ALTER TABLE sightings ADD COLUMN visit_id INTEGER REFERENCES visits;
+ALTER TABLE sightings ADD COLUMN wrong_time TEXT; -- from a wrong clock, which still tells how far apart photos are
 CREATE INDEX sightings_by_visit ON sightings (visit_id);
 CREATE TABLE messages ( -- a visit's conversation with the curators, in the order of the ids
     id INTEGER PRIMARY KEY AUTOINCREMENT,
