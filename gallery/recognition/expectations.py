@@ -1,10 +1,13 @@
 """What a volunteer knows before looking at a photo: which cats are about, and how often a new one turns up."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from gallery.catalogue.cats import Whereabouts
+from gallery.catalogue.cats import Cats, Whereabouts
+from gallery.store.entries import Action
+from gallery.store.history import mark
 from gallery.store.record import Record
 from reid_core.findings import NO_COLONY, Roster
 from reid_core.judge import USUAL_NEW_RATE
@@ -31,18 +34,40 @@ def roster_at(cats: Sequence[Whereabouts], moment: str | None) -> Roster:
 
 
 def new_cat_rate(record: Record) -> float:
-    """Of the latest visits that were asked about and then named, the share that were a cat's first.
+    """Of the latest visits that a person named, the share that were a cat's first photos.
 
     Imported cats do not count, since nobody met them as new.
     """
-    were_first = record.column(
-        """SELECT NOT EXISTS (
-               SELECT 1 FROM sightings WHERE cat_id = asked.cat_id AND visit_id < asked.visit_id
-           ) FROM (
-               SELECT DISTINCT s.cat_id, s.visit_id FROM suggestions CROSS JOIN sightings s ON s.id = sighting_id
-               WHERE s.cat_id NOT NULL ORDER BY sighting_id DESC LIMIT ?
-           ) asked ORDER BY visit_id DESC""",
+    namings = record.all(
+        """SELECT c.id, count(*), (SELECT count(*) FROM sightings WHERE cat_id = c.id)
+           FROM change_rows JOIN cats c ON c.id = json_extract(after, '$.cat_id')
+           WHERE change_id IN (SELECT id FROM changes WHERE action IN (?, ?) AND NOT undone ORDER BY id DESC LIMIT ?)
+           AND +table_name = 'sightings' GROUP BY change_id ORDER BY change_id DESC""",
+        Action.NAME,
+        Action.NEW_CAT,
         RECENT_VISITS,
     )
+    named_since: Counter[int] = Counter()
+    were_first = []
+    for cat_id, named, sightings_now in namings:
+        named_since[cat_id] += named
+        were_first.append(named_since[cat_id] >= sightings_now)
     weights = FADING ** np.arange(len(were_first))
     return float((weights @ were_first + USUAL_VISITS * USUAL_NEW_RATE) / (weights.sum() + USUAL_VISITS))
+
+
+class Expectations:
+    """Both, read once for each state of the record, since a page may hold dozens of answers."""
+
+    def __init__(self, record: Record, cats: Cats) -> None:
+        self.record = record
+        self.cats = cats
+        self._read_at: int | None = None
+
+    def at(self, moment: str | None) -> tuple[Roster, float]:
+        """The roster for a photo's time, and the rate of new cats. Call it while holding the index."""
+        if (last_change := mark(self.record)) != self._read_at:
+            self._whereabouts = self.cats.whereabouts()
+            self._new_rate = new_cat_rate(self.record)
+            self._read_at = last_change
+        return roster_at(self._whereabouts, moment), self._new_rate

@@ -8,7 +8,7 @@ import numpy as np
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.sightings import Sighting
-from gallery.recognition.expectations import new_cat_rate, roster_at
+from gallery.recognition.expectations import Expectations
 from gallery.recognition.features import Features
 from gallery.recognition.index import Index
 from gallery.recognition.intake import Intake
@@ -18,7 +18,7 @@ from gallery.store.settings import read_settings
 from reid_core.box import WHOLE, Box
 from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
 from reid_core.errors import NabiError
-from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Search, frames_that_count
+from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Roster, Search, frames_that_count
 from reid_core.quality import Flaw
 from reid_core.verdict import Verdict
 from reid_core.vision import Vision
@@ -55,6 +55,16 @@ class Answer:
     def offered(self) -> list[Candidate]:
         """Every cat that the answer suggests, with the one from another colony first."""
         return [self.elsewhere, *self.candidates] if self.elsewhere else self.candidates
+
+    @property
+    def likeliest(self) -> Candidate | None:
+        """None where a new cat is likelier than any known one."""
+        if not self.candidates:
+            return None
+        first = self.candidates[0]
+        if first.probability is None or self.new_probability is None:
+            return None if self.verdict == Verdict.UNKNOWN else first
+        return first if first.probability >= self.new_probability else None
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,7 @@ class Identification:
         self.models = models
         self.intake = intake
         self.index = index
+        self.expectations = Expectations(record, cats)
 
     def query(self, data: bytes) -> Query:
         """Look at a file, and store nothing."""
@@ -140,7 +151,9 @@ class Identification:
             model = index.model
             if any(query.fingerprint != model.backbone.fingerprint for query in queries):
                 raise ModelChanged
-            search = self._search(index, counted, leave_out)
+            moment = max((query.seen_at for query in counted if query.seen_at), default=None)
+            roster, new_rate = self.expectations.at(moment)
+            search = self._search(index, counted, roster, leave_out)
             colony_id = self.colonies.find(colony) or NO_COLONY
             rule = read_settings(self.record).rule
             judge = model.calibration.judge
@@ -150,7 +163,7 @@ class Identification:
                     findings,
                     judge,
                     rule,
-                    new_rate=new_cat_rate(self.record),
+                    new_rate=new_rate,
                     several_colonies=self._has_several_colonies(),
                 )
             else:
@@ -178,11 +191,10 @@ class Identification:
             )
         return queries
 
-    def _search(self, index: Index, queries: Sequence[Query], leave_out: Sequence[int]) -> Search:
+    def _search(self, index: Index, queries: Sequence[Query], roster: Roster, leave_out: Sequence[int]) -> Search:
         embeddings = index.head(np.stack([query.features for query in queries]))
         cats = np.where(np.isin(index.ids, leave_out), LEFT_OUT, index.cats)
-        moment = max((query.seen_at for query in queries if query.seen_at), default=None)
-        collection = Collection(index.vectors, index.references, roster_at(self.cats.whereabouts(), moment))
+        collection = Collection(index.vectors, index.references, roster)
         return Search(embeddings, index.similarities(embeddings), cats, collection)
 
     def _candidates(self, index: Index, search: Search, suggestions: Sequence[Suggestion]) -> list[Candidate]:

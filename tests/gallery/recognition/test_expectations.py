@@ -4,8 +4,9 @@ import pytest
 
 from gallery.recognition.expectations import new_cat_rate
 from gallery.store.roles import OPERATOR
+from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
-from tests.support.galleries import ask, enrol, names, populate, send
+from tests.support.galleries import ask, enrol, find, names, populate, send
 
 
 def asked(gallery, coat, shot):
@@ -34,3 +35,9 @@ def test_the_rate_of_new_cats_follows_what_volunteers_met_and_not_what_was_impor
     for shot in range(10, 20):
         gallery.labelling.name(asked(gallery, 10, shot)[0], cats[0], OPERATOR)
     assert new_cat_rate(gallery.record) == pytest.approx(0.19, abs=0.01)
+
+
+def test_a_roster_cats_first_photos_count_as_a_new_cat(gallery):
+    gallery.import_from(Source([Item("line 1", {"cat": "Tom"}, None)]))
+    gallery.labelling.name(send(gallery, photo(10)), find(gallery, "Tom"), OPERATOR)
+    assert new_cat_rate(gallery.record) == pytest.approx(2 / 6)
