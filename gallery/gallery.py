@@ -20,6 +20,7 @@ from gallery.maintenance.backup.restoring import Restored, restore
 from gallery.maintenance.backup.saving import BackedUp, Saver
 from gallery.recognition.features import Features, Progress, quietly
 from gallery.recognition.identification import Identification
+from gallery.recognition.inbox import Inbox
 from gallery.recognition.index import Index
 from gallery.recognition.intake import Intake
 from gallery.recognition.models import Models
@@ -77,7 +78,8 @@ class Gallery:
         self.sorting = Sorting(record, sightings, visits, index)
         self.uploading = Uploading(record, clock, vision, sightings, visits, intake)
         self.identify = Identification(record, vision, cats, colonies, features, models, intake, index)
-        self.review = Review(record, cats, sightings, visits, features, index)
+        self.review = Review(record, cats, sightings, features, index)
+        self.inbox = Inbox(record, cats, visits, index, self.identify)
 
     @property
     def settings(self) -> Settings:

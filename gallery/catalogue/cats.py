@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from itertools import count
 
 from gallery.catalogue.details import GONE, Details, Status, YesNo
 from gallery.store.clock import Clock
@@ -153,6 +154,18 @@ class Cats:
 
     def count(self) -> int:
         return self.record.value("SELECT count(*) FROM cats")
+
+    def spare_name(self, word: str) -> str:
+        """Such as "Cat 12", for a cat that nobody has a name for yet."""
+        names = (f"{word} {number}" for number in count(self.count() + 1))
+        return next(name for name in names if not self.named(name))
+
+    def names_without_photos(self) -> list[str]:
+        """Of the cats that are only on a roster, which no answer can suggest."""
+        sql = (
+            "SELECT DISTINCT name FROM cats c WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id) ORDER BY 1"
+        )
+        return self.record.column(sql)
 
     def whereabouts(self) -> list[Whereabouts]:
         rows = self.record.all(f"SELECT id, colony_id, {IS_GONE}, {LAST_SEEN} FROM cats c ORDER BY id")

@@ -35,14 +35,17 @@ class Labelling:
         self.visits = visits
         self.conversations = conversations
 
-    def name(self, ids: Sequence[int], cat_id: int, by: Person) -> Change:
-        """Confirm, correct, or move sightings to another cat."""
+    def name(self, ids: Sequence[int], cat_id: int, by: Person, declined: Sequence[int] = ()) -> Change:
+        """Confirm, correct, or move sightings to another cat. The `declined` ones are not offered as that cat again."""
         with changing(self.record, Action.NAME, by) as change:
             cat = self.cats.get(cat_id)
             stale = change.unseen("cats", cat_id, "name", "status")
             if stale and not stale.is_new:  # a cat that is newer than the page was found by a search on it
                 raise stale
             self._assign(change, self.sightings.get(ids), cat)
+            for sighting in self.sightings.existing(declined):
+                if sighting.cat_id is None:
+                    change.update("sightings", sighting.id, not_cat_id=cat.id)
         return change
 
     def name_new(self, ids: Sequence[int], name: str, by: Person) -> Change:
@@ -75,6 +78,20 @@ class Labelling:
                 change.subject = sighting.cat_label or ""
                 change.delete("sightings", sighting.id)
             self._settle_emptied_cats(change, sightings)
+        return change
+
+    def sift(self, empty: Sequence[int], with_cat: Sequence[int], by: Person) -> Change:
+        """Of frames in which no cat was found, remove some, and say that the others do show one."""
+        by.require(Permission.CURATE)
+        with changing(self.record, Action.SIFT, by) as change:
+            # A frame that someone has named or boxed meanwhile is no longer what the curator looked over.
+            removed = [frame for frame in self.sightings.existing(empty) if not (frame.cat_id or frame.shows_cat)]
+            for frame in removed:
+                change.delete("sightings", frame.id)
+            for frame in self.sightings.existing(with_cat):
+                if frame.cat_id is None:
+                    change.update("sightings", frame.id, checked=True)
+            change.subject = str(len(removed))
         return change
 
     def _take_back_name(self, change: Change, sightings: list[Sighting], name: str) -> bool:

@@ -10,8 +10,11 @@ from reid_core.box import WHOLE, Box
 from reid_core.errors import NabiError
 from reid_core.quality import Flaw
 
-SELECT = """
-SELECT s.*, c.name AS cat, o.name AS colony, e.name AS person, v.label AS visit_label, p.boxes, p.likeness
+# The finder saw a cat, or a person drew a box or said that there is one.
+SHOWS_CAT = f"p.boxes != '' OR s.box != '{WHOLE}' OR s.checked"
+SELECT = f"""
+SELECT s.*, c.name AS cat, o.name AS colony, e.name AS person, v.label AS visit_label, p.boxes, p.likeness,
+    {SHOWS_CAT} AS shows_cat
 FROM sightings s JOIN photos p ON p.sha = s.photo JOIN visits v ON v.id = s.visit_id
 LEFT JOIN cats c ON c.id = s.cat_id
 LEFT JOIN colonies o ON o.id = s.colony_id LEFT JOIN people e ON e.id = s.person_id"""
@@ -43,11 +46,7 @@ class Sighting:
     checked: bool
     found: list[Box]  # every cat that the finder saw in the photo
     likeness: bytes
-
-    @property
-    def shows_cat(self) -> bool:
-        """The finder saw a cat, or a person drew a box or said that there is one."""
-        return bool(self.found) or self.box != WHOLE or self.checked
+    shows_cat: bool
 
 
 def read_boxes(text: str) -> list[Box]:

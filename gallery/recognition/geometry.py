@@ -64,13 +64,6 @@ def nearest_others(vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndar
     return rows, cosines
 
 
-def group_by_likeness(vectors: np.ndarray, least_cosine: float) -> np.ndarray:
-    """(N) labels. Two groups are joined while the mean cosine between them is at least this."""
-    if len(vectors) < 2:
-        return np.zeros(len(vectors), int)
-    return fcluster(linkage(_distances(vectors), "average"), 1 - least_cosine, "distance")
-
-
 def split_into(vectors: np.ndarray, count: int) -> np.ndarray:
     """(N) labels of at most `count` groups, each as tight as can be."""
     return fcluster(linkage(np.sqrt(_distances(vectors)), "ward"), count, "maxclust")

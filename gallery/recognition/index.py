@@ -19,6 +19,7 @@ from reid_core.starter import references_of
 # What `Index.cats` holds in place of a cat's id.
 PENDING = 0
 GONE = -1  # the row is struck out
+ALIKE_UNCALIBRATED = 0.85  # a cautious cosine, for a backbone whose scale is not known yet
 SPARE_ROWS = 1000  # this many struck-out rows are never worth a rebuild
 
 
@@ -70,6 +71,12 @@ class Index:
     def incomplete(self) -> bool:
         """Whether a named sighting still waits for its features, so that a known cat could be taken for a stranger."""
         return self.features.can_compute_any(self.waiting, named=True)
+
+    @property
+    def least_likely(self) -> float:
+        """The cosine below which two photos are not worth a person's look."""
+        judge = self.model.calibration.judge
+        return judge.low_cosine if judge else ALIKE_UNCALIBRATED
 
     def similarities(self, queries: np.ndarray) -> np.ndarray:
         """(Q, E) embeddings to their (Q, N) cosines with every row, whose sightings are `ids` and cats `cats`."""

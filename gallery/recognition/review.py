@@ -8,28 +8,21 @@ import numpy as np
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.occasions import occasions_of
 from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.visits import Visits
 from gallery.recognition.duplicates import Centres, lookalike_pairs, namesake_pairs
 from gallery.recognition.features import Features
 from gallery.recognition.geometry import (
     Totals,
-    group_by_likeness,
     mean_pair_cosine,
     split_into,
     without_pose,
 )
 from gallery.recognition.index import PENDING, Embedded, Index
-from gallery.store.record import LISTED, Record, listed
+from gallery.store.record import Record
 from reid_core.head import unit
 from reid_core.matching import BELOW_ANY_COSINE
 
 QUEUE = 20  # items shown of each queue
 # Limits that keep a page quick in a large gallery.
-PENDING_AT_ONCE = 1000
-PENDING_SEARCHED = 5000
-OWN_PHOTOS_SEARCHED = 50
-LARGEST_GROUP = 40
-MOST_OFFERED = 12
 SUSPECTS_CHECKED = 1500
 CATS_CHECKED_FOR_PARTS = 3 * QUEUE
 VISITS_CLUSTERED = 500
@@ -37,8 +30,6 @@ VISITS_CLUSTERED = 500
 FEWEST_TO_DIVIDE = 4  # sightings, since each part needs a pair
 FEWEST_FOR_THREE_GROUPS = 12
 DIVIDED_RATIO = 1.3  # two parts count as apart when this much further from each other than within themselves
-ALIKE_UNCALIBRATED = 0.85  # a cautious cosine, for a backbone whose scale is not known yet
-ALIKE_SHARE = 0.3  # of the way from the judge's low cosine to a cosine of 1
 MEMORISED = 5000  # a head that was fitted on fewer sightings than this has learnt each one's label, right or wrong
 Visit = list[Sighting]
 
@@ -71,53 +62,18 @@ class Divided:
 
 
 class Review:
-    def __init__(
-        self, record: Record, cats: Cats, sightings: Sightings, visits: Visits, features: Features, index: Index
-    ) -> None:
+    def __init__(self, record: Record, cats: Cats, sightings: Sightings, features: Features, index: Index) -> None:
         self.record = record
         self.cats = cats
         self.sightings = sightings
-        self.visits = visits
         self.features = features
         self.index = index
-
-    def pending(self) -> list[list[Sighting]]:
-        """Unnamed sightings, grouped where they seem to be one cat. Questions come first, then large groups."""
-        waiting = set(self.visits.waiting())
-        with self.index.current() as index:
-            sql = f"SELECT id FROM sightings WHERE cat_id IS NULL ORDER BY visit_id IN {LISTED} DESC, id DESC LIMIT ?"
-            unnamed = index.copy(np.isin(index.ids, self.record.column(sql, listed(waiting), PENDING_AT_ONCE)))
-            alike = _alike(index)
-            sightings = self.sightings.existing(unnamed.ids.tolist())
-        if not sightings:
-            return []
-        rows_of_visit: dict[int, list[int]] = {}
-        for row, sighting in enumerate(sightings):
-            rows_of_visit.setdefault(sighting.visit_id, []).append(row)
-        centres = unit(np.stack([unnamed.vectors[rows].mean(0) for rows in rows_of_visit.values()]))
-        groups: dict[int, list[Sighting]] = {}
-        for label, rows in zip(group_by_likeness(centres, alike).tolist(), rows_of_visit.values(), strict=True):
-            groups.setdefault(label, []).extend(sightings[row] for row in rows)
-        ordered = sorted(groups.values(), key=lambda group: _urgency(group, waiting), reverse=True)
-        return [group[:LARGEST_GROUP] for group in ordered]
-
-    def pending_like(self, cat_id: int) -> list[int]:
-        """Unnamed sightings that may be this cat, the likeliest first."""
-        with self.index.current() as index:
-            own = np.flatnonzero(index.cats == cat_id)[-OWN_PHOTOS_SEARCHED:]
-            unnamed = np.flatnonzero(index.cats == PENDING)[-PENDING_SEARCHED:]
-            if not len(own) or not len(unnamed):
-                return []
-            scores = (index.vectors(unnamed) @ index.vectors(own).T).max(1)
-            best = np.argsort(-scores)[:MOST_OFFERED]
-            likely = best[scores[best] >= _alike(index)]
-            return index.ids[unnamed[likely]].tolist()
 
     def duplicates(self) -> Duplicates:
         """Cats that share a name, and then cats that look alike. Those told apart or seen in one photo are left out."""
         with self.index.current() as index:
             named = index.copy(index.cats > PENDING)
-            least_cosine = _least_likely(index)
+            least_cosine = index.least_likely
         centres = Centres.of(Totals.of(named))
         namesakes = namesake_pairs(self._namesakes(), centres)
         suggested = namesakes | lookalike_pairs(centres, least_cosine)
@@ -205,22 +161,6 @@ class Review:
 
     def _vouched(self) -> list[int]:
         return self.record.column("SELECT id FROM sightings WHERE checked")
-
-
-def _urgency(group: list[Sighting], waiting: set[int]) -> tuple[bool, int, int]:
-    return any(sighting.visit_id in waiting for sighting in group), len(group), group[-1].id
-
-
-def _alike(index: Index) -> float:
-    """The cosine above which two photos are worth showing as one cat."""
-    judge = index.model.calibration.judge
-    return judge.low_cosine + (1 - judge.low_cosine) * ALIKE_SHARE if judge else ALIKE_UNCALIBRATED
-
-
-def _least_likely(index: Index) -> float:
-    """The cosine below which two cats are not worth a curator's look."""
-    judge = index.model.calibration.judge
-    return judge.low_cosine if judge else ALIKE_UNCALIBRATED
 
 
 def _distance(cosines: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ class Action(StrEnum):
     TELL = "tell"
     TAKE_APART = "take_apart"
     SORT = "sort"
+    SIFT = "sift"
     VOUCH = "vouch"
     REMOVE = "remove"
     REBOX = "rebox"

@@ -43,3 +43,8 @@ def read_arguments(model: type[BaseModel], form: Form) -> dict[str, Any]:
         if isinstance(value, int) and not 0 <= value < LARGEST_NUMBER:
             raise wrong_field(name)
     return arguments
+
+
+def ids_in(text: str) -> list[int]:
+    """Several ids in one field are written as 4-5-6."""
+    return [int(part) for part in text.split("-") if part.isdecimal()]

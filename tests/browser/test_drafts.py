@@ -24,7 +24,7 @@ def test_unticks_text_folds_and_scroll_survive_a_visit_to_another_screen(sign_in
     groups.last.locator(".tick input").first.uncheck()
     groups.last.get_by_label(NAME).fill("Half")
     groups.last.locator("summary").click()
-    link = groups.last.get_by_role("link", name="Compare up close")
+    link = groups.last.get_by_role("link", name="Compare")
     link.click(trial=True)
     scroll = page.evaluate("scrollY")
     link.click()
@@ -39,7 +39,7 @@ def test_unticks_text_folds_and_scroll_survive_a_visit_to_another_screen(sign_in
 
 def test_naming_one_group_keeps_the_work_and_the_cursor_in_another(sign_in, gallery):
     page, groups = pending_groups(sign_in, gallery)
-    release = hold(page, "name_new")
+    release = hold(page, "name_group")
     groups.first.get_by_label(NAME).fill("First")
     page.keyboard.press("Enter")
     groups.last.locator(".tick input").first.uncheck()

@@ -129,15 +129,15 @@ def test_a_reply_leaves_a_person_on_the_screen_that_they_moved_to(sign_in, galle
 
 
 def test_keys_act_on_the_marked_item_in_view(sign_in, gallery):
-    waiting = [send(gallery, photo(coat))[0] for coat in (10, 30, 50, 70, 90)]
-    page = sign_in(Role.CURATOR, width=1200)
+    waiting = [send(gallery, photo(coat))[0] for coat in range(10, 170, 20)]
+    page = sign_in(Role.CURATOR, width=600)
     go(page, "review")
     item = page.locator(".item").nth(2)
     sighting = int(item.locator(".tick input").get_attribute("value"))
     item.evaluate("(item) => item.scrollIntoView()")
     expect(item).to_contain_class("marked")
     key(page, "x")
-    expect(page.locator(".item")).to_have_count(4)
+    expect(page.locator(".item")).to_have_count(7)
     assert {kept.id for kept in gallery.sightings.existing(waiting)} == set(waiting) - {sighting}
 
 

@@ -40,7 +40,7 @@ def cat(call: Call, id: int, page: int = 0) -> Reply:
         conversations=gallery.visits.conversations({s.visit_id for occasion in occasions for s in occasion}),
         page=page,
         more=has_next_page(len(all_occasions), page, VISITS_A_PAGE),
-        earlier=gallery.review.pending_like(the_cat.id),
+        offers=gallery.inbox.offers(the_cat.id),
     )
 
 

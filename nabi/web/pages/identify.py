@@ -8,11 +8,13 @@ from gallery.catalogue.messages import Conversation
 from gallery.catalogue.sightings import Sighting
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer, Candidate
+from gallery.recognition.inbox import Offer
 from gallery.recognition.neutering import Neutering, neutering_of
 from gallery.recognition.observations import Coat, Ear, contradicting
 from gallery.recognition.uploading import MOST_AT_ONCE, SentPhoto
 from gallery.store.roles import Permission
 from gallery.transfer.reading import read_bytes
+from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
 from reid_core.box import Box
@@ -29,7 +31,7 @@ class AnsweredVisit:
     sightings: list[Sighting]
     answer: Answer
     named: Cat | None
-    earlier: list[int]  # pending sightings that look like that cat
+    offers: list[Offer]  # unnamed groups that may be that cat too
     conversation: Conversation  # of the first sighting's visit
     in_same_photos: list[Sighting]  # the other cats in these photos
 
@@ -46,14 +48,10 @@ def answer_address(visits: list[list[int]], known: int | None = None) -> str:
     return address("answer", visit=["-".join(map(str, ids)) for ids in visits], known=known or None)
 
 
-def _sighting_ids(visit: str) -> list[int]:
-    return [int(text) for text in visit.split("-") if text.isdecimal()]
-
-
 def within_batch(batch: list[str], visits: list[list[int]]) -> list[list[int]]:
     """The visits of the page that the form was on, with these in the place of the one that they came from."""
     changed = {sighting_id for ids in visits for sighting_id in ids}
-    before = [_sighting_ids(text) for text in batch]
+    before = [ids_in(text) for text in batch]
     place = next((place for place, ids in enumerate(before) if changed.intersection(ids)), len(before))
     others = [[sighting_id for sighting_id in ids if sighting_id not in changed] for ids in before]
     together = [ids for ids in [*others[:place], *visits, *others[place:]] if ids]
@@ -63,14 +61,14 @@ def within_batch(batch: list[str], visits: list[list[int]]) -> list[list[int]]:
 
 def _turning_to(batch: list[str], sighting_id: int, other_id: int) -> str:
     """The address of another cat in a sighting's photo. In a batch, it comes just below that sighting's visit."""
-    visits = [_sighting_ids(text) for text in batch]
+    visits = [ids_in(text) for text in batch]
     own = next((ids for ids in visits if sighting_id in ids), None)
     other = next((ids for ids in visits if other_id in ids), [other_id])
     if own is None or len(visits) == 1:
         return answer_address([[other_id]])
     if own is other:
         return answer_address(visits)
-    return answer_address(within_batch([text for text in batch if _sighting_ids(text) != other], [own, other]))
+    return answer_address(within_batch([text for text in batch if ids_in(text) != other], [own, other]))
 
 
 def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
@@ -89,7 +87,7 @@ def _answered(gallery: Gallery, sightings: list[Sighting]) -> AnsweredVisit:
         sightings=sightings,
         answer=gallery.identify.of_sightings(sightings, first.colony or ""),
         named=named,
-        earlier=gallery.review.pending_like(named.id) if named else [],
+        offers=gallery.inbox.offers(named.id) if named else [],
         conversation=gallery.visits.conversations([first.visit_id])[first.visit_id],
         in_same_photos=[other for other in in_photos if other not in sightings],
     )
@@ -126,7 +124,7 @@ def upload(
 @page(Permission.IDENTIFY)
 def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
     gallery = call.gallery
-    visits = [gallery.sightings.existing(_sighting_ids(text)) for text in visit]
+    visits = [gallery.sightings.existing(ids_in(text)) for text in visit]
     answered = []
     for whole_visit in visits[:MOST_VISITS_A_PAGE]:
         for sightings in _by_cat(whole_visit[:MOST_SIGHTINGS_A_VISIT]):

@@ -1,34 +1,11 @@
-"""Review: the curators' queues."""
+"""Review: the curators' queues of questions and likely faults."""
 
 from gallery.recognition.review import QUEUE
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.paging import has_next_page, one_page
 
-GROUPS_A_PAGE = 6
 VISITS_A_PAGE = 24
-PHOTOS_ASKED_A_GROUP = 5
-
-
-@page(Permission.CURATE)
-def review(call: Call, page: int = 0) -> Reply:
-    gallery = call.gallery
-    groups = gallery.review.pending()
-    answered = []
-    for group in one_page(groups, page, GROUPS_A_PAGE):
-        answer = gallery.identify.of_sightings(group[:PHOTOS_ASKED_A_GROUP], shown_to_uploader=False)
-        conversations = gallery.visits.conversations({sighting.visit_id for sighting in group})
-        answered.append((group, answer, conversations.values()))
-    return call.screen(
-        "pending",
-        groups=answered,
-        rule=gallery.settings.rule,
-        total=gallery.sightings.count_pending(),
-        grouped=sum(map(len, groups)),
-        colonies=gallery.colonies.all(),
-        page=page,
-        more=has_next_page(len(groups), page, GROUPS_A_PAGE),
-    )
 
 
 @page(Permission.CURATE)

@@ -12,6 +12,7 @@ import { addQuestionDialog } from "./question.js";
 import { listenForQueueChanges } from "./queue.js";
 import { retryWhenOnline } from "./retrying.js";
 import { listenForSearches } from "./search.js";
+import { listenForSelection } from "./selection.js";
 import { holdKeysWhileSettling } from "./settling.js";
 import { offerSharedPhotos } from "./shared.js";
 import { addToast } from "./toast.js";
@@ -29,6 +30,7 @@ export function start(element) {
   listenForObservations(root);
   listenForQueueChanges();
   listenForSearches(root);
+  listenForSelection(root);
   listenToForms(root);
   retryWhenOnline();
   warnBeforeLeaving();

@@ -1,6 +1,7 @@
 // What data-click can name: things that happen in the browser alone.
 import { enlarge, openComparison, turn } from "./compare.js";
 import { skipItem } from "./queue.js";
+import { unselect } from "./selection.js";
 
 const CLICKS = {
   "compare": (button) => openComparison(button.value),
@@ -10,6 +11,7 @@ const CLICKS = {
   "skip": (button) => skipItem(button.form),
   "tick-all": (button) => tickAll(button.closest("[data-ticks]")),
   "turn": (button) => turn(button.closest("dialog"), Number(button.value)),
+  "unselect": (button) => unselect(button.closest(".screen")),
 };
 
 export function listenForClicks(root) {

@@ -4,6 +4,7 @@ import { showSavedBox } from "./drawing.js";
 import { applyObservations } from "./observations.js";
 import { removeSkippedItems } from "./queue.js";
 import { repeatSearches } from "./search.js";
+import { showSelection } from "./selection.js";
 import { localiseTimes } from "./times.js";
 import { word } from "./toast.js";
 
@@ -16,6 +17,7 @@ export function finishScreen(root) {
   localiseTimes(root);
   showSavedBox(root);
   repeatSearches(root);
+  showSelection(root);
   applyObservations(root);
   reopenComparison();
   loadPicturesForPrinting(root);

@@ -4,6 +4,7 @@ import { draftsOf, endDrafts, seenBy } from "./drafts.js";
 import { shownAddress, showScreen } from "./navigation.js";
 import { replaceAddress } from "./places.js";
 import { attempt } from "./retrying.js";
+import { decidedWith, tickedIn } from "./selection.js";
 import { showError, word } from "./toast.js";
 import { filesOf, shrinkAll } from "./uploads.js";
 
@@ -65,7 +66,7 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
   } else if (options.most && files.length > Number(options.most)) {
     showError(options.tooMany);
   } else {
-    const drafts = draftsOf(form);
+    const drafts = decidedWith(form).flatMap(draftsOf);
     const label = button?.textContent.trim();
     const action = { name: options.call, fields: fields.toString(), seen: seenBy(form), files, options, drafts, label };
     if (action.name === SENDS_PHOTOS) performWithSmallPhotos(action);
@@ -91,6 +92,9 @@ function fieldsOf(form, button) {
   const fields = new URLSearchParams(new FormData(form));
   for (const field of form.querySelectorAll("input:not([type=hidden]), select, textarea")) {
     if (field.closest("[data-if-changed]") && field.value === savedValue(field)) fields.delete(field.name);
+  }
+  for (const other of decidedWith(form).filter((one) => one !== form)) {
+    tickedIn(other).forEach((sighting) => fields.append("sighting", sighting));
   }
   if (button?.name) fields.append(button.name, button.value);
   return fields;

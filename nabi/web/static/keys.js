@@ -1,9 +1,10 @@
 // The keyboard: Enter in a field, and the single keys of the review queues.
-import { markItemInView } from "./queue.js";
+import { markItemInView, moveMark } from "./queue.js";
 import { TYPING_FIELDS } from "./settling.js";
 
 // In these fields, Enter would press the form's first button, which is some other cat, or would send no photos.
 const FIELDS_WITHOUT_ENTER = "input[data-live], [data-call=upload] input[list], [data-call=drop] input[list]";
+const STEPS = { arrowleft: -1, arrowright: 1 };
 
 export function listenForKeys() {
   window.addEventListener("keydown", (event) => {
@@ -31,5 +32,8 @@ function isShortcut(event) {
 function pressInMarkedItem(event) {
   // `code` is the key's place on the keyboard, so the keys work with a Korean layout too.
   const key = event.code.replace(/^(Key|Digit|Numpad)/, "").toLowerCase();
-  markItemInView()?.querySelector(`[data-key="${CSS.escape(key)}"]`)?.click();
+  const control = `[data-key="${CSS.escape(key)}"]`;
+  const pressed = markItemInView()?.querySelector(control) ?? document.querySelector(`.offer ${control}`);
+  if (key in STEPS) moveMark(STEPS[key]);
+  else pressed?.click();
 }

@@ -1,4 +1,5 @@
 // The items of a review queue: which of them the keys act on, and skipping.
+import { showSelection } from "./selection.js";
 import { settle } from "./settling.js";
 
 // An item is in view when this much of it shows, or, if it is very tall, when it fills this much of the window.
@@ -31,15 +32,25 @@ function isInView(item) {
   return showing >= SHARE_IN_VIEW * Math.min(height, window.innerHeight);
 }
 
+export function moveMark(steps) {
+  const items = [...document.querySelectorAll("#nabi .item")];
+  const next = items[items.indexOf(markItemInView()) + steps];
+  if (!next) return;
+  next.tabIndex = -1;
+  next.scrollIntoView({ block: "nearest" });
+  next.focus({ preventScroll: true });
+}
+
 export function skipItem(item) {
   skipped.add(identityOf(item));
   item.remove();
+  showSelection(document);
   markItemInView();
   settle(document.querySelector("#nabi"));
 }
 
 export function removeSkippedItems(root) {
-  for (const item of root.querySelectorAll(".item")) {
+  for (const item of root.querySelectorAll(".item, .offer")) {
     if (skipped.has(identityOf(item))) item.remove();
   }
 }

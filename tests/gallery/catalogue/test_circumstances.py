@@ -38,4 +38,4 @@ def test_a_visits_colony_can_be_corrected_but_only_to_one_that_exists(gallery):
 def test_photos_that_are_taken_apart_are_visits_of_their_own(gallery):
     ids = send(gallery, photo(1), photo(2))
     gallery.circumstances.take_apart(ids, OPERATOR)
-    assert len(gallery.review.pending()) == 2
+    assert len(gallery.inbox.page().groups) == 2

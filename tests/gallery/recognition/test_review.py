@@ -5,14 +5,7 @@ from gallery.store.entries import Action
 from gallery.store.history import changing
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, find, ids_of, populate, send
-
-
-def test_earlier_unknown_sightings_are_suggested_for_a_new_cat(gallery):
-    earlier = send(gallery, photo(1, shot=1))
-    send(gallery, photo(2))
-    gallery.labelling.name_new(send(gallery, photo(1)), "New", OPERATOR)
-    assert gallery.review.pending_like(find(gallery, "New")) == earlier
+from tests.support.galleries import enrol, ids_of, populate, send
 
 
 def test_a_planted_wrong_label_tops_the_suspects_until_a_curator_vouches(gallery):
@@ -31,11 +24,6 @@ def test_a_duplicate_tops_its_queue_until_it_is_told_apart(gallery):
     assert {(first := gallery.review.duplicates().pairs[0]).cat.id, first.other.id} == pair
     gallery.curation.tell_apart(*pair, OPERATOR)
     assert pair not in [{found.cat.id, found.other.id} for found in gallery.review.duplicates().pairs]
-
-
-def test_pending_sightings_are_grouped_by_cat(gallery):
-    ids = [send(gallery, photo(coat, shot=shot))[0] for shot, coat in enumerate((1, 2, 1, 1, 2))]
-    assert [[s.id for s in group] for group in gallery.review.pending()] == [[ids[0], *ids[2:4]], [ids[1], ids[4]]]
 
 
 def test_the_queues_work_where_every_cat_has_one_photo(gallery):

@@ -121,5 +121,5 @@ def test_a_camera_identifies_with_a_token_and_leaves_the_photo_for_review(galler
     assert answer["candidates"][0]["name"] == "Tom"
     assert answer["candidates"][0]["probability"] > 0.9
     assert answer["candidates"][0]["probability"] + answer["new_probability"] == pytest.approx(1, abs=0.001)
-    assert [[s.id for s in group] for group in gallery.review.pending()] == [answer["sightings"]]
+    assert [group.ids for group in gallery.inbox.page().groups] == [answer["sightings"]]
     assert camera.get("/picture/1/thumbnail").status_code == 401

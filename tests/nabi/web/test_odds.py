@@ -40,7 +40,9 @@ def test_a_probability_is_never_shown_as_certain(probability, shown):
 def test_each_cat_and_a_new_cat_have_a_probability(page_for, gallery):
     populate(gallery, 2)
     page = page_for(10)
-    assert chances(page)[:4] == ["over 99%", "under 1%", "over 99%", "under 1%"]
+    assert re.search(r'Cat 1(</b>)?\s*<b class="chance">over 99%', page)
+    assert re.search(r'[Nn]ew cat\s*<b class="chance">under 1%', page)
+    assert chances(page).count("under 1%") >= 2
     assert len(re.findall(r"cosine -?\d\.\d\d", page)) == 2
     assert "is likely, but" not in page
 

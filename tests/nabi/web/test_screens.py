@@ -42,11 +42,11 @@ def test_a_search_while_typing_counts_the_cats_that_it_leaves_out(site, gallery)
 def test_an_answer_and_pending_say_when_a_visit_is_too_long_to_show(site, gallery, monkeypatch):
     visit = "visit=" + "-".join(map(str, send(gallery, *(photo(1, shot=shot) for shot in range(4)))))
     assert "shows only" not in words(site, "page_answer", visit)
-    assert "not in these groups" not in words(site, "page_review")
+    assert "come next" not in words(site, "page_review")
     monkeypatch.setattr("nabi.web.pages.identify.MOST_SIGHTINGS_A_VISIT", 3)
-    monkeypatch.setattr("gallery.recognition.review.LARGEST_GROUP", 2)
+    monkeypatch.setattr("gallery.recognition.inbox.LARGEST_GROUP", 2)
     assert "shows only 3 of 4 photos" in words(site, "page_answer", visit)
-    assert "2 more are not in these groups" in words(site, "page_review")
+    assert "come next: 2" in words(site, "page_review")
 
 
 def test_a_split_says_when_it_does_not_offer_every_photo(site, gallery, monkeypatch):

@@ -1,0 +1,90 @@
+"""Review → Pending."""
+
+from playwright.sync_api import expect
+
+from gallery.store.roles import Role
+from tests.support.drawn import photo
+from tests.support.galleries import enrol, find, ids_of, send
+from tests.support.pages import go, key, press, sees
+
+
+def opened(sign_in, width=1280):
+    page = sign_in(Role.CURATOR, width=width)
+    go(page, "review")
+    return page, page.locator(".item")
+
+
+def card_of(page, sighting_ids):
+    return page.locator(".item", has=page.locator(f"[name=sighting][value='{sighting_ids[0]}']"))
+
+
+def test_one_key_names_a_new_cat_and_one_more_takes_its_other_visits(sign_in, gallery):
+    first = send(gallery, photo(10), photo(10, shot=1))
+    later = [send(gallery, photo(10, shot=shot))[0] for shot in (2, 3)]
+    send(gallery, photo(40))
+    page, cards = opened(sign_in)
+    key(page, "n")
+    sees(page, "Are these unnamed sightings Cat 1 too?")
+    key(page, "y")
+    expect(cards).to_have_count(1)
+    assert ids_of(gallery, find(gallery, "Cat 1")) == first + later
+    expect(page.locator(".offer")).to_have_count(0)
+
+
+def test_an_offer_can_be_passed_over_and_a_digit_never_takes_it(sign_in, gallery):
+    tom = enrol(gallery, "Tom", 10)
+    for shot in (2, 3, 4):
+        send(gallery, photo(10, shot=shot))
+    page, cards = opened(sign_in)
+    key(page, "1")
+    sees(page, "Tom too?")
+    key(page, "1")
+    expect(cards).to_have_count(1)
+    assert len(ids_of(gallery, tom)) == 4
+    press(page, "Not now")
+    expect(page.locator(".offer")).to_have_count(0)
+
+
+def test_the_loudest_button_is_the_likeliest_action(sign_in, gallery):
+    enrol(gallery, "Tom", 10)
+    known, stranger = send(gallery, photo(10, shot=5)), send(gallery, photo(40))
+    page, _ = opened(sign_in, width=390)
+    expect(card_of(page, known).locator(".primary")).to_contain_text("Tom")
+    expect(card_of(page, stranger).locator(".primary")).to_contain_text("New cat")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_choice_in_one_selected_visit_names_the_ticked_photos_of_all(sign_in, gallery):
+    one, other, unselected = (send(gallery, photo(coat), photo(coat, shot=1)) for coat in (10, 40, 70))
+    page, cards = opened(sign_in)
+    key(page, "a")
+    key(page, "ArrowRight")
+    key(page, "a")
+    card_of(page, other).locator(".tick input").last.uncheck()
+    expect(page.locator(".selection b")).to_have_text("3")
+    card_of(page, one).get_by_label("The new cat's name").fill("Patch")
+    page.keyboard.press("Enter")
+    expect(cards).to_have_count(2)
+    assert ids_of(gallery, find(gallery, "Patch")) == [*one, other[0]]
+    expect(page.locator(".selection")).to_be_hidden()
+    assert [group.ids for group in gallery.inbox.page().groups] == [other[1:], unselected]
+
+
+def test_empty_frames_go_in_one_tap_and_an_unticked_one_joins_the_inbox(sign_in, gallery, monkeypatch):
+    monkeypatch.setattr("nabi.web.pages.inbox.FRAMES_A_PAGE", 3)
+    frames = [send(gallery, photo(shot=shot))[0] for shot in range(5)]
+    page, cards = opened(sign_in)
+    press(page, "Frames with no cat: 5")
+    page.locator(".tick input").first.uncheck()
+    press(page, "Remove the other pages too")
+    sees(page, "Frames removed: 4.")
+    expect(cards).to_have_count(1)
+    assert [sighting.id for sighting in gallery.sightings.all()] == frames[:1]
+
+
+def test_any_page_can_be_chosen(sign_in, gallery, monkeypatch):
+    monkeypatch.setattr("gallery.recognition.inbox.GROUPS_A_PAGE", 1)
+    visits = [send(gallery, photo(coat)) for coat in (10, 40, 70, 100)]
+    page, _ = opened(sign_in)
+    page.get_by_label("Page").select_option("3")
+    expect(card_of(page, visits[3])).to_be_visible()
