@@ -15,12 +15,11 @@ from gallery.store.files import replacing, sha256
 from gallery.store.names import LONGEST_NAME, name_key
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from gallery.transfer.columns import CAT_COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS, SIGHTING_COLUMNS
+from gallery.transfer.columns import COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS
 from gallery.transfer.tables import Verbatim, write_table
 from gallery.transfer.transcripts import Summary, utterances, write_transcript
 from reid_core.errors import NabiError
 
-COLUMNS = ("file", "cat", *SIGHTING_COLUMNS, *CAT_COLUMNS)
 LIST_COLUMNS = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS, "cat_id")
 LEFT_OUT_FILE = "missing-photos.txt"
 Cells = dict[str, object]

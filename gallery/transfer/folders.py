@@ -4,11 +4,11 @@ Where a tree can be read in two ways, the reading that is easy to mend wins, wit
 and a pending photo can be named, but two cats read as one spoil every later answer.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
 
 from gallery.store.names import name_key
+from gallery.transfer.choices import FolderRole
 from gallery.transfer.folder_names import Kind, kind_of
 from reid_core.errors import NabiError
 
@@ -17,26 +17,34 @@ DEEPEST = 32  # folders below this depth share the role of those above
 LONGEST_MONTH = 31
 
 
-class Role(Enum):
-    CAT = auto()
-    COLONY = auto()
-    NEITHER = auto()
-
-
 @dataclass(frozen=True)
 class FolderReading:
-    roles: dict[Folder, Role] = field(default_factory=dict)  # a folder that is absent is NEITHER
+    roles: dict[Folder, FolderRole] = field(default_factory=dict)  # a folder that is absent is NEITHER
     remarks: list[tuple[Folder, NabiError]] = field(default_factory=list)
 
     def cat_folder(self, folder: Folder) -> Folder | None:
-        return next((above for above in lineage(folder) if self.roles.get(above) is Role.CAT), None)
+        """The nearest one at or above this folder, unless a person said that a folder on the way is no cat's."""
+        nearest = next((above for above in reversed(list(lineage(folder))) if above in self.roles), None)
+        return nearest if nearest and self.roles[nearest] is FolderRole.CAT else None
+
+    def is_left_out(self, folder: Folder) -> bool:
+        return any(self.roles.get(above) is FolderRole.LEFT_OUT for above in lineage(folder))
+
+    def with_roles(self, chosen: Mapping[Folder, FolderRole]) -> "FolderReading":
+        """A person's word goes before Nabi's reading of the folder. A cat takes in the folders below it."""
+        roles = dict(self.roles)
+        for folder, role in chosen.items():
+            if role is FolderRole.CAT:
+                roles = {other: kept for other, kept in roles.items() if folder not in lineage(other)}
+        remarks = [(folder, remark) for folder, remark in self.remarks if chosen.keys().isdisjoint(lineage(folder))]
+        return FolderReading(roles | dict(chosen), remarks)
 
     def cat(self, folder: Folder) -> str:
         cat_folder = self.cat_folder(folder)
         return cat_folder[-1] if cat_folder else ""
 
     def colony(self, folder: Folder) -> str:
-        return " / ".join(above[-1] for above in lineage(folder) if self.roles.get(above) is Role.COLONY)
+        return " / ".join(above[-1] for above in lineage(folder) if self.roles.get(above) is FolderRole.COLONY)
 
 
 @dataclass
@@ -130,7 +138,7 @@ def _read_top(top: Node, chosen: bool, reading: FolderReading) -> None:
     if top.kind is not Kind.NAME or top.named_below():
         _read_siblings(top.named_below(), reading)
     elif not kinds and not chosen:
-        reading.roles[top.path] = Role.CAT
+        reading.roles[top.path] = FolderRole.CAT
     elif kinds & {Kind.DATE, Kind.DESCRIPTION} and not kinds & {Kind.DEVICE, Kind.UNSORTED}:
         _take_whole(top, reading)
 
@@ -143,7 +151,7 @@ def _read_siblings(nodes: list[Node], reading: FolderReading) -> None:
     for node in nodes:
         inner = node.named_below()
         if _is_one_cat(node) and not _may_hold_others(node):
-            reading.roles[node.path] = Role.CAT
+            reading.roles[node.path] = FolderRole.CAT
         elif _is_one_cat(node) or (among_cats and node.kind is Kind.NAME):
             _take_whole(node, reading)
         elif stands_alone or not (inner or has_groups):
@@ -152,7 +160,7 @@ def _read_siblings(nodes: list[Node], reading: FolderReading) -> None:
                 reading.remarks.append((node.path, remark))
             _read_siblings(inner, reading)
         else:
-            reading.roles[node.path] = Role.COLONY
+            reading.roles[node.path] = FolderRole.COLONY
             remark = NabiError("“{name}” was taken as a colony, and the folders in it as its cats.", name=node.name)
             reading.remarks.append((node.path, remark))
             _read_siblings(inner, reading)
@@ -180,14 +188,14 @@ def _holds_several(node: Node) -> bool:
 
 
 def _take_whole(node: Node, reading: FolderReading) -> None:
-    reading.roles[node.path] = Role.CAT
+    reading.roles[node.path] = FolderRole.CAT
     remark = NabiError("“{name}” was taken as one cat, with all the folders in it.", name=node.name)
     reading.remarks.append((node.path, remark))
 
 
 def _remark_on_namesakes(reading: FolderReading) -> None:
     first: dict[tuple[str, str], Folder] = {}
-    for folder in [folder for folder, role in reading.roles.items() if role is Role.CAT]:
+    for folder in [folder for folder, role in reading.roles.items() if role is FolderRole.CAT]:
         other = first.setdefault((name_key(folder[-1]), name_key(reading.colony(folder))), folder)
         if other != folder:
             remark = NabiError(
@@ -204,5 +212,5 @@ def _remark_on_pending(root: Node, reading: FolderReading) -> None:
         if node.path not in in_use:
             remark = NabiError("“{name}” was not taken as a cat, so its photos are pending.", name=node.name)
             reading.remarks.append((node.path, remark))
-        elif reading.roles.get(node.path) is not Role.CAT:
+        elif reading.roles.get(node.path) is not FolderRole.CAT:
             waiting += node.children.values()

@@ -3,6 +3,7 @@
 Every file under a source is read by an item, read as a table, ignored, or skipped with its cause.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pathlib import Path, PureWindowsPath
 
 from gallery.store.names import name_key
 from gallery.transfer.archives import open_archive
+from gallery.transfer.choices import NOTHING_CHOSEN, Choices, FolderRole, SourceFolder, SourceTable
 from gallery.transfer.columns import CAT_COLUMNS, REQUIRED_COLUMNS, SIGHTING_COLUMNS
 from gallery.transfer.file_names import printable
 from gallery.transfer.folders import Folder, lineage, read_folders
@@ -44,6 +46,8 @@ class Source:
     ignored: list[str] = field(default_factory=list)  # litter and sidecars, which are no error
     skipped: list[tuple[str, NabiError]] = field(default_factory=list)
     remarks: list[tuple[str, NabiError]] = field(default_factory=list)
+    tables: list[SourceTable] = field(default_factory=list)
+    folders: list[SourceFolder] = field(default_factory=list)  # each before those in it
 
 
 def is_table(name: str) -> bool:
@@ -51,15 +55,15 @@ def is_table(name: str) -> bool:
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
+def open_source(path: Path, choices: Choices = NOTHING_CHOSEN) -> Iterator[Source]:
     """A path on this machine. A CSV that is given by its own name may name any file that the operator can read."""
     if not path.exists():
         raise NabiError("{path} does not exist.", path=printable(str(path)))
     name = name_on_disk(path.resolve().name if path.name in ("", "..") else path.name) or ""
     if path.is_dir():
-        yield Bundle(list_folder(path), top=name, root=path).read()
+        yield Bundle(list_folder(path), choices, top=name, root=path).read()
     elif path.suffix.lower() == ".zip":
-        with open_uploads({path.name: opener_of(path)}) as source:
+        with open_uploads({path.name: opener_of(path)}, choices) as source:
             yield source
     else:
         table = _read_table(read_path(path))
@@ -68,18 +72,18 @@ def open_source(path: Path) -> Iterator[Source]:
 
 
 @contextmanager
-def open_uploads(files: Mapping[str, Opener]) -> Iterator[Source]:
+def open_uploads(files: Mapping[str, Opener], choices: Choices = NOTHING_CHOSEN) -> Iterator[Source]:
     """One ZIP, or files that came together, by name. A CSV among them can name only the others."""
     entries = [Entry(printable(name), opener) for name, opener in files.items()]
     tops = {entry.path.partition("/")[0] for entry in entries}
     if len(tops) == 1 and all("/" in entry.path for entry in entries):
         inside = [Entry(entry.path.partition("/")[2], entry.opener) for entry in entries]
-        yield Bundle(inside, top=tops.pop()).read()
+        yield Bundle(inside, choices, top=tops.pop()).read()
     elif len(entries) == 1 and entries[0].path.lower().endswith(".zip"):
         with open_archive(entries[0].opener) as members:
-            yield Bundle(members).read()
+            yield Bundle(members, choices).read()
     else:
-        yield Bundle(entries).read()
+        yield Bundle(entries, choices).read()
 
 
 def unlabelled(files: Sequence[tuple[str, Opener]], colony: str) -> Source:
@@ -97,9 +101,12 @@ def unlabelled(files: Sequence[tuple[str, Opener]], colony: str) -> Source:
 class Bundle:
     """Files that came together. Their CSVs are read first, and the photos that those leave out by their folders."""
 
-    def __init__(self, entries: list[Entry], top: str | None = None, root: Path | None = None) -> None:
+    def __init__(
+        self, entries: list[Entry], choices: Choices, top: str | None = None, root: Path | None = None
+    ) -> None:
         """`top` is the name of the folder that was chosen, and `root` its place on this machine."""
         self.entries = entries
+        self.choices = choices
         self.top = () if top is None else (top,)
         self.named_files = NamedFiles([entry for entry in entries if not _holds_others(entry.path)], root)
         self.cats_by_row: dict[Entry, set[str]] = {}
@@ -155,15 +162,24 @@ class Bundle:
     def _add_by_folder(self, photos: list[Entry]) -> None:
         telling = [entry for entry in (*photos, *self.cats_by_row) if not entry.path.lower().endswith(DOCUMENTS)]
         reading = read_folders(map(self._folder, telling), chosen=bool(self.top) or self.has_table)
+        counts = Counter(above for entry in photos for above in lineage(self._folder(entry)))
+        chosen = {folder: FolderRole(role) for folder in counts if (role := self.choices.folders.get("/".join(folder)))}
+        reading = reading.with_roles(chosen)
         # A folder in which a CSV finds other cats is no cat's own.
         mixed = {
             reading.cat_folder(self._folder(entry))
             for entry, cats in self.cats_by_row.items()
             if cats - {"", name_key(reading.cat(self._folder(entry)))}
-        }
+        } - chosen.keys()
+        for folder in sorted(counts):
+            role = FolderRole.NEITHER if folder in mixed else reading.roles.get(folder, FolderRole.NEITHER)
+            self.source.folders.append(SourceFolder("/".join(folder), role, counts[folder]))
         concerned: set[Folder] = set()
         for entry in photos:
             folder = self._folder(entry)
+            if reading.is_left_out(folder):
+                self.source.ignored.append(entry.path)
+                continue
             cells = {"cat": "" if reading.cat_folder(folder) in mixed else reading.cat(folder)}
             if colony := reading.colony(folder):
                 cells["colony"] = colony
