@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, ndtri
 
 from reid_core.head import unit
 
 # The log odds that two photos show one cat, by the seconds between them. These and the next were chosen on `street`,
 # and on the phone sets with made-up times.
 GAPS = (10, 60, 120, 300, 1800)
-ODDS_AT_GAP = (3.0, 1.5, 0.5, -1.0, -5.0)
-ODDS_WITHOUT_TIME = -6.0
+ODDS_AT_GAP = (3.5, 1.75, 0.5, -1.25, -5.0)
+ODDS_WITHOUT_TIME = -8.0
 LIKELIEST_NEIGHBOUR = 0.4  # the most that being the next file says
 MOST_PAIRS_COUNTED = 9  # photos of one visit are near copies, so more pairs add no evidence
 
@@ -24,7 +24,12 @@ BURST_SECONDS = 20  # photos that follow each other this quickly nearly always s
 MOST_AT_ONE_TIME = 5  # more photos with one time mean a stopped clock, or the time of a download
 DAY_SECONDS = 24 * 60 * 60
 # What is assumed of cosines until a colony's own photos outweigh it.
-USUAL_SAME, USUAL_OTHER, USUAL_DEVIATION, USUAL_PAIRS = 0.4, 0.0, 0.15, 10
+USUAL_PAIRS = 10
+USUAL_DEVIATION = 0.15
+USUAL_SEPARATION = 4  # deviations between one cat's cosines and two cats'
+# Bounds for a handful of photos, where those that are far apart may all show one cat.
+HIGHEST_OTHER = 0.2
+DEVIATIONS = (0.07, 0.2)
 LEAST_SEPARATION = 0.1
 PHOTOS_TO_CENTRE = 20  # with this many, half of what they all have in common is taken away
 PAIRS_SAMPLED = 5000
@@ -77,33 +82,33 @@ def _trusted(seconds: np.ndarray) -> np.ndarray:
 
 
 def _measure(vectors: np.ndarray, seconds: np.ndarray) -> Cosines:
-    """Photos of a burst stand for one cat, and photos that are far apart for two."""
-    by_time = np.argsort(seconds)
-    in_burst = np.diff(seconds[by_time]) <= BURST_SECONDS
-    same, same_variance = _blended(_with_next(vectors[by_time])[in_burst], USUAL_SAME)
-    one, other = np.random.default_rng(0).integers(len(vectors), size=(2, min(PAIRS_SAMPLED, len(vectors) ** 2 // 2)))
+    """Photos of a burst stand for one cat. Those that are far apart stand for two, though a few of them show one."""
+    one, other = np.random.default_rng(0).integers(len(vectors), size=(2, min(PAIRS_SAMPLED, len(vectors) ** 2)))
     is_far = (one != other) & ~(np.abs(seconds[one] - seconds[other]) <= GAPS[-1])
-    far_cosines = np.einsum("ne,ne->n", vectors[one[is_far]], vectors[other[is_far]])
-    others, other_variance = _blended(far_cosines, USUAL_OTHER)
-    # Among a few photos, those that are far apart may well be one cat.
-    others = min(others, same - LEAST_SEPARATION, USUAL_SAME / 2)
-    return Cosines(same, others, (same_variance + other_variance) / 2)
+    usual = USUAL_DEVIATION * ndtri(np.linspace(0, 1, USUAL_PAIRS + 2)[1:-1])
+    far = np.concatenate([np.einsum("ne,ne->n", vectors[one[is_far]], vectors[other[is_far]]), usual])
+    low, middle, high = np.percentile(far, [25, 50, 75])
+    others = min(float(middle), HIGHEST_OTHER)
+    deviation = float(np.clip((high - low) / (2 * ndtri(0.75)), *DEVIATIONS))  # as if they were normal
+
+    by_time = np.argsort(seconds)
+    bursts = _with_next(vectors[by_time])[np.diff(seconds[by_time]) <= BURST_SECONDS]
+    same = max(_blended_mean(bursts, others + USUAL_SEPARATION * deviation), others + LEAST_SEPARATION)
+    same_variance = _blended_mean(np.square(bursts - same), deviation**2)
+    return Cosines(same, others, (same_variance + deviation**2) / 2)
 
 
 def _with_next(vectors: np.ndarray) -> np.ndarray:
     return np.einsum("ne,ne->n", vectors[:-1], vectors[1:])
 
 
-def _blended(cosines: np.ndarray, usual_mean: float) -> tuple[float, float]:
-    """The mean and the variance."""
-    count = len(cosines) + USUAL_PAIRS
-    mean = (cosines.sum() + USUAL_PAIRS * usual_mean) / count
-    return float(mean), float((np.square(cosines - mean).sum() + USUAL_PAIRS * USUAL_DEVIATION**2) / count)
+def _blended_mean(values: np.ndarray, usual: float) -> float:
+    return float((values.sum() + USUAL_PAIRS * usual) / (len(values) + USUAL_PAIRS))
 
 
 def _neighbour_odds(undated: np.ndarray, cosines: Cosines) -> float:
     """The log odds that the next file shows the same cat. On a camera's card it often does, and in a heap not."""
-    mean, _ = _blended(_with_next(undated), cosines.other)
+    mean = _blended_mean(_with_next(undated), cosines.other)
     share = (mean - cosines.other) / (cosines.same - cosines.other)
     return max(ODDS_WITHOUT_TIME, float(logit(np.clip(share, 0, LIKELIEST_NEIGHBOUR))))
 
