@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -21,9 +22,10 @@ LARGEST_GROUP = 48  # photos that are shown of one visit; the rest take their pl
 PHOTOS_ASKED = 5  # of a group
 OWN_PHOTOS_SEARCHED = 50
 PHOTOS_SEARCHED_FURTHER = 60  # the unnamed photos nearest to a cat, whose visits are then judged
-MOST_OFFERED = 8
+VISITS_JUDGED = 16
+PHOTOS_OFFERED = 20  # no further group is added to this many, so that all can be seen at a glance
 LEAST_OFFERED = 0.15  # probability
-LEAST_PROPOSED = 2 / 3  # an offer that is this probable comes ticked
+LEAST_PROPOSED = 0.5  # an offer that is this probable comes ticked
 
 # Each visit that has unnamed photos. One that waits for a curator's word is never set aside.
 UNNAMED_VISITS = f"""
@@ -127,11 +129,13 @@ class Inbox:
         visits = self.visits.existing(list(dict.fromkeys(sighting.visit_id for sighting in nearest)))
         open_to_it = [visit for visit in visits if not _was_told_from(visit, cat_id)]
         offers = []
-        for group in self._groups(open_to_it[: 2 * MOST_OFFERED]):
+        for group in self._groups(open_to_it[:VISITS_JUDGED]):
             first = next(iter(group.answer.candidates), None)
             if first and first.cat.id == cat_id and (first.probability is None or first.probability >= LEAST_OFFERED):
                 offers.append(Offer(group, first.probability))
-        return sorted(offers, key=lambda offer: -(offer.probability or 0))[:MOST_OFFERED]
+        offers.sort(key=lambda offer: -(offer.probability or 0))
+        photos_before = accumulate((len(offer.group.sightings) for offer in offers), initial=0)
+        return [offer for offer, photos in zip(offers, photos_before, strict=False) if photos < PHOTOS_OFFERED]
 
     def _nearest(self, cat_id: int) -> list[int]:
         """Unnamed sightings, the most like the cat first."""

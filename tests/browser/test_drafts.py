@@ -33,7 +33,7 @@ def test_unticks_text_folds_and_scroll_survive_a_visit_to_another_screen(sign_in
     expect(groups.last.get_by_label(NAME)).to_have_value("Half")
     expect(groups.last.get_by_label("Search by name")).to_be_visible()
     assert [tick.is_checked() for tick in page.locator(".tick input").all()] == [True] * 6 + [False, True]
-    assert scroll > 500
+    assert scroll > 400
     assert page.evaluate("scrollY") == pytest.approx(scroll, abs=1)  # the browser rounds to whole pixels
 
 

@@ -58,7 +58,7 @@ def test_a_choice_in_one_selected_visit_names_the_ticked_photos_of_all(sign_in, 
     one, other, unselected = (send(gallery, photo(coat), photo(coat, shot=1)) for coat in (10, 40, 70))
     page, cards = opened(sign_in)
     key(page, "a")
-    key(page, "ArrowRight")
+    key(page, "j")
     key(page, "a")
     card_of(page, other).locator(".tick input").last.uncheck()
     expect(page.locator(".selection b")).to_have_text("3")

@@ -4,7 +4,7 @@ import { TYPING_FIELDS } from "./settling.js";
 
 // In these fields, Enter would press the form's first button, which is some other cat, or would send no photos.
 const FIELDS_WITHOUT_ENTER = "input[data-live], [data-call=upload] input[list], [data-call=drop] input[list]";
-const STEPS = { arrowleft: -1, arrowright: 1 };
+const STEPS = { j: 1, k: -1 };
 
 export function listenForKeys() {
   window.addEventListener("keydown", (event) => {

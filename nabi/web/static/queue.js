@@ -28,8 +28,13 @@ export function markItemInView() {
 
 function isInView(item) {
   const { top, bottom, height } = item.getBoundingClientRect();
-  const showing = Math.min(bottom, window.innerHeight) - Math.max(top, 0);
+  const showing = Math.min(bottom, window.innerHeight) - Math.max(top, coveredDownTo());
   return showing >= SHARE_IN_VIEW * Math.min(height, window.innerHeight);
+}
+
+// An offer stays at the top of the window, over the items.
+function coveredDownTo() {
+  return document.querySelector(".offer.on-top")?.getBoundingClientRect().bottom ?? 0;
 }
 
 export function moveMark(steps) {
@@ -37,7 +42,7 @@ export function moveMark(steps) {
   const next = items[items.indexOf(markItemInView()) + steps];
   if (!next) return;
   next.tabIndex = -1;
-  next.scrollIntoView({ block: "nearest" });
+  next.scrollIntoView({ block: "center" });
   next.focus({ preventScroll: true });
 }
 
