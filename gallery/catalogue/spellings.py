@@ -5,6 +5,7 @@ A cell is understood whole or not at all: "not spayed yet?" must never be read b
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 from gallery.store.names import name_key
 
@@ -13,6 +14,7 @@ NOT_KNOWN = (
     "na, n/a, n.a, #n/a, <na>, nan, null, undefined, tbd, tba, tbc, unknown, unk, not known, unsure, "
     "not sure, don't know, dont know, unnamed, no name, nameless, untitled, unidentified, unlabeled, unlabelled, "
     "unknown cat, not applicable, blank, empty, #value!, #ref!, #name?, #null!, #div/0!, #num!, "
+    "#spill!, #calc!, "
     "모름, 몰라, 몰라요, 모르겠음, 미상, 이름 없음, 이름 모름, 이름 미정, 무명, 미정, 불명, 미확인, 확인 불가, "
     "확인 필요, 알 수 없음, 해당 없음, 정보 없음"
 )
@@ -71,8 +73,8 @@ SAME = {
 # Words that mean the value and something more, which is worth a note.
 MORE = {
     "sex": {
-        "female": "spayed female, female spayed, intact female, fs, sf, 중성화 암컷, 암컷 중성화",
-        "male": "neutered male, male neutered, intact male, mn, 중성화 수컷, 수컷 중성화",
+        "female": "fs, sf, f/s, fn, f/n",
+        "male": "mn, nm, m/n",
     },
     "age": {"kitten": "newborn, 젖먹이, 꼬물이", "young": "young adult"},
     "neutered": {"no": f"{PLANNED}, 중성화 예정, 수술 예정, tnr 예정, 포획 예정, 중성화 필요"},
@@ -94,6 +96,7 @@ AGE_BELOW_MONTHS = {"kitten": 6, "young": 24, "adult": 120, "senior": 360}
 AGE_HEDGES = re.compile(r"^(about|around|approx\.?|~|약|만|생후|추정)+|(old|령|쯤|정도|가량|추정|\(추정\))+$")
 AGE_PART = re.compile(r"(?P<least>\d{1,3}(?:\.\d+)?)(?:[-~–](?P<most>\d{1,3}(?:\.\d+)?))?(?P<unit>[^\d.]+)")
 REMARK = re.compile(r"(?P<answer>[^(]+)\((?P<remark>[\d\-./년월일]+)\)")  # a date after the answer: "완료 (2023-05)"
+YEAR_OR_MONTH = re.compile(r"(?P<year>20\d\d)(?:년|[-./년](?P<month>0?[1-9]|1[0-2])월?)?")
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,8 @@ def _readings(detail: str) -> dict[str, Reading]:
 
 _PLACEHOLDERS = _keys(NOT_KNOWN) | _keys(NOTHING)
 _READINGS = {detail: _readings(detail) for detail in SAME}
+# Beside a sex, a bare "no" or "done" does not say what it answers.
+_NEUTERING_WORDS = _READINGS["neutered"].keys() - _keys(f"{DONE}, {NOT_DONE}, {PLANNED}")
 _UNIT_MONTHS = {unit: months for months, units in MONTHS_IN.items() for unit in _keys(units)}
 
 
@@ -145,6 +150,15 @@ def adds_to_choice(detail: str, text: str) -> bool:
     return reading is not None and reading.says_more
 
 
+def neutering_in_sex(text: str) -> str | None:
+    """What the likes of "spayed female", "MN" or "수컷(중성화)" say about neutering."""
+    key = _key(text)
+    if key in _READINGS["sex"]:
+        return "yes" if _READINGS["sex"][key].says_more else None  # a vet's abbreviation
+    both = _sex_and_neutering(key)
+    return both[1] if both else None
+
+
 def is_spoilt_number(text: str) -> bool:
     """Whether a spreadsheet has rounded a long number, such as a microchip's, to the likes of 9.85112E+14."""
     return bool(SPOILT_NUMBER.fullmatch(_key(text)))
@@ -156,7 +170,21 @@ def _read(detail: str, key: str) -> Reading | None:
         return readings[key]
     if (dated := REMARK.fullmatch(key)) and dated["answer"] in readings:
         return Reading(readings[dated["answer"]].value, True)
+    if detail == "sex" and (both := _sex_and_neutering(key)):
+        return Reading(both[0], True)
+    if detail in ("neutered", "vaccinated") and (when := YEAR_OR_MONTH.fullmatch(key)):
+        today = date.today()
+        is_over = (int(when["year"]), int(when["month"] or 12)) < (today.year, today.month)
+        return Reading("yes", True) if is_over else None
     return _read_age(key) if detail == "age" else None
+
+
+def _sex_and_neutering(key: str) -> tuple[str, str] | None:
+    for word, sex in _READINGS["sex"].items():
+        for rest in (key.removeprefix(word), key.removesuffix(word)):
+            if rest != key and (neutering := rest.strip("()/,-")) in _NEUTERING_WORDS:
+                return sex.value, _READINGS["neutered"][neutering].value
+    return None
 
 
 def _read_age(key: str) -> Reading | None:

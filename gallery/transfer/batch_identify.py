@@ -12,8 +12,7 @@ from gallery.store.names import name_key
 from gallery.transfer.cells import known_text
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.reading import read_beside, read_path
-from gallery.transfer.sources import is_table
-from gallery.transfer.tables import read_table
+from gallery.transfer.rosters import is_table, read_photo_list
 from reid_core.errors import NabiError
 
 
@@ -65,7 +64,7 @@ def _photos_in(sources: Sequence[str]) -> Iterator[AskedPhoto]:
             yield AskedPhoto(source, source, partial(read_path, path))
             continue
         photos = []
-        for line in read_table(read_path(path), ["file"], ["colony", "visit", "cat"]).lines:
+        for line in read_photo_list(source, read_path(path)):
             file = line.cells["file"]
             colony, visit, cat = (known_text(line.cells[column]) for column in ("colony", "visit", "cat"))
             photos.append(AskedPhoto(source, file, partial(read_beside, path, file), colony, visit, cat))

@@ -9,7 +9,7 @@ from gallery.transfer.tables import Verbatim
 from reid_core.errors import NabiError
 
 T = TypeVar("T")
-LONGEST_KEPT = 1000  # characters of an odd cell that go into the notes
+LONGEST_KEPT = 10_000  # characters of an odd cell that go into the notes
 
 
 def known_text(cell: str) -> str:
@@ -20,8 +20,9 @@ def known_text(cell: str) -> str:
 
 
 class Cells:
-    def __init__(self, given: Mapping[str, str]) -> None:
+    def __init__(self, given: Mapping[str, str], headers: Mapping[str, str]) -> None:
         self.given = given
+        self.headers = headers
         self.causes: list[NabiError] = []
         self.odd: list[str] = []  # the columns that were not understood
         self.kept: dict[str, str] = {}  # by column, a line for the notes
@@ -47,16 +48,25 @@ class Cells:
             return parse(self[column])
         except NabiError as cause:
             self.keep(column)
-            self.odd.append(column)
+            self.odd.append(self.header(column))
             self.causes.append(cause)
             return None
 
     def keep(self, column: str) -> None:
-        self.kept[column] = f"{column}: {tidy_text(self[column][:LONGEST_KEPT])}"
+        self.kept[column] = self.note(self.header(column), self[column])
+
+    def header(self, column: str) -> str:
+        return self.headers.get(column, column)
+
+    def note(self, header: str, cell: str) -> str:
+        return f"{header}: {self._within(LONGEST_KEPT, header, cell)}"
 
     def text(self, column: str) -> str | None:
-        if len(self[column]) > LONGEST_TEXT:
+        return self._within(LONGEST_TEXT, self.header(column), self[column])
+
+    def _within(self, limit: int, header: str, cell: str) -> str | None:
+        if len(cell) > limit:
             self.causes.append(
-                NabiError("Its {column} was cut to the limit of {limit} characters.", column=column, limit=LONGEST_TEXT)
+                NabiError("Its {column} was cut to the limit of {limit} characters.", column=header, limit=limit)
             )
-        return tidy_text(self[column][:LONGEST_TEXT])
+        return tidy_text(cell[:limit])

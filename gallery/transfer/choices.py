@@ -49,8 +49,8 @@ class SourceTable:
 
     @property
     def is_read(self) -> bool:
-        """A table that names neither cats nor files gives no rows."""
-        return any(one.column in ("cat", "file") for one in self.columns)
+        """A table that has no column of names gives no rows."""
+        return any(one.column == "cat" for one in self.columns)
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from gallery.store.files import replacing, sha256
 from gallery.store.names import LONGEST_NAME, name_key
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from gallery.transfer.columns import COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS
+from gallery.transfer.columns import COLUMNS, COUNTED_COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS
 from gallery.transfer.tables import Verbatim, write_table
 from gallery.transfer.transcripts import Summary, utterances, write_transcript
 from reid_core.errors import NabiError
 
-LIST_COLUMNS = ("cat", "other_names", "colony", "last_seen", "sightings", *DETAILS, "cat_id")
+LIST_COLUMNS = ("cat", "other_names", "colony", *COUNTED_COLUMNS, *DETAILS, "cat_id")
 LEFT_OUT_FILE = "missing-photos.txt"
 Cells = dict[str, object]
 

@@ -43,8 +43,11 @@ class FolderReading:
         cat_folder = self.cat_folder(folder)
         return cat_folder[-1] if cat_folder else ""
 
+    def colonies(self, folder: Folder) -> list[str]:
+        return [above[-1] for above in lineage(folder) if self.roles.get(above) is FolderRole.COLONY]
+
     def colony(self, folder: Folder) -> str:
-        return " / ".join(above[-1] for above in lineage(folder) if self.roles.get(above) is FolderRole.COLONY)
+        return " / ".join(self.colonies(folder))
 
 
 @dataclass

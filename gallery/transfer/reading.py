@@ -51,7 +51,11 @@ def read_path(path: Path) -> bytes:
 
 
 def read_beside(table: Path, cell: str) -> bytes:
-    """The file that a CSV's cell names, whichever system wrote the cell."""
+    return read_bytes(lambda: path_beside(table, cell).open("rb"))
+
+
+def path_beside(table: Path, cell: str) -> Path:
+    """The file that a table's cell names, whichever system wrote the cell."""
     spellings = [cell, *(normalize(form, cell.replace("\\", "/")) for form in ("NFC", "NFD"))]
     paths = [table.parent / spelling for spelling in spellings]
-    return read_bytes(lambda: next((path for path in paths if path.exists()), paths[0]).open("rb"))
+    return next((path for path in paths if path.exists()), paths[0])

@@ -1,7 +1,8 @@
 """One row of an import, with its cells read."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,8 +15,10 @@ from gallery.catalogue.spellings import adds_to_choice, is_spoilt_number, read_c
 from gallery.store.clock import Clock
 from gallery.store.names import name_key, tidy_name
 from gallery.transfer.cells import Cells, known_text
-from gallery.transfer.columns import NO_HOME, NO_WORDS
-from gallery.transfer.sources import Item
+from gallery.transfer.columns import NO_HOME, NO_WORDS, SIGHTING_COLUMNS
+from gallery.transfer.header_words import DATE_OF
+from gallery.transfer.implied import implied_cells
+from gallery.transfer.items import Item
 from gallery.transfer.tables import Verbatim
 from gallery.transfer.transcripts import Summary, Utterance, read_transcript
 from reid_core.box import Box
@@ -52,12 +55,23 @@ class Row:
 
 
 def read_rows(items: Sequence[Item], clock: Clock) -> list[Row]:
-    day_first = day_comes_first(item.cells.get(column, "") for item in items for column in (*MOMENTS, *DATES))
-    return [_row(item, clock, day_first) for item in items]
+    dated = (*MOMENTS, *DATES, *DATE_OF)
+    day_first = day_comes_first(item.cells.get(column, "") for item in items for column in dated)
+    values = defaultdict(set)
+    for item in items:
+        for header, cell in item.extras.items():
+            values[_cat_in_table(item), header].add(cell)
+    varying = {key for key, cells in values.items() if len(cells) > 1}
+    return [_row(item, clock, day_first, varying) for item in items]
 
 
-def _row(item: Item, clock: Clock, day_first: bool | None) -> Row:
-    cells = Cells(item.cells)
+def _cat_in_table(item: Item) -> Hashable:
+    return item.table, name_key(item.cells.get("cat", "")), name_key(item.cells.get("colony", ""))
+
+
+def _row(item: Item, clock: Clock, day_first: bool | None, varying: Collection[tuple[Hashable, str]]) -> Row:
+    """`varying` has the unmapped headers under which one cat's rows differ, which are therefore about its visits."""
+    cells = Cells({**item.cells, **implied_cells(item.cells, item.headers, day_first)}, item.headers)
     cat = cells.read("cat", tidy_name) or ""
     colony = cells.read("colony", tidy_name) or ""
     home = "" if cells["home_colony"] == NO_HOME else cells.read("home_colony", tidy_name) or colony or None
@@ -78,7 +92,17 @@ def _row(item: Item, clock: Clock, day_first: bool | None) -> Row:
         # Whoever names the photo should see what the row knew of its cat.
         for name in filter(details.get, DETAILS):
             cells.keep(name)
+    elif item.read is None:
+        for column in SIGHTING_COLUMNS:
+            if column != "colony" and known_text(cells[column]):
+                cells.keep(column)
     for_cat = [column for column in cells.kept if cat and (column in ABOUT_THE_CAT or item.read is None)]
+    cat_notes = [cells.kept[column] for column in for_cat]
+    visit_notes = [line for column, line in cells.kept.items() if column not in for_cat]
+    for header, cell in item.extras.items():
+        if known_text(cell) or read_choice("neutered", cell):  # "없음" is an answer
+            is_of_cat = cat and (item.read is None or (_cat_in_table(item), header) not in varying)
+            (cat_notes if is_of_cat else visit_notes).append(cells.note(header, cell))
     return Row(
         item=item,
         cat=cat,
@@ -94,8 +118,8 @@ def _row(item: Item, clock: Clock, day_first: bool | None) -> Row:
         written_time=_written_time(cells["taken_at"], day_first),
         summary=summary,
         transcript=transcript,
-        cat_notes=[cells.kept[column] for column in for_cat],
-        visit_notes=[line for column, line in cells.kept.items() if column not in for_cat],
+        cat_notes=cat_notes,
+        visit_notes=visit_notes,
         remarks=cells.remarks,
     )
 

@@ -1,57 +1,34 @@
-"""Where an import's rows come from: a folder, a ZIP or a CSV.
+"""Where an import's rows come from: a folder, a ZIP, a CSV or a workbook.
 
 Every file under a source is read by an item, read as a table, ignored, or skipped with its cause.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from gallery.store.names import name_key
 from gallery.transfer.archives import open_archive
-from gallery.transfer.choices import NOTHING_CHOSEN, Choices, FolderRole, SourceFolder, SourceTable
-from gallery.transfer.columns import CAT_COLUMNS, REQUIRED_COLUMNS, SIGHTING_COLUMNS
+from gallery.transfer.choices import NOTHING_CHOSEN, Choices, FolderRole, SourceFolder
 from gallery.transfer.file_names import printable
 from gallery.transfer.folders import Folder, lineage, read_folders
+from gallery.transfer.items import Item, Source
 from gallery.transfer.listing import list_folder, name_on_disk
 from gallery.transfer.litter import is_litter
-from gallery.transfer.named_files import NamedFiles
-from gallery.transfer.reading import Entry, Opener, opener_of, read_beside, read_bytes, read_path
-from gallery.transfer.tables import Line, NoHeader, Table, read_table
+from gallery.transfer.named_files import NamedFiles, PhotosAmong, PhotosBeside
+from gallery.transfer.reading import Entry, Opener, opener_of, read_bytes, read_path
+from gallery.transfer.roster_folders import RosterCats
+from gallery.transfer.rosters import is_table, read_rosters
+from gallery.transfer.sheet_tables import Table
+from gallery.transfer.subjects import Setting
+from gallery.transfer.table_items import Photos, add_table
 from reid_core.errors import NabiError
 
 ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz", ".egg", ".alz")
 # The decoder names these as no photos. They must not make their folder look like a cat's.
-DOCUMENTS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".hwp", ".hwpx", ".rtf", ".odt", ".ods")
-
-
-@dataclass(frozen=True)
-class Item:
-    """One row to import: its cells, and the way to its photo."""
-
-    label: str
-    cells: Mapping[str, str]
-    read: Callable[[], bytes] | None  # None for a cat that has no photo
-    file_name: str = ""  # the photo's own name, which may hold its date
-    table: str = ""  # the CSV that the row is from
-
-
-@dataclass(frozen=True)
-class Source:
-    items: list[Item]
-    unknown_columns: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)  # litter and sidecars, which are no error
-    skipped: list[tuple[str, NabiError]] = field(default_factory=list)
-    remarks: list[tuple[str, NabiError]] = field(default_factory=list)
-    tables: list[SourceTable] = field(default_factory=list)
-    folders: list[SourceFolder] = field(default_factory=list)  # each before those in it
-
-
-def is_table(name: str) -> bool:
-    return name.lower().endswith((".csv", ".tsv"))
+DOCUMENTS = (".pdf", ".doc", ".docx", ".ppt", ".pptx", ".hwp", ".hwpx", ".rtf", ".odt")
 
 
 @contextmanager
@@ -66,9 +43,10 @@ def open_source(path: Path, choices: Choices = NOTHING_CHOSEN) -> Iterator[Sourc
         with open_uploads({path.name: opener_of(path)}, choices) as source:
             yield source
     else:
-        table = _read_table(read_path(path))
-        items = [_row(name, line, partial(read_beside, path, line.cells["file"])) for line in table.lines]
-        yield Source(items, table.unknown_columns)
+        source = Source([])
+        if refusal := _add_tables(source, read_rosters(name, read_path(path), choices), PhotosBeside(path)):
+            raise refusal
+        yield source
 
 
 @contextmanager
@@ -99,7 +77,7 @@ def unlabelled(files: Sequence[tuple[str, Opener]], colony: str) -> Source:
 
 
 class Bundle:
-    """Files that came together. Their CSVs are read first, and the photos that those leave out by their folders."""
+    """Files that came together. Their tables are read first, and the photos that those leave out by their folders."""
 
     def __init__(
         self, entries: list[Entry], choices: Choices, top: str | None = None, root: Path | None = None
@@ -110,13 +88,14 @@ class Bundle:
         self.top = () if top is None else (top,)
         self.named_files = NamedFiles([entry for entry in entries if not _holds_others(entry.path)], root)
         self.cats_by_row: dict[Entry, set[str]] = {}
-        self.has_table = False
+        self.tables: list[Table] = []  # those that are read
         self.source = Source([])
 
     def read(self) -> Source:
         tables = [entry for entry in self.entries if is_table(entry.path) and not is_litter(entry.path)]
+        folder_keys = {name_key(name) for entry in self.entries for name in entry.path.split("/")[:-1]}
         for table in tables:
-            self._add_table(table)
+            self._add_table(table, Setting(len(self.entries) == 1, folder_keys))
         done = {*tables, *self.cats_by_row}
         photos = []
         for entry in self.entries:
@@ -133,59 +112,50 @@ class Bundle:
         self._add_by_folder(photos)
         return self.source
 
-    def _add_table(self, entry: Entry) -> None:
+    def _add_table(self, entry: Entry, setting: Setting) -> None:
         try:
-            table = _read_table(entry.read())
+            tables = read_rosters(entry.path, entry.read(), self.choices, setting)
         except NabiError as error:
             if len(self.entries) == 1:
                 raise
-            if isinstance(error, NoHeader):
-                self.source.ignored.append(entry.path)
-                self.source.remarks.append((entry.path, error))
-            else:
-                self.source.skipped.append((entry.path, error))
+            self.source.skipped.append((entry.path, error))
             return
-        self.has_table = True
-        unknown = self.source.unknown_columns
-        unknown += [column for column in table.unknown_columns if column not in unknown]
-        for line in table.lines:
-            self.source.items.append(_row(entry.path, line, self._reader(entry.path, line)))
-
-    def _reader(self, table: str, line: Line) -> Callable[[], bytes]:
-        try:
-            entry = self.named_files.find(table, line.cells["file"])
-        except NabiError as error:
-            return partial(_refuse, error)
-        self.cats_by_row.setdefault(entry, set()).add(name_key(line.cells["cat"]))
-        return entry.read
+        refusal = _add_tables(self.source, tables, PhotosAmong(self.named_files, entry.path, self.cats_by_row))
+        self.tables += [table for table in tables if not table.refusal]
+        if refusal and setting.is_alone:
+            self.source.skipped.append((entry.path, refusal))
+        elif refusal:
+            self.source.ignored.append(entry.path)
+            self.source.remarks.append((entry.path, refusal))
 
     def _add_by_folder(self, photos: list[Entry]) -> None:
         telling = [entry for entry in (*photos, *self.cats_by_row) if not entry.path.lower().endswith(DOCUMENTS)]
-        reading = read_folders(map(self._folder, telling), chosen=bool(self.top) or self.has_table)
+        reading = read_folders(map(self._folder, telling), chosen=bool(self.top or self.tables))
         counts = Counter(above for entry in photos for above in lineage(self._folder(entry)))
         chosen = {folder: FolderRole(role) for folder in counts if (role := self.choices.folders.get("/".join(folder)))}
-        reading = reading.with_roles(chosen)
+        roster = RosterCats(line.cells for table in self.tables if not table.is_own for line in table.lines())
+        reading = roster.applied_to(reading, counts).with_roles(chosen)
         # A folder in which a CSV finds other cats is no cat's own.
         mixed = {
             reading.cat_folder(self._folder(entry))
             for entry, cats in self.cats_by_row.items()
-            if cats - {"", name_key(reading.cat(self._folder(entry)))}
+            if cats - {"", name_key(roster.cells(reading.cat(self._folder(entry)), [])["cat"])}
         } - chosen.keys()
         for folder in sorted(counts):
             role = FolderRole.NEITHER if folder in mixed else reading.roles.get(folder, FolderRole.NEITHER)
             self.source.folders.append(SourceFolder("/".join(folder), role, counts[folder]))
+        lists_photos = any(table.is_own for table in self.tables)
         concerned: set[Folder] = set()
         for entry in photos:
             folder = self._folder(entry)
             if reading.is_left_out(folder):
                 self.source.ignored.append(entry.path)
                 continue
-            cells = {"cat": "" if reading.cat_folder(folder) in mixed else reading.cat(folder)}
-            if colony := reading.colony(folder):
-                cells["colony"] = colony
+            cat = "" if reading.cat_folder(folder) in mixed else reading.cat(folder)
+            cells = roster.cells(cat, reading.colonies(folder))
             self.source.items.append(Item(entry.path, cells, entry.read, _file_name(entry.path)))
             concerned.update(lineage(folder))
-            if self.has_table:
+            if lists_photos:
                 remark = NabiError("No CSV names this file, so it was read by its folder.")
                 self.source.remarks.append((entry.path, remark))
         for folder, remark in reading.remarks:
@@ -204,15 +174,16 @@ def _file_name(path: str) -> str:
     return PureWindowsPath(path).name  # which knows both kinds of slash
 
 
-def _refuse(error: NabiError) -> bytes:
-    raise error
-
-
-def _read_table(data: bytes) -> Table:
-    return read_table(data, REQUIRED_COLUMNS, (*SIGHTING_COLUMNS, *CAT_COLUMNS))
-
-
-def _row(table: str, line: Line, read: Callable[[], bytes]) -> Item:
-    if file := line.cells["file"]:
-        return Item(f"{file} (line {line.number})", line.cells, read, _file_name(file), table)
-    return Item(f"line {line.number}", line.cells, None, table=table)
+def _add_tables(source: Source, tables: list[Table], photos: Photos) -> NabiError | None:
+    """Returns the cause, if none of a file's tables is read."""
+    source.tables.extend(table.summary() for table in tables)
+    refusals = [(table.name, table.refusal) for table in tables if table.refusal]
+    if len(refusals) == len(tables):
+        source.remarks.extend(refusals[1:])
+        return refusals[0][1]
+    source.remarks.extend(refusals)
+    for table in tables:
+        source.remarks.extend(table.remarks)
+        if not table.refusal:
+            add_table(source, table, photos)
+    return None

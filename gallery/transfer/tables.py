@@ -3,56 +3,30 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from charset_normalizer import from_bytes
 
 from gallery.catalogue.spellings import is_placeholder
-from gallery.store.names import name_key
+from gallery.transfer.asides import is_total
+from gallery.transfer.headers import HEADER_WITHIN, header_index, likeness_to_header
+from gallery.transfer.sheets import Sheet, SheetRow
+from reid_core.decoding import MAX_BYTES
 from reid_core.errors import NabiError
 
-MAX_TABLE_MEGABYTES = 50
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+HEAD_CHARACTERS = 100_000  # in which the header is looked for
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 30  # lines
-LONGEST_HEADER = 9999  # characters
 # What a spreadsheet would run as a formula or rewrite as a number, and text that starts with the guard itself.
 NEEDS_GUARD = re.compile(r"'*([=+\-@\t\r＝＋－＠]|0\d+$|\d{12,}$)")
-csv.field_size_limit(MAX_TABLE_MEGABYTES * 2**20)  # by default, one long note would refuse the whole file
-
-
-class NoHeader(NabiError):
-    """The file is a table of something else."""
-
-    def __init__(self, required: Sequence[str]) -> None:
-        super().__init__("The CSV has no header line with the columns {columns}.", columns=", ".join(required))
+csv.field_size_limit(MAX_BYTES)  # by default, one long note would refuse the whole file
 
 
 class Verbatim(str):
     """Text that means just what it says: a cat that is really named NA, and not a placeholder."""
 
     __slots__ = ()
-
-
-@dataclass(frozen=True)
-class Header:
-    line: int
-    columns: list[str]
-    separator: str
-
-
-@dataclass(frozen=True)
-class Line:
-    number: int
-    cells: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Table:
-    lines: list[Line]
-    unknown_columns: list[str]
 
 
 def as_text(data: bytes) -> str:
@@ -64,35 +38,29 @@ def as_text(data: bytes) -> str:
     return str(best)
 
 
-def read_table(data: bytes, required: Sequence[str], optional: Collection[str]) -> Table:
-    """Rows under the first line that names the required columns. A column that is absent reads as empty."""
-    if len(data) > MAX_TABLE_MEGABYTES * 2**20:
-        raise NabiError("The file is larger than {limit} MB.", limit=MAX_TABLE_MEGABYTES)
+def read_csv(data: bytes) -> Sheet:
+    """Quotes must be sound from the header on. A title above it may hold anything."""
     text = as_text(data)
-    if not text.strip():
-        raise NabiError("The file is empty.")
-    known = [*required, *optional]
-    header = _find_header(text, required)
-    if twice := [name for name in known if header.columns.count(name) > 1]:
-        raise NabiError("The CSV has the column {column} twice.", column=twice[0])
-    body = islice(io.StringIO(text, newline=""), header.line, None)
-    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True, strict=True)
-    lines = []
+    heads = {separator: _head(text, separator) for separator in SEPARATORS}
+    if not all(heads.values()):
+        return Sheet([])
+    above = {separator: head[: header_index(head) + 1] for separator, head in heads.items()}
+    separator = max(above, key=lambda one: (likeness_to_header(above[one][-1].cells), len(above[one][-1].filled)))
+    rows = above[separator]
+    start = rows[-1].number
+    body = islice(io.StringIO(text, newline=""), start, None)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        for untrimmed in reader:
-            row = [cell.strip() for cell in untrimmed]
-            repeats_header = [_column(cell) for cell in row] == header.columns
-            if repeats_header or not any(row):
-                continue
-            cells = dict(zip(header.columns, map(_unguard, row), strict=False))
-            # Extra cells, or a file name that spans lines, mean that a quote is missing or astray.
-            if any(row[len(header.columns) :]) or "\n" in cells.get(required[0], ""):
-                raise csv.Error
-            lines.append(Line(header.line + reader.line_num, {name: cells.get(name, "") for name in known}))
+        for cells in reader:
+            if (row := _row(start + reader.line_num, cells)).filled:
+                rows.append(row)
     except csv.Error:
-        line = header.line + reader.line_num
-        raise NabiError("Line {line} of the CSV does not fit its header; check its quotes.", line=line) from None
-    return Table(lines, [name for name in header.columns if name and name not in known])
+        return Sheet(rows, fault=misfit(start + reader.line_num))
+    return Sheet(rows)
+
+
+def misfit(line: int) -> NabiError:
+    return NabiError("Line {line} of the CSV does not fit its header; check its quotes.", line=line)
 
 
 def write_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -101,41 +69,29 @@ def write_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byte
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Korean
 
 
-def _find_header(text: str, required: Sequence[str]) -> Header:
-    """Where several separators give the required columns, the one that gives the most columns is right."""
-    found = [_header_with(separator, text, required) for separator in SEPARATORS]
-    widest = max(filter(None, found), key=lambda header: len(header.columns), default=None)
-    if widest is None:
-        raise NoHeader(required)
-    return widest
+def _head(text: str, separator: str) -> list[SheetRow]:
+    reader = csv.reader(io.StringIO(text[:HEAD_CHARACTERS], newline=""), delimiter=separator, skipinitialspace=True)
+    rows = (_row(reader.line_num, cells) for cells in reader)
+    return list(islice((row for row in rows if row.filled), HEADER_WITHIN))
 
 
-def _header_with(separator: str, text: str, required: Sequence[str]) -> Header | None:
-    for number, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN), 1):
-        cells = next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator), [])
-        columns = [_column(cell) for cell in cells]
-        if set(required) <= set(columns):
-            return Header(number, columns, separator)
-    return None
-
-
-def _column(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name_key(cell).strip('"'))
+def _row(number: int, cells: list[str]) -> SheetRow:
+    return SheetRow(number, [cell.strip() for cell in cells])
 
 
 def _guard(value: object) -> str:
     text = "" if value is None else str(value)
     # A bare placeholder goes unguarded, and so reads back as one.
     is_literal = isinstance(value, Verbatim) or text.startswith("'")
-    return "'" + text if NEEDS_GUARD.match(text) or (is_literal and _spells_placeholder(text)) else text
+    return "'" + text if NEEDS_GUARD.match(text) or (is_literal and _reads_as_no_name(text)) else text
 
 
-def _unguard(cell: str) -> str:
+def unguard(cell: str) -> str:
     """An apostrophe before other text is part of it, as in 'Tis."""
-    is_guarded = cell.startswith("'") and (NEEDS_GUARD.match(cell) or _spells_placeholder(cell))
+    is_guarded = cell.startswith("'") and (NEEDS_GUARD.match(cell) or _reads_as_no_name(cell))
     return Verbatim(cell[1:]) if is_guarded else cell
 
 
-def _spells_placeholder(text: str) -> bool:
+def _reads_as_no_name(text: str) -> bool:
     bare = text.lstrip("'")
-    return bool(bare.strip()) and is_placeholder(bare)
+    return bool(bare.strip()) and (is_placeholder(bare) or is_total(bare))

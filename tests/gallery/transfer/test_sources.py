@@ -85,8 +85,8 @@ def test_namesakes_in_two_colonies_keep_their_colonies(opened_as):
 
 
 def test_a_document_does_not_make_its_folder_a_cat(opened_as):
-    with opened_as(tree("Park/list.xlsx", "Park/A/1.jpg", "Park/B/1.jpg")) as source:
-        assert cats(source) == {"Park/list.xlsx": "", "Park/A/1.jpg": "A", "Park/B/1.jpg": "B"}
+    with opened_as(tree("Park/list.pdf", "Park/A/1.jpg", "Park/B/1.jpg")) as source:
+        assert cats(source) == {"Park/list.pdf": "", "Park/A/1.jpg": "A", "Park/B/1.jpg": "B"}
 
 
 def test_litter_and_sidecars_are_ignored_without_an_error(opened_as):
@@ -116,8 +116,9 @@ def test_an_unrelated_csv_a_broken_one_and_a_zip_refuse_nothing_else(opened_as):
     assert (names(source.skipped), names(source.remarks)) == (["broken.csv", "old.zip"], ["costs.csv"])
 
 
-def test_a_csv_that_comes_alone_is_refused_with_its_cause():
-    with pytest.raises(NabiError, match="no header"), uploaded(tree(costs="day,won\n")):
+def test_a_csv_that_comes_alone_is_refused_with_its_cause(tmp_path):
+    write(tmp_path, tree(costs="day,won\n"))
+    with pytest.raises(NabiError, match=r"no header.*day, won"), open_source(tmp_path / "costs.csv"):
         pass
 
 

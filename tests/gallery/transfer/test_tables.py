@@ -2,14 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gallery.transfer.tables import Verbatim, read_table, write_table
+from gallery.transfer.rosters import read_rosters
+from gallery.transfer.tables import Verbatim, write_table
 from reid_core.errors import NabiError
 
 CLEAN = "file,cat\na.jpg,치즈\nb.jpg,까망 이\n"
 
 
 def cells(data):
-    return [line.cells for line in read_table(data, ["file", "cat"], []).lines]
+    (table,) = read_rosters("cats.csv", data)
+    if table.refusal:
+        raise table.refusal
+    return [{column: line.cells[column] for column in ("file", "cat")} for line in table.lines()]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +46,7 @@ def test_one_short_name_is_enough_to_read_the_encoding(name, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("photo,name\na,b", "no header"),
+        ("photo,who\na,b", "no header"),
         ("", "empty"),
         ("file,cat,Cat\na,b,c", "twice"),
         ("file,cat\na.jpg,Tom, the cat", "Line 2"),
@@ -75,7 +79,7 @@ def test_any_bytes_give_a_table_or_a_refusal(data):
         assert str(refusal).endswith(".")
 
 
-@pytest.mark.parametrize("name", ["NA", "?", "모름", "-", "'NA"])
+@pytest.mark.parametrize("name", ["NA", "?", "모름", "-", "'NA", "Total"])
 def test_a_name_that_looks_like_a_placeholder_comes_back_as_literal_text(name):
     (row,) = cells(write_table(["file", "cat"], [["a", Verbatim(name)]]))
     assert (row["cat"], type(row["cat"])) == (name, Verbatim)

@@ -1,0 +1,66 @@
+"""Whether a table is about cats. A list of volunteers has names too, and a summary has a column of cats."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from gallery.store.names import name_key
+from gallery.transfer.asides import is_count
+from gallery.transfer.folder_names import Kind, kind_of
+from gallery.transfer.header_words import PERSON, Fit, meaning_of
+
+ONLY_OF_CATS = {"neutered", "neutered_on", "ear_tip", "microchip", "vaccinated", "vaccinated_on", "coat"}
+ANIMAL_SEX = re.compile(r"[암수숫♀♂]|[여남]아|queen|tom|spayed|neutered")
+CAT_TITLE = re.compile(r"\b(cats?|kittens?|strays?|tnr)\b|고양이|냥이|개체")
+OTHER_TITLE = re.compile(
+    rf"{PERSON.pattern}|\b(donations?|expenses?|costs|supplies|inventory|rota|shifts?|vets|summary|statistics|stats)\b"
+    r"|봉사|회계|지출|물품|재고|당번|요약|통계|집계"
+)
+OTHER_HEADER = re.compile(
+    r"\b(phone|mobile|tel|telephone|e ?mail|contact|amount|donation|donated|price|quantity|qty|role|shifts?|weekday"
+    r"|availability|joined|surname)\b|연락처|전화|휴대폰|핸드폰|메일|금액|후원|회비|입금|계좌|수량|단가|역할|직책|요일|가입"
+)
+LIST_WORDS = re.compile(
+    r"\b(sheet|table|tab|page|list|roster|register|records?|log|main|master|current|new|old|tnr|medical|health"
+    r"|vaccinations?|males?|females?)\d*\b|시트|명단|명부|목록|리스트|대장|현황|관리|기록|개체|접종|건강|신규|암컷|수컷"
+)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What lies around a table."""
+
+    is_alone: bool = True  # the person gave this very file, and not a folder that has it
+    folder_keys: Collection[str] = ()
+
+
+def is_about_cats(
+    titles: list[str], columns: Mapping[str, str], values: Mapping[str, list[str]], setting: Setting
+) -> bool:
+    """`titles` has the nearest first. `columns` is by header, and `values` by column."""
+    name = next(meaning_of(header) for header, column in columns.items() if column == "cat")
+    fit = name.fit if name else Fit.LOOSE
+    if fit is Fit.OWN and "file" in values:
+        return True
+    only_counts = bool(values["cat"]) and all(map(is_count, values["cat"]))
+    if only_counts and fit is Fit.USUAL and not values.keys() & {"file", "sex", "coat"}:
+        return False
+    signs = len(values.keys() & ONLY_OF_CATS) + any(ANIMAL_SEX.match(name_key(sex)) for sex in values.get("sex", []))
+    telling = [title for title in map(_words, titles) if OTHER_TITLE.search(title) or CAT_TITLE.search(title)]
+    if telling and OTHER_TITLE.search(telling[0]):
+        return signs > 1
+    if fit is not Fit.LOOSE or signs:
+        return True
+    if any(OTHER_HEADER.search(_words(header)) for header in columns):
+        return False
+    has_folders = any(name_key(name) in setting.folder_keys for name in values["cat"])
+    return setting.is_alone or bool(telling) or has_folders or bool(values.keys() & {"file", "colony"})
+
+
+def may_be_a_colony(sheet_name: str) -> bool:
+    rest = LIST_WORDS.sub("", _words(sheet_name)).strip(" 0123456789()")
+    return bool(rest) and kind_of(rest) in (Kind.NAME, Kind.GROUP, Kind.NAME_OR_DESCRIPTION)
+
+
+def _words(text: str) -> str:
+    return re.sub(r"[_-]", " ", name_key(text))
