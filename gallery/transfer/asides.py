@@ -35,7 +35,7 @@ def repeats_header(cells: Sequence[str], header: Sequence[str]) -> bool:
 
 
 def _mean_the_same(cell: str, header: str) -> bool:
-    """ "중성화" under 중성화 is a value, so what can be one does not count."""
+    """Under some headers, the header's own word is a value: "중성화", or "spayed"."""
     above = meaning_of(header)
     if above is None or above.column in ("neutered", "vaccinated", "notes", "note"):
         return False

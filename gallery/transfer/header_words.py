@@ -103,7 +103,7 @@ def _look_up(text: str) -> Meaning | None:
     whether = _MEANINGS.get(WHETHER.sub("", key))
     if whether and whether.column in (*DATE_OF, "ear_tip"):
         return whether
-    when = _MEANINGS.get(WHEN.sub("", key))
+    when = _MEANINGS.get(WHEN.sub("", key, count=1))
     return Meaning(DATE_OF[when.column], Fit.USUAL) if when and when.column in DATE_OF else None
 
 
