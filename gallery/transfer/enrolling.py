@@ -195,7 +195,8 @@ class Enrolment:
                     NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=name, value=known)
                 )
         for line in row.cat_notes:
-            notes = _with_line(notes, line)
+            if f"\n{line}\n" not in f"\n{notes}\n":  # as whole lines, since "kg: 4" is also in "kg: 4.5"
+                notes = joined_notes(notes, line) or ""
         return new | {"notes": notes or None}
 
 

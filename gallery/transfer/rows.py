@@ -98,6 +98,8 @@ def _row(item: Item, clock: Clock, day_first: bool | None, varying: Collection[t
                 cells.keep(column)
     for_cat = [column for column in cells.kept if cat and (column in ABOUT_THE_CAT or item.read is None)]
     cat_notes = [cells.kept[column] for column in for_cat]
+    if cat and "notes" in item.headers and details["notes"]:  # a roster's remarks join those that the cat has
+        cat_notes.insert(0, details.pop("notes"))
     visit_notes = [line for column, line in cells.kept.items() if column not in for_cat]
     for header, cell in item.extras.items():
         if known_text(cell) or read_choice("neutered", cell):  # "없음" is an answer

@@ -1,7 +1,7 @@
 """A program that reads a workbook from standard input, and prints its cells as text in JSON.
 
-It runs in a process of its own. calamine holds a sheet's whole rectangle in memory, so one cell in the far corner of
-a tiny file aborts the process that reads it.
+It runs in a process of its own. calamine holds a sheet's whole rectangle in memory, so one far cell in a tiny file
+can take gigabytes, or abort the process that reads it.
 """
 
 import io
@@ -76,10 +76,9 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         print(json.dumps(read_sheets(sys.stdin.buffer.read())))
-    except MemoryError:
-        sys.exit(TOO_LARGE)
-    except Exception:
-        sys.exit(UNREADABLE)
+    except Exception as error:
+        is_too_large = isinstance(error, MemoryError) or "limit exceeded" in str(error)
+        sys.exit(TOO_LARGE if is_too_large else UNREADABLE)
 
 
 if __name__ == "__main__":

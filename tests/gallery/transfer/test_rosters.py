@@ -108,6 +108,7 @@ TOM = {"cats": [["cat"], ["Tom"]]}
         (lambda: workbook({"blank": []}), "empty"),
         (lambda: padded(workbook(TOM)), "unpacked"),
         (lambda: workbook(TOM, lambda book: book.worksheets()[0].write("A1000000", "x")), "rows"),
+        (lambda: workbook(TOM, lambda book: book.worksheets()[0].write("CA1000000", "x")), "rows"),
         (lambda: workbook(TOM, lambda book: book.worksheets()[0].write("XFD1048576", "x")), "rows"),
     ],
 )
@@ -215,6 +216,12 @@ def test_a_person_changes_the_reading_of_folders(saved):
     path = saved(dict.fromkeys(["Bo/1.jpg", "Park/1.jpg", "Tom/1.jpg", "Vet/1.jpg", "2024/1.jpg"], b"1"))
     choices = Choices(folders={"in/Park": "colony", "in/Tom": "neither", "in/Bo": "left_out", "in/2024": "cat"})
     assert named(path, choices)[:3] == [("2024", ""), ("", "Park"), ("", "")]
+
+
+def test_a_second_rosters_remarks_join_the_firsts(gallery, saved):
+    run(gallery, saved({"a.csv": "이름,비고,몸무게\n치즈,겁 많음,4.5\n"}))
+    run(gallery, saved({"b.csv": "이름,메모,몸무게\n치즈,약 먹는 중,4\n"}))
+    assert all_cats(gallery)[0].details.notes == "겁 많음\n몸무게: 4.5\n약 먹는 중\n몸무게: 4"
 
 
 def test_a_row_with_no_name_is_quoted_where_it_is_left_out(gallery, saved):
