@@ -12,7 +12,7 @@ from gallery.transfer.columns import COLUMNS
 USUAL = {
     "file": "file name, file path, files, photo file, photo file name, image file, image path, image name, photo path, "
     "photo name, 파일, 파일명, 파일 이름, 파일 경로, 사진 파일, 사진 파일명, 사진명, 사진 경로, 이미지 파일",
-    "cat": "cat name, cat's name, cats, name of cat, pet name, animal name, kitty, 고양이, 고양이 이름, 고양이명, "
+    "cat": "cat name, cat's name, cats, name of cat, pet name, animal name, 고양이, 고양이 이름, 고양이명, "
     "냥이, 냥이 이름, 길고양이, 길고양이 이름, 길냥이, 길냥이 이름, 개체명, 개체 이름, 묘명, 아이 이름, 동물 이름",
     "colony": "colony name, feeding station, feeding site, feeding spot, feeding place, feeder station, 급식소, "
     "급식소명, 급식소 이름, 급식소 위치, 급식 장소, 급식처, 급식지, 밥자리, 밥자리 이름, 밥터, 콜로니",

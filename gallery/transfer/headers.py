@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import median_high
 
+from gallery.catalogue.spellings import read_choice
 from gallery.transfer.choices import AS_NOTES
 from gallery.transfer.columns import SIGHTING_COLUMNS
 from gallery.transfer.header_words import Fit, header_key, meaning_of
@@ -33,10 +35,16 @@ def likeness_to_header(cells: Sequence[str]) -> tuple[bool, bool, int]:
 def header_index(rows: Sequence[SheetRow]) -> int:
     """The likeliest row, and of equals the first. A row much narrower than the others is a title."""
     top = rows[:HEADER_WITHIN]
-    widest = max(len(row.filled) for row in top)
+    usual = median_high(len(row.filled) for row in top)
     likeness = [likeness_to_header(row.cells) for row in top]
-    wide = [index for index, row in enumerate(top) if 2 * len(row.filled) > widest or likeness[index][-1]]
-    return max(wide, key=likeness.__getitem__)
+    wide = [index for index, row in enumerate(top) if 2 * len(row.filled) > usual or likeness[index][-1]]
+    # A cat may be called 냥이, so a later row that holds a value is no header.
+    later = [index for index in wide[1:] if not any(map(_is_value, top[index].filled)) or likeness[index][0]]
+    return max([wide[0], *later], key=likeness.__getitem__)
+
+
+def _is_value(cell: str) -> bool:
+    return cell in ("O", "X") or (read_choice("sex", cell) is not None and meaning_of(cell) is None)
 
 
 def find_header(rows: Sequence[SheetRow]) -> Header:

@@ -124,7 +124,8 @@ def _is_aside(row: SheetRow, held: Mapping[str, str], *, is_first: bool) -> bool
     if asides.is_total(name) or (unnamed and any(map(asides.is_total, row.filled))):
         return True
     is_footnote = asides.is_footnote(row.filled) and (unnamed or name == row.filled[0] or "file" in held)
-    return row.is_banner or is_footnote or (is_first and asides.are_units(row.filled))
+    are_units = is_first and row.filled != [name] and asides.are_units(row.filled)
+    return row.is_banner or is_footnote or are_units
 
 
 def is_own_header(header: str, column: str) -> bool:

@@ -16,6 +16,8 @@ OTHER_TITLE = re.compile(
     rf"{PERSON.pattern}|\b(donations?|expenses?|costs|supplies|inventory|rota|shifts?|vets|summary|statistics|stats)\b"
     r"|봉사|회계|지출|물품|재고|당번|요약|통계|집계"
 )
+SUBJECT = re.compile(rf"(?P<cats>{CAT_TITLE.pattern})|{OTHER_TITLE.pattern}")
+CARER = re.compile(r"\b(feeder|carer|caretaker|caregiver)\b|담당자|캣맘|돌보미")
 OTHER_HEADER = re.compile(
     r"\b(phone|mobile|tel|telephone|e ?mail|contact|amount|donation|donated|price|quantity|qty|role|shifts?|weekday"
     r"|availability|joined|surname)\b|연락처|전화|휴대폰|핸드폰|메일|금액|후원|회비|입금|계좌|수량|단가|역할|직책|요일|가입"
@@ -37,7 +39,7 @@ class Setting:
 def is_about_cats(
     titles: list[str], columns: Mapping[str, str], values: Mapping[str, list[str]], setting: Setting
 ) -> bool:
-    """`titles` has the nearest first. `columns` is by header, and `values` by column."""
+    """`titles` has the nearest first, and the file's name last. `columns` is by header, and `values` by column."""
     name = next(meaning_of(header) for header, column in columns.items() if column == "cat")
     fit = name.fit if name else Fit.LOOSE
     if fit is Fit.OWN and "file" in values:
@@ -46,12 +48,16 @@ def is_about_cats(
     if only_counts and fit is Fit.USUAL and not values.keys() & {"file", "sex", "coat"}:
         return False
     signs = len(values.keys() & ONLY_OF_CATS) + any(ANIMAL_SEX.match(name_key(sex)) for sex in values.get("sex", []))
-    telling = [title for title in map(_words, titles) if OTHER_TITLE.search(title) or CAT_TITLE.search(title)]
-    if telling and OTHER_TITLE.search(telling[0]):
+    if setting.is_alone and fit is not Fit.LOOSE:
+        titles = titles[:-1]
+    # The last such word is a title's subject: "cat volunteers", or "회원용 고양이 명단".
+    telling = [words[-1] for title in titles if (words := list(SUBJECT.finditer(_words(title))))]
+    if telling and not telling[0]["cats"]:
         return signs > 1
     if fit is not Fit.LOOSE or signs:
         return True
-    if any(OTHER_HEADER.search(_words(header)) for header in columns):
+    headers = " | ".join(map(_words, columns))
+    if OTHER_HEADER.search(headers) and not CARER.search(headers):  # beside a carer, the phone is the carer's
         return False
     has_folders = any(name_key(name) in setting.folder_keys for name in values["cat"])
     return setting.is_alone or bool(telling) or has_folders or bool(values.keys() & {"file", "colony"})

@@ -45,7 +45,7 @@ def read_csv(data: bytes) -> Sheet:
     if not all(heads.values()):
         return Sheet([])
     above = {separator: head[: header_index(head) + 1] for separator, head in heads.items()}
-    separator = max(above, key=lambda one: (likeness_to_header(above[one][-1].cells), len(above[one][-1].filled)))
+    separator = max(above, key=lambda one: _fitness(above[one][-1]))
     rows = above[separator]
     start = rows[-1].number
     body = islice(io.StringIO(text, newline=""), start, None)
@@ -73,6 +73,11 @@ def _head(text: str, separator: str) -> list[SheetRow]:
     reader = csv.reader(io.StringIO(text[:HEAD_CHARACTERS], newline=""), delimiter=separator, skipinitialspace=True)
     rows = (_row(reader.line_num, cells) for cells in reader)
     return list(islice((row for row in rows if row.filled), HEADER_WITHIN))
+
+
+def _fitness(header: SheetRow) -> tuple[int, int]:
+    """The right separator gives the most known columns, and then the most columns."""
+    return likeness_to_header(header.cells)[-1], len(header.filled)
 
 
 def _row(number: int, cells: list[str]) -> SheetRow:

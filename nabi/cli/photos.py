@@ -41,7 +41,7 @@ def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
 
 def _print_import(report: "ImportReport") -> None:
     if report.unknown_columns:
-        warn(f"These columns are not known, and were left out: {', '.join(report.unknown_columns)}.")
+        warn(f"These columns are not known, and are kept as notes: {', '.join(report.unknown_columns)}.")
     if report.ignored:
         warn(f"Ignored, since they are not photos: {', '.join(report.ignored)}.")
     for label, remark in report.remarks:

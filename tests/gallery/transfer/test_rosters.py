@@ -201,6 +201,24 @@ def test_another_list_in_a_folder_gives_no_cats_and_gets_a_remark(saved, name, t
     assert ([label for label, _ in source.remarks], source.tables[0].is_read) == ([name], False)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("회원용 고양이 명단.csv", "이름,급식소\nDay,Park\n"),
+        ("volunteer roster.csv", "cat,colony\nDay,Park\n"),
+        ("a.csv", "이름,급식소,담당자,연락처\nDay,Park,김민지,010-1234-5678\n"),
+    ],
+)
+def test_a_roster_that_mentions_people_is_still_about_cats(saved, name, text):
+    assert named(saved({name: text})) == [("Day", "Park")]
+
+
+@pytest.mark.parametrize("text", ["Cats\n\nWho,Where\nTom,Park\n", "Who,Where,What\n냥이,Park,F\nTom,Dock,M\n"])
+def test_neither_a_title_nor_a_cats_name_is_taken_for_the_header(saved, text):
+    with pytest.raises(NabiError, match="its headers are Who, Where"):
+        named(saved({"a.csv": text}))
+
+
 def test_a_person_maps_a_table_whose_headers_are_not_known():
     files = {"a.csv": lambda: io.BytesIO("2024년\n누구,어디,저기\n치즈,공원,항구\n".encode())}
     with open_uploads(files) as source:
