@@ -18,6 +18,7 @@ from gallery.catalogue.visits import Visits
 from gallery.maintenance import checking, erasing, purging
 from gallery.maintenance.backup.restoring import Restored, restore
 from gallery.maintenance.backup.saving import BackedUp, Saver
+from gallery.recognition.clip_intake import ClipIntake
 from gallery.recognition.features import Features, Progress, quietly
 from gallery.recognition.identification import Identification
 from gallery.recognition.inbox import Inbox
@@ -75,9 +76,10 @@ class Gallery:
         self.models = models = Models(record, first_backbone)
         self.index = index = Index(record, features, models)
         self.intake = intake = Intake(record, photos, vision, sightings, features, models)
+        self.clips = clips = ClipIntake(intake, clock)
         self.sorting = Sorting(record, sightings, visits, index)
-        self.uploading = Uploading(record, clock, vision, sightings, visits, intake)
-        self.identify = Identification(record, vision, cats, colonies, features, models, intake, index)
+        self.uploading = Uploading(record, clock, vision, sightings, visits, intake, clips)
+        self.identify = Identification(record, vision, cats, colonies, features, models, intake, clips, index)
         self.review = Review(record, cats, sightings, features, index)
         self.inbox = Inbox(record, cats, visits, index, self.identify)
 

@@ -6,6 +6,7 @@ from gallery.recognition.identification import Answer, Candidate
 
 
 def answer_json(answer: Answer) -> dict[str, Any]:
+    others = {"other_cats": [answer_json(other) for other in answer.others]} if answer.others else {}
     return {
         "cats_found": answer.cats_found,
         "verdict": answer.verdict,
@@ -13,6 +14,7 @@ def answer_json(answer: Answer) -> dict[str, Any]:
         "new_probability": answer.new_probability,
         "elsewhere": _candidate(answer.elsewhere) if answer.elsewhere else None,
         "advice": answer.advice,
+        **others,
     }
 
 

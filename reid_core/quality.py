@@ -29,11 +29,19 @@ class Quality:
     flaw: Flaw | None  # the first that applies
 
 
+def grey_square(image: Image.Image, box: Box) -> np.ndarray:
+    square = image.resize((SIDE, SIDE), Image.Resampling.BOX, box.pixels(*image.size), reducing_gap=1.0)
+    return np.asarray(square.convert("L"), np.float32) / 255
+
+
+def fine_detail(grey: np.ndarray) -> float:
+    """Smoothing first keeps a sensor's grain from counting as detail."""
+    return float(ndimage.laplace(ndimage.gaussian_filter(grey, sigma=1)).std())
+
+
 def assess(image: Image.Image, box: Box) -> Quality:
-    edges = box.pixels(*image.size)
-    square = image.resize((SIDE, SIDE), Image.Resampling.BOX, edges, reducing_gap=1.0)
-    grey = np.asarray(square.convert("L"), np.float32) / 255
-    left, top, right, bottom = edges
+    grey = grey_square(image, box)
+    left, top, right, bottom = box.pixels(*image.size)
     longer_side = max(right - left, bottom - top)
     return Quality(round(float(grey.mean()), 3), _flaw(grey, longer_side))
 
@@ -44,8 +52,6 @@ def _flaw(grey: np.ndarray, longer_side: float) -> Flaw | None:
     # A black cat in good light has a low mean too, but its coat has highlights.
     if grey.mean() < DARK_MEAN and np.quantile(grey, HIGHLIGHT_QUANTILE) < DARK_HIGHLIGHTS:
         return Flaw.DARK
-    # Smoothing first keeps a sensor's grain from counting as detail.
-    detail = ndimage.laplace(ndimage.gaussian_filter(grey, sigma=1)).std()
-    if detail < BLURRED_DETAIL * grey.std():
+    if fine_detail(grey) < BLURRED_DETAIL * grey.std():
         return Flaw.BLURRED
     return None

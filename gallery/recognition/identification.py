@@ -1,21 +1,23 @@
 """Which cat is this, or is it new?"""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.sightings import Sighting
+from gallery.recognition.clip_intake import ClipIntake
 from gallery.recognition.expectations import Expectations
 from gallery.recognition.features import Features
 from gallery.recognition.index import Index
-from gallery.recognition.intake import Intake
+from gallery.recognition.intake import BoxFeatures, CleanPhoto, Intake
 from gallery.recognition.models import Models
 from gallery.store.record import Record
 from gallery.store.settings import read_settings
 from reid_core.box import WHOLE, Box
+from reid_core.clip_files import is_clip
 from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
 from reid_core.errors import NabiError
 from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Roster, Search, frames_that_count
@@ -50,6 +52,12 @@ class Answer:
     one_in: int | None  # about 1 new cat in this many would be called a match
     model_id: int
     cats_found: int = 0
+    others: list["Answer"] = field(default_factory=list)  # for the further cats of a clip
+
+    def with_others(self, others: list["Answer"]) -> "Answer":
+        if not others:
+            return self
+        return replace(self, others=others, cats_found=max(self.cats_found, 1 + len(others)))
 
     @property
     def offered(self) -> list[Candidate]:
@@ -99,6 +107,7 @@ class Identification:
         features: Features,
         models: Models,
         intake: Intake,
+        clips: ClipIntake,
         index: Index,
     ) -> None:
         self.record = record
@@ -108,21 +117,29 @@ class Identification:
         self.features = features
         self.models = models
         self.intake = intake
+        self.clips = clips
         self.index = index
         self.expectations = Expectations(record, cats)
 
     def query(self, data: bytes) -> Query:
-        """Look at a file, and store nothing."""
+        """Look at a photo, and store nothing."""
         photo = self.intake.glance(data)
-        described = self.intake.describe(photo)
-        fingerprint = described.backbone.fingerprint
-        return Query(
-            described.features, fingerprint, photo.found, described.box, described.quality.flaw, photo.taken_at
-        )
+        return _query(photo, self.intake.describe(photo))
+
+    def cats_in(self, data: bytes) -> list[list[Query]]:
+        """Look at a photo or a clip, and store nothing. The main cat comes first, and a photo gives only that."""
+        if is_clip(data):
+            return [[_query(*view) for view in cat] for cat in self.clips.glance(data)]
+        return [[self.query(data)]]
+
+    def of_cats(self, files: Sequence[list[list[Query]]], colony: str = "") -> Answer:
+        """The files' main cats are one visit, and each further cat of a clip has an answer of its own."""
+        main = self.answer([query for cats in files for query in cats[0]], colony)
+        return main.with_others([self.answer(cat, colony) for cats in files for cat in cats[1:]])
 
     def of_files(self, files: Iterable[bytes], colony: str = "") -> Answer:
         with self.vision.foreground():
-            return self.answer([self.query(data) for data in files], colony)
+            return self.of_cats([self.cats_in(data) for data in files], colony)
 
     def of_sightings(
         self, sightings: Sequence[Sighting], colony: str = "", *, shown_to_uploader: bool = True
@@ -218,6 +235,10 @@ class Identification:
         noted = self.record.one("SELECT * FROM suggestions WHERE sighting_id = ?", sighting_id)
         if noted is None or tuple(noted) != suggestion:
             self.record.run("INSERT OR REPLACE INTO suggestions VALUES (?, ?, ?, ?)", *suggestion)
+
+
+def _query(photo: CleanPhoto, seen: BoxFeatures) -> Query:
+    return Query(seen.features, seen.backbone.fingerprint, photo.found, seen.box, seen.quality.flaw, photo.taken_at)
 
 
 def _rounded(probability: float | None) -> float | None:

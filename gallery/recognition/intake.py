@@ -17,6 +17,7 @@ from gallery.store.photos import PhotoStore, View, encode, render
 from gallery.store.record import Record
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
+from reid_core.clip_files import is_clip
 from reid_core.decoding import Picture, decode, likeness
 from reid_core.quality import Quality, assess
 from reid_core.vision import Vision
@@ -102,7 +103,9 @@ class Intake:
         return self.photos.is_intact(sha)
 
     def known(self, data: bytes) -> str | None:
-        """The stored photo that these bytes are, or were the upload of."""
+        """The stored photo that these bytes are, or were the upload of. Of a clip, it is its main cat's first frame."""
+        if is_clip(data):
+            return self.record.value("SELECT photo FROM clip_frames WHERE clip = ? ORDER BY cat, place", sha256(data))
         return self._known_by_hash(sha256(data))
 
     def _known_by_hash(self, upload_sha: str) -> str | None:
@@ -152,7 +155,9 @@ class Intake:
         return BoxFeatures(box, backbone, features, assess(photo.image, box))
 
     def prepare(self, photo: CleanPhoto, box: Box | None = None) -> PreparedSighting:
-        seen = self.describe(photo, box)
+        return self.prepare_seen(photo, self.describe(photo, box))
+
+    def prepare_seen(self, photo: CleanPhoto, seen: BoxFeatures) -> PreparedSighting:
         jpeg = photo.jpeg or encode(photo.image)
         sha = photo.sha or sha256(jpeg)
         # Features and record are two files, and a kill can come between their commits, so features go in first.

@@ -1,4 +1,4 @@
-"""Photos that a volunteer or a camera sends become pending sightings, whose boxes can then be changed."""
+"""Photos and clips that a volunteer or a camera sends become pending sightings, whose boxes can then be changed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,21 @@ from datetime import datetime, timedelta
 from gallery.catalogue.capture_times import capture_time
 from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.catalogue.visits import Visits
+from gallery.recognition.clip_intake import ClipIntake, PreparedClip, ready_to_add
 from gallery.recognition.intake import Intake, PreparedSighting
+from gallery.recognition.live_photos import LivePhotos
 from gallery.store.clock import Clock
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
 from gallery.store.record import Record
 from gallery.store.roles import Person
 from reid_core.box import Box
+from reid_core.clip_files import has_clip_suffix, is_clip
 from reid_core.errors import NabiError
 from reid_core.vision import Vision
 
 MOST_AT_ONCE = 20
+MOST_CLIPS_AT_ONCE = 5
 FRESH_FILE = timedelta(days=1)  # an undated file that is older than this comes from an album
 
 
@@ -28,6 +32,9 @@ class SentPhoto:
     saved_at: datetime | None = None  # when the file was written, by the sender's clock
     just_taken: bool = False  # it comes straight from the phone's camera, so that is when it was taken
 
+    def refused(self, error: NabiError) -> NabiError:
+        return NabiError("{file}: {reason}", file=self.name, reason=error) if self.name else error
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -35,16 +42,26 @@ class Upload:
     known: int  # photos that were already there
     skipped: list[tuple[str, NabiError]]  # by file name
     change: Change
+    other_cats: list[list[int]]  # the last of `visits`: those of the further cats in clips
 
 
-def refuse_too_many(photos: int) -> None:
-    if photos > MOST_AT_ONCE:
+def refuse_too_many(photos: Sequence[SentPhoto], joined: int = 0) -> None:
+    if len(photos) + joined > MOST_AT_ONCE:
         raise NabiError("Send at most {limit} photos at once.", limit=MOST_AT_ONCE)
+    if sum(has_clip_suffix(photo.name) for photo in photos) > MOST_CLIPS_AT_ONCE:
+        raise NabiError("Send at most {limit} clips at once.", limit=MOST_CLIPS_AT_ONCE)
 
 
 class Uploading:
     def __init__(
-        self, record: Record, clock: Clock, vision: Vision, sightings: Sightings, visits: Visits, intake: Intake
+        self,
+        record: Record,
+        clock: Clock,
+        vision: Vision,
+        sightings: Sightings,
+        visits: Visits,
+        intake: Intake,
+        clips: ClipIntake,
     ) -> None:
         self.record = record
         self.clock = clock
@@ -52,6 +69,7 @@ class Uploading:
         self.sightings = sightings
         self.visits = visits
         self.intake = intake
+        self.clips = clips
 
     def upload(
         self,
@@ -64,25 +82,37 @@ class Uploading:
         all_or_none: bool = False,
     ) -> Upload:
         """Keep photos as pending sightings: of one cat (perhaps the visit of the sightings `join`), or of one each."""
-        refuse_too_many(len(photos) + len(join))
+        refuse_too_many(photos, len(join))
         ready, skipped = self._prepare(photos, all_or_none)
         is_album = not together and len(photos) > 1
+        pending: list[list[Sighting]] = []
+        named: list[list[Sighting]] = []
+        others: list[list[Sighting]] = []
+        added = known = 0
         with changing(self.record, Action.UPLOAD, by) as change:
-            pending = self.sightings.existing(join)
-            named: list[Sighting] = []
-            added = 0
+            pending.append(self.sightings.existing(join))
             for photo, prepared in ready:
-                columns = self.intake.keep(prepared)
-                sighting = self.intake.sighting_at(prepared.sha, None)
-                if sighting is None:
-                    columns |= self._times(photo, prepared, is_album)
-                    own = [other for other in pending if together and other.person_id == by.id]
-                    sighting = self._add(change, columns, colony_id, own[0].visit_id if own else self.visits.begin())
-                    added += 1
-                (named if sighting.cat_id else pending).append(sighting)
+                cats = self._cats_in(prepared)
+                known += not any(new for _, new in cats)
+                for place, (sightings, new) in enumerate(cats):
+                    is_main = place == 0
+                    if new:
+                        own = [one.visit_id for group in pending for one in group if one.person_id == by.id]
+                        joins = together and is_main and own
+                        visit_id = own[0] if joins else self.visits.begin(_label(prepared, place))
+                        for one in new:
+                            columns = self.intake.keep(one) | self._times(photo, one, is_album)
+                            sightings.append(self._add(change, columns, colony_id, visit_id))
+                        added += len(new)
+                    if is_main:
+                        pending.append([one for one in sightings if not one.cat_id])
+                        named.append([one for one in sightings if one.cat_id])
+                    else:
+                        others.append(sightings)
             change.subject = str(added)
-        groups = [_ids(pending)] if together and pending else [[one] for one in _ids(pending)]
-        return Upload(groups + [[one] for one in _ids(named)], len(ready) - added, skipped, change)
+        if together:
+            pending = [[one for group in pending for one in group]]
+        return Upload(_distinct(pending + named) + _distinct(others), known, skipped, change, _distinct(others))
 
     def add_second_cat(self, sighting_id: int, box: Box, by: Person) -> int:
         """The sighting of another cat in the same photo. Cats huddle, so its box may overlap the first one's."""
@@ -111,19 +141,37 @@ class Uploading:
 
     def _prepare(
         self, photos: Sequence[SentPhoto], all_or_none: bool
-    ) -> tuple[list[tuple[SentPhoto, PreparedSighting]], list[tuple[str, NabiError]]]:
+    ) -> tuple[list[tuple[SentPhoto, PreparedSighting | PreparedClip]], list[tuple[str, NabiError]]]:
         """The slow part, outside any transaction."""
-        ready = []
+        ready: list[tuple[SentPhoto, PreparedSighting | PreparedClip]] = []
         skipped = []
+        live_photos = LivePhotos(photo.name for photo in photos)
         with self.vision.foreground():
             for photo in photos:
                 try:
-                    ready.append((photo, self.intake.prepare(self.intake.read(photo.read()))))
+                    data = photo.read()
+                    if not is_clip(data):
+                        ready.append((photo, self.intake.prepare(self.intake.read(data))))
+                    elif not live_photos.has_photo_of(photo.name, data):
+                        ready.append((photo, self.clips.prepare(data)))
                 except NabiError as error:
                     if all_or_none:
-                        raise
+                        raise photo.refused(error) from error
                     skipped.append((photo.name, error))
         return ready, skipped
+
+    def _cats_in(
+        self, prepared: PreparedSighting | PreparedClip
+    ) -> list[tuple[list[Sighting], list[PreparedSighting]]]:
+        """For each cat, the main one first: the sightings that it has, or else those to add."""
+        if isinstance(prepared, PreparedClip):
+            cats = zip(self.clips.keep(prepared), prepared.cats, strict=True)
+            return [(present, [] if present else ready_to_add(frames)) for present, frames in cats]
+        sighting = self.intake.sighting_at(prepared.sha, None)
+        if sighting is None:
+            return [([], [prepared])]
+        self.intake.keep(prepared)  # mends a lost file
+        return [([sighting], [])]
 
     def _prepare_again(self, sighting: Sighting, box: Box) -> PreparedSighting:
         with self.vision.foreground():
@@ -144,6 +192,15 @@ class Uploading:
             "sightings", **columns, person_id=change.by.id, colony_id=colony_id, visit_id=visit_id
         )
         return self.sightings.get([sighting_id])[0]
+
+
+def _label(prepared: PreparedSighting | PreparedClip, place: int) -> str | None:
+    return prepared.visit_label(place) if isinstance(prepared, PreparedClip) else None
+
+
+def _distinct(groups: list[list[Sighting]]) -> list[list[int]]:
+    """Without the empty ones, and with a file that was sent twice only once."""
+    return [list(ids) for ids in dict.fromkeys(tuple(_ids(group)) for group in groups) if ids]
 
 
 def _ids(sightings: list[Sighting]) -> list[int]:

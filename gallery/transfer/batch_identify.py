@@ -93,7 +93,8 @@ def _group_key(asked: AskedPhoto, position: int, colony: str, together: bool) ->
 
 def reply_to(identify: Identification, questions: Sequence[Question]) -> Iterator[Reply]:
     """In the order given. An unreadable photo gets a reply of its own, and the rest of its visit is answered."""
-    queried = ahead(lambda read: identify.query(read()), (read for question in questions for read in question.readers))
+    readers = (read for question in questions for read in question.readers)
+    queried = ahead(lambda read: identify.cats_in(read()), readers)
     for question in questions:
         files, queries = [], []
         for file in question.files:
@@ -104,4 +105,4 @@ def reply_to(identify: Identification, questions: Sequence[Question]) -> Iterato
             except Exception as error:
                 yield Reply([file], error=explain(error))
         if queries:
-            yield Reply(files, identify.answer(queries, question.colony))
+            yield Reply(files, identify.of_cats(queries, question.colony))

@@ -26,6 +26,7 @@ class Fate(Enum):
     KNOWN = auto()
     STAYED_DELETED = auto()
     DETAILS_ONLY = auto()
+    IGNORED = auto()
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Outcome:
     cat_id: int | None = None
     made_cat: bool = False
     visit_id: int | None = None
+    sightings: int = 0  # that were added
 
 
 def stays_deleted(change_id: int) -> Outcome:
@@ -93,12 +95,13 @@ class Enrolment:
             return stays_deleted(change_id)
         if sha is None:
             return self._with_cat(row, Outcome(Fate.DETAILS_ONLY), self._cat_id(row))
-        columns = self.intake.keep(prepared) if prepared else {}
         if earlier := self.earlier(row, sha):
-            return self._fill_in(row, earlier)
+            if prepared:
+                self.intake.keep(prepared)  # mends a lost file
+            return self.fill_in(row, earlier)
         if prepared is None:
             raise NabiError("That sighting has been removed.")
-        return self._add(row, prepared, columns)
+        return self.add(row, prepared)
 
     def _holders(self, row: Row) -> set[int]:
         return {cat.id for cat in self.cats.named(row.cat)} if row.cat else set()
@@ -114,52 +117,58 @@ class Enrolment:
             return self.change.record.value("SELECT id FROM colonies WHERE id = ?", first_id)
         return self.colonies.ensure(self.change, name)
 
-    def _add(self, row: Row, prepared: PreparedSighting, columns: dict[str, object]) -> Outcome:
-        outcome = self._with_cat(row, Outcome(Fate.ADDED), self._cat_id(row))
+    def add(self, row: Row, prepared: PreparedSighting, doubt: NabiError | None = None) -> Outcome:
+        """`doubt` says why the row's name may have gone to the wrong one of several cats."""
+        outcome = self._with_cat(row, Outcome(Fate.ADDED, sightings=1), self._cat_id(row))
+        outcome.visit_id = self.visits.for_new(row)
+        sighting_id = self.insert(row, prepared, outcome.cat_id, outcome.visit_id)
+        if outcome.cat_id and row.cover:
+            self.change.update("cats", outcome.cat_id, cover_id=sighting_id)
+        self._tell(row, outcome, sighting_id, doubt, named_now=outcome.cat_id is not None)
+        return outcome
+
+    def insert(self, row: Row, prepared: PreparedSighting, cat_id: int | None, visit_id: int | None) -> int:
         file_name = "" if row.is_exported else row.item.file_name  # a hash's digits can spell a date by chance
         moments = {"taken_at": capture_time(self.clock, prepared.taken_at, file_name)} | row.moments
         camera_time = row.written_time or prepared.camera_time
         if camera_time and not self.clock.is_possible(camera_time):
             moments["wrong_time"] = camera_time.isoformat()
-        outcome.visit_id = self.visits.for_new(row)
-        sighting_id = self.change.insert(
+        return self.change.insert(
             "sightings",
-            **columns,
+            **self.intake.keep(prepared),
             **moments,
-            cat_id=outcome.cat_id,
+            cat_id=cat_id,
             colony_id=self._colony_id(row.colony),
-            visit_id=outcome.visit_id,
+            visit_id=visit_id,
             person_id=self.change.by.id,
         )
-        if outcome.cat_id and row.cover:
-            self.change.update("cats", outcome.cat_id, cover_id=sighting_id)
-        self._tell(row, outcome, sighting_id, named_now=outcome.cat_id is not None)
-        return outcome
 
-    def _fill_in(self, row: Row, earlier: Sighting) -> Outcome:
+    def fill_in(self, row: Row, earlier: Sighting, doubt: NabiError | None = None) -> Outcome:
         if row.cat and earlier.cat_id and earlier.cat_id not in self._holders(row) | {self._cat_id(row)}:
             remark = NabiError("The photo is already known as “{name}”, and stays so.", name=earlier.cat)
             return Outcome(Fate.KNOWN, [remark])
         outcome = self._with_cat(row, Outcome(Fate.KNOWN), earlier.cat_id or self._cat_id(row))
-        colony_id = earlier.colony_id or self._colony_id(row.colony)
-        given = {**row.moments, "cat_id": outcome.cat_id, "colony_id": colony_id}
-        empty = {column: value for column, value in given.items() if getattr(earlier, column) is None}
-        self.change.update("sightings", earlier.id, **empty)
+        self.complete(row, earlier, outcome.cat_id)
         outcome.visit_id = self.visits.for_known(row, earlier)
-        self._tell(row, outcome, earlier.id, named_now=bool(outcome.cat_id and not earlier.cat_id))
+        self._tell(row, outcome, earlier.id, doubt, named_now=bool(outcome.cat_id and not earlier.cat_id))
         return outcome
 
-    def _tell(self, row: Row, outcome: Outcome, sighting_id: int, *, named_now: bool) -> None:
+    def complete(self, row: Row, earlier: Sighting, cat_id: int | None) -> None:
+        """Give a sighting the cat, the colony and the times that it lacks."""
+        given = {**row.moments, "cat_id": cat_id, "colony_id": earlier.colony_id or self._colony_id(row.colony)}
+        empty = {column: value for column, value in given.items() if getattr(earlier, column) is None}
+        self.change.update("sightings", earlier.id, **empty)
+
+    def _tell(self, row: Row, outcome: Outcome, sighting_id: int, doubt: NabiError | None, *, named_now: bool) -> None:
         (sighting,) = self.intake.sightings.get([sighting_id])
-        several_cats = named_now and row.box is None and len(sighting.found) > 1
-        if several_cats:
-            outcome.remarks.append(
-                NabiError(
-                    "The photo shows several cats, and the largest was taken to be “{name}”; check it in Review.",
-                    name=row.cat,
-                )
+        if doubt is None and row.box is None and len(sighting.found) > 1:
+            doubt = NabiError(
+                "The photo shows several cats, and the largest was taken to be “{name}”; check it in Review.",
+                name=row.cat,
             )
-        self.visits.tell(row, sighting.visit_id, several_cats=several_cats)
+        if doubt and named_now:
+            outcome.remarks.append(doubt)
+        self.visits.tell(row, sighting.visit_id, several_cats=named_now and doubt is not None)
 
     def _with_cat(self, row: Row, outcome: Outcome, cat_id: int | None) -> Outcome:
         """Make the row's cat if it is new, and give it the row's details."""

@@ -10,7 +10,7 @@ from reid_core.errors import NabiError
 class ImportReport:
     """Each file and row is in just one of the first seven."""
 
-    added: int = 0
+    added: int = 0  # sightings, of which a clip gives several
     known: int = 0
     stayed_deleted: int = 0
     details_only: int = 0  # rows with no photo

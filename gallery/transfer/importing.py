@@ -10,8 +10,10 @@ from functools import partial
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.visits import Visits
+from gallery.recognition.clip_intake import ClipIntake, PreparedClip
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
+from gallery.recognition.live_photos import LivePhotos
 from gallery.recognition.sorting import Sorting
 from gallery.store.clock import Clock
 from gallery.store.entries import Action
@@ -20,12 +22,14 @@ from gallery.store.history import Change
 from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
+from gallery.transfer.clip_enrolling import ClipEnrolment
 from gallery.transfer.enrolling import Enrolment, Fate, Outcome
 from gallery.transfer.import_report import ImportReport
 from gallery.transfer.planning import plan_import
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.rows import Row
 from gallery.transfer.sources import Source
+from reid_core.clip_files import is_clip
 from reid_core.errors import NabiError
 
 
@@ -33,6 +37,8 @@ from reid_core.errors import NabiError
 class PreparedRow:
     sha: str | None = None  # None for a row with no photo
     sighting: PreparedSighting | None = None  # None where the networks had nothing to do
+    clip: PreparedClip | None = None
+    is_live_photo: bool = False
 
 
 class Importer:
@@ -58,6 +64,8 @@ class Importer:
         self.colonies = colonies
         self.visits = visits
         self.intake = intake
+        self.clips = ClipIntake(intake, clock)
+        self.live_photos = LivePhotos(item.label for item in source.items)
         self.sorting = sorting
         self.source = source
         # An import overwrites nothing, so it does not matter how old the page was that began it.
@@ -103,6 +111,10 @@ class Importer:
             data = row.item.read()
         except OSError as error:  # the source's disk, which says nothing about the gallery's
             raise _reason_to_skip(error) from None
+        if is_clip(data):
+            if self.live_photos.has_photo_of(row.item.label, data):
+                return PreparedRow(is_live_photo=True)
+            return PreparedRow(clip=self.clips.prepare(data))
         sha = self.intake.known(data)
         if sha and (enrolment.deleted_by(row, sha) or (enrolment.earlier(row, sha) and self.intake.has_file(sha))):
             return PreparedRow(sha)
@@ -111,9 +123,15 @@ class Importer:
 
     def _store(self, enrolment: Enrolment, row: Row, future: Future[PreparedRow]) -> Outcome:
         prepared = future.result()
+        if prepared.is_live_photo:
+            remark = NabiError("It is the moving part of a Live Photo, so only its photo was taken.")
+            return Outcome(Fate.IGNORED, [remark])
         with self.record.transaction():
             self._go_on_after_an_undo()
-            outcome = enrolment.store(row, prepared.sha, prepared.sighting)
+            if prepared.clip:
+                outcome = ClipEnrolment(enrolment, self.clips).store(row, prepared.clip)
+            else:
+                outcome = enrolment.store(row, prepared.sha, prepared.sighting)
         self.report.change_id = self.change.id
         enrolment.remember(row, outcome)
         return outcome
@@ -129,7 +147,9 @@ class Importer:
         self.report.change_id = self.change.id or self.report.change_id
 
     def _count(self, row: Row, outcome: Outcome) -> None:
-        self.report.added += outcome.fate is Fate.ADDED
+        self.report.added += outcome.sightings
+        if outcome.fate is Fate.IGNORED:
+            self.report.ignored.append(row.item.label)
         self.report.known += outcome.fate is Fate.KNOWN
         self.report.stayed_deleted += outcome.fate is Fate.STAYED_DELETED
         self.report.details_only += outcome.fate is Fate.DETAILS_ONLY

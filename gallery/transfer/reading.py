@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 from unicodedata import normalize
 
+from reid_core.clip_files import MAX_CLIP_BYTES, is_clip
 from reid_core.decoding import MAX_BYTES
 from reid_core.errors import NabiError
 
@@ -33,7 +34,8 @@ def read_bytes(opener: Opener) -> bytes:
     """One byte more than the limit at most, which is enough for the decoder to refuse the file."""
     try:
         with opener() as file:
-            return file.read(MAX_BYTES + 1)
+            data = file.read(MAX_BYTES + 1)
+            return data + file.read(MAX_CLIP_BYTES - MAX_BYTES) if is_clip(data) else data
     except (FileNotFoundError, ValueError):
         raise NabiError("The file was not found.") from None
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:

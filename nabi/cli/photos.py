@@ -70,7 +70,7 @@ def identify(
     json: Json = False,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Identify photos, or the rows of a CSV with the column file. Stores nothing."""
+    """Identify photos and clips, or the rows of a CSV with the column file. Stores nothing."""
     from gallery.transfer.batch_identify import read_questions
     from nabi.answers import answer_json
 
@@ -105,6 +105,8 @@ def _print_answer(files: list[str], answer: "Answer") -> None:
     if other := answer.elsewhere:
         print(f"  {other.score:5.2f}  {other.cat.label} (from another colony)")
     _print_probabilities(answer)
+    for further in answer.others:
+        _print_answer([f"{', '.join(files)} (another cat)"], further)
 
 
 def _print_probabilities(answer: "Answer") -> None:

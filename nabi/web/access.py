@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from gallery.store.roles import Permission
-from reid_core.decoding import MAX_BYTES
+from reid_core.clip_files import MAX_CLIP_BYTES
 
 MEGABYTE = 2**20
 LARGEST_ARCHIVE = 8192 * MEGABYTE
@@ -23,7 +23,7 @@ class Rule:
 
 # Each handler then checks its own permission.
 HANDLER_CALL = Rule(r"POST /gradio_api/run/\w+", Permission.IDENTIFY, 8 * MEGABYTE)
-UPLOAD = Rule(r"POST /upload", Permission.IDENTIFY, MAX_BYTES)
+UPLOAD = Rule(r"POST /upload", Permission.IDENTIFY, MAX_CLIP_BYTES)
 RULES = (
     Rule(r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", ANYONE),
     Rule(r"(GET|POST) /join/.*", ANYONE, MEGABYTE),
@@ -32,7 +32,7 @@ RULES = (
     Rule(r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
     HANDLER_CALL,
     UPLOAD,
-    Rule(r"POST /api/identify", Permission.IDENTIFY, 2 * MAX_BYTES),
+    Rule(r"POST /api/identify", Permission.IDENTIFY, MAX_CLIP_BYTES),
     Rule(r"GET /export\.zip", Permission.MANAGE_DATA),
 )
 

@@ -72,3 +72,12 @@ CREATE INDEX receipts_by_age ON receipts (at);
 
 CREATE INDEX change_cats_by_change ON change_cats (change_id);
 CREATE INDEX removals_by_photo ON change_rows (json_extract(before, '$.photo')) WHERE after IS NULL;
+
+CREATE TABLE clip_frames ( -- what was kept of each clip, so that it is known when it comes again
+    clip TEXT NOT NULL, -- the SHA-256 of its file
+    cat INTEGER NOT NULL, -- counted within the clip; 0 is its main cat
+    place INTEGER NOT NULL,
+    photo TEXT NOT NULL, -- it may have been purged
+    box TEXT NOT NULL,
+    PRIMARY KEY (clip, cat, place)
+);
