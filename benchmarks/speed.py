@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import speed_inside, speed_outside
+from benchmarks import speed_clips, speed_import, speed_inside, speed_outside
 from benchmarks.driving import nabi
 from benchmarks.generated import fill
 from benchmarks.timing import print_row
@@ -21,6 +21,7 @@ NEVER = 10**9  # labels before a retrain starts by itself
 
 class Part(StrEnum):
     PEERS = auto()
+    CLIPS = auto()
     IMPORT = auto()
     RETRAIN = auto()
     DOORS = auto()
@@ -47,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", type=Part, choices=list(Part), default=list(Part))
     parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 100_000])
+    parser.add_argument("--photos", type=int, default=200, help="in each timed import")
     parser.add_argument("--crowd-seconds", type=float, default=300)
     parser.add_argument("--galleries", type=Path, help="keep the generated galleries here between runs")
     args = parser.parse_args()
@@ -55,8 +57,10 @@ def main() -> None:
         kept = args.galleries or scratch
         if Part.PEERS in args.only:
             speed_inside.against_peers(trained_gallery(kept, 10_000), scratch / "fast")
+        if Part.CLIPS in args.only:
+            speed_clips.against_a_photo(trained_gallery(kept, 100))
         if Part.IMPORT in args.only:
-            speed_inside.importing(scratch / "import")
+            speed_import.importing(scratch / "import", args.photos)
         if Part.RETRAIN in args.only:
             speed_inside.epoch(trained_gallery(kept, 13_000))
         if Part.DOORS in args.only:

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import timm
 import torch
-from PIL import Image
 
 from benchmarks.generated import fill
 from benchmarks.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
-from gallery.transfer.sources import Item, Source
 from reid_core.backbones import DEFAULT, REGISTRY
 from reid_core.decoding import decode
 from trainer.dataset import load_dataset
@@ -53,23 +51,6 @@ def against_peers(standard: Gallery, folder: Path) -> None:
     for name in ("standard", "fast"):
         ratios = ", ".join(f"{taken[rival] / taken[name]:.1f} × {rival}" for rival in PEERS)
         print_row(f"Identify, `{name}`", f"{taken[name]:.0f} ms: {ratios}")
-
-
-def _run_networks(gallery: Gallery, image: Image.Image) -> None:
-    """Find the cat and describe it, and nothing else."""
-    gallery.vision.describe(REGISTRY[DEFAULT], image, gallery.vision.find(image)[0])
-
-
-def importing(folder: Path) -> None:
-    gallery = Gallery(folder)
-    gallery.vision.load(REGISTRY[DEFAULT])
-    for width in (1280, 4032):
-        photos = [new_photo(width) for _ in range(30)]
-        image = decode(photos[0]).image
-        alone = milliseconds(partial(_run_networks, gallery, image), 15)
-        source = Source([Item("", {"cat": "Chelsea"}, partial(bytes, photo)) for photo in photos])
-        each = milliseconds(partial(gallery.import_from, source)) / len(photos)
-        print_row(f"Import, {width} px photos", f"{each:.0f} ms a photo: {alone / each:.0%} of the networks' own speed")
 
 
 def epoch(gallery: Gallery) -> None:

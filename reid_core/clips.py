@@ -1,6 +1,7 @@
 """Opening a clip, and decoding only the frames that are asked for. Its sound and location are never read."""
 
 import io
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -70,13 +71,20 @@ class Clip:
         return np.array_split(self._shown, min(count, len(self._shown)))
 
     def sharpest(self, stretches: Sequence[np.ndarray]) -> Iterator[tuple[int, Image.Image]]:
-        """The number and picture of one sharp frame of each stretch, in order."""
+        """The number and picture of one sharp frame of each stretch."""
         places = {number: place for place, numbers in enumerate(stretches) for number in self._cheapest(numbers)}
-        pixel_aspect = float(self._stream.sample_aspect_ratio or 1)
-        for _, group in groupby(self._decoded(sorted(places)), key=lambda frame: places[frame.pts or 0]):
-            frames = list(group)
-            best = max(frames, key=sharpness) if len(frames) > 1 else frames[0]
-            yield best.pts or 0, picture_of(best, pixel_aspect)
+        expected = Counter(places.values())
+        arrived: dict[int, list[av.VideoFrame]] = defaultdict(list)  # not always in the order of the file
+        for frame in self._decoded(sorted(places)):
+            place = places[frame.pts or 0]
+            arrived[place].append(frame)
+            if len(arrived[place]) == expected[place]:
+                yield self._best_of(arrived.pop(place))
+        yield from map(self._best_of, arrived.values())
+
+    def _best_of(self, frames: list[av.VideoFrame]) -> tuple[int, Image.Image]:
+        best = max(frames, key=sharpness) if len(frames) > 1 else frames[0]
+        return best.pts or 0, picture_of(best, float(self._stream.sample_aspect_ratio or 1))
 
     def _cheapest(self, stretch: np.ndarray) -> list[int]:
         """A key frame is decoded by itself, and any other only after all since the last key frame."""

@@ -75,7 +75,7 @@ def _refusing_damage() -> Iterator[None]:
     except NabiError:
         raise
     except UnidentifiedImageError:
-        raise NabiError("The file is not a JPEG, PNG, WebP, HEIC or AVIF photo.") from None
+        raise NabiError("The file is not a JPEG, PNG, WebP, HEIC or AVIF photo, nor an MP4, MOV or AVI clip.") from None
     except Exception as error:  # Pillow's readers raise almost any type on bad bytes
         raise NabiError("The photo is damaged or cut off.") from error
 

@@ -1,6 +1,7 @@
 """Enrolling many photos: short transactions under one change, so it resumes, and can be undone as one."""
 
 import logging
+import posixpath
 import sqlite3
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -28,7 +29,7 @@ from gallery.transfer.import_report import ImportReport
 from gallery.transfer.planning import plan_import
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.rows import Row
-from gallery.transfer.sources import Source
+from gallery.transfer.sources import Item, Source
 from reid_core.clip_files import is_clip
 from reid_core.errors import NabiError
 
@@ -65,7 +66,7 @@ class Importer:
         self.visits = visits
         self.intake = intake
         self.clips = ClipIntake(intake, clock)
-        self.live_photos = LivePhotos(item.label for item in source.items)
+        self.live_photos = LivePhotos(map(_path_of, source.items))
         self.sorting = sorting
         self.source = source
         # An import overwrites nothing, so it does not matter how old the page was that began it.
@@ -112,7 +113,7 @@ class Importer:
         except OSError as error:  # the source's disk, which says nothing about the gallery's
             raise _reason_to_skip(error) from None
         if is_clip(data):
-            if self.live_photos.has_photo_of(row.item.label, data):
+            if self.live_photos.has_photo_of(_path_of(row.item), data):
                 return PreparedRow(is_live_photo=True)
             return PreparedRow(clip=self.clips.prepare(data))
         sha = self.intake.known(data)
@@ -176,6 +177,11 @@ class Importer:
                     cats=", ".join(cat.label for cat in namesakes),
                 )
                 self.report.remarks.append((name, remark))
+
+
+def _path_of(item: Item) -> str:
+    """A table's row has its line number in its label too."""
+    return posixpath.join(posixpath.dirname(item.label), item.file_name)
 
 
 def _ends_the_import(error: Exception) -> bool:

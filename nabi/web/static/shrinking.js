@@ -1,4 +1,5 @@
 // Makes a photo small enough for a weak signal, and leaves its location on the phone.
+import { isClip, withoutPlace } from "./clips.js";
 import { exifSegment, findExif, withoutOrientation } from "./exif.js";
 import { isJpeg, jpegParts, pictureSegments } from "./jpeg.js";
 
@@ -10,8 +11,14 @@ const LIGHT_BYTES = 350_000;
 // The server refuses more, and reading it could use up a phone's memory.
 const MOST_BYTES = 60 * 2 ** 20;
 
+// The token of a photo that the server would refuse, so that it is not sent at all. A clip may be larger.
+export function tokenIfTooLarge(file) {
+  return !isClip(file) && file.size > MOST_BYTES ? `too-large:${MOST_BYTES / 2 ** 20}` : undefined;
+}
+
 // Returns a JPEG with no metadata but its dates and orientation, or the file itself if the browser cannot decode it.
 export async function shrunk(file) {
+  if (isClip(file)) return withoutPlace(file).catch(() => file);
   if (file.size > MOST_BYTES) return file;
   try {
     const bytes = await bytesOf(file);

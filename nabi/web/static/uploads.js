@@ -1,6 +1,6 @@
 // The files of an action. Each is { blob, name, time }, and gets a `token` once it has been dealt with.
 import { isSignedOut, Refused, upload } from "./server.js";
-import { shrunk } from "./shrinking.js";
+import { shrunk, tokenIfTooLarge } from "./shrinking.js";
 import { hideBusy, showBusy, word } from "./toast.js";
 
 const MEGABYTE = 2 ** 20;
@@ -29,7 +29,7 @@ async function shrinkEach(files) {
   showBusy(word("working"));
   const small = [];
   for (const file of files) {
-    small.push({ ...file, blob: await shrunk(file.blob) });
+    small.push({ ...file, blob: await shrunk(file.blob), token: tokenIfTooLarge(file.blob) });
   }
   hideBusy();
   window.removeEventListener("beforeunload", warn);

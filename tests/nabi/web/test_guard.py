@@ -5,6 +5,7 @@ import pytest
 from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.assembly import build_app
+from tests.support.clips import clip
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol
 
@@ -104,8 +105,25 @@ def test_a_handler_reads_no_file_but_an_upload(gallery, volunteer, tmp_path):
 
 
 def test_an_oversized_upload_is_refused_by_its_stated_length(volunteer):
-    response = volunteer.post("/upload", content=bytes(61 * 2**20))
-    assert (response.status_code, response.json()) == (413, {"error": "The file is larger than 60 MB."})
+    response = volunteer.post("/upload", content=bytes(301 * 2**20))
+    assert (response.status_code, response.json()) == (413, {"error": "The file is larger than 300 MB."})
+
+
+@pytest.mark.parametrize("keep", ["true", "false"])
+def test_a_cameras_clip_gets_an_answer_for_each_cat_and_a_cut_one_is_named(gallery, person, url, keep):
+    enrol(gallery, "Tom", 10)
+    enrol(gallery, "Bo", 20)
+    token = gallery.people.issue_api_token(person("Feeder").id, OPERATOR)
+    camera = Client(url, headers={"authorization": f"Bearer {token}"})
+
+    def send(*clips):
+        return camera.post("/api/identify", files=[("photo", ("a.mp4", one)) for one in clips], data={"keep": keep})
+
+    answer = send(clip(10, 20)).json()
+    assert [one["candidates"][0]["name"] for one in (answer, *answer["other_cats"])] == ["Tom", "Bo"]
+    assert gallery.sightings.count_pending() == 2 * len(answer["sightings"]) == (6 if keep == "true" else 0)
+    assert send(clip(10)[:900]).json() == {"error": "a.mp4: The clip is damaged or cut off."}
+    assert send(*[b""] * 6).json() == {"error": "Send at most 5 clips at once."}
 
 
 def test_a_camera_identifies_with_a_token_and_leaves_the_photo_for_review(gallery, person, url):
