@@ -57,6 +57,14 @@ def frames_with_cats(clip: "Clip", find: Callable[[Image.Image], list[Box]]) -> 
     return [with_cat[number] for number in sorted(with_cat)] or empty
 
 
+def frame_between(clip: "Clip", find: Callable[[Image.Image], list[Box]], first: Frame, last: Frame) -> Frame | None:
+    """None if there is no such frame, or it shows no cat."""
+    for number, image in clip.sharpest(clip.between(first.number, last.number)):
+        if found := find(image):
+            return _frame(number, image, found)
+    return None
+
+
 def _closer(stretches: Sequence[np.ndarray], seen: list[int]) -> list[np.ndarray]:
     """Shorter stretches around the frames in which a cat was seen, or everywhere if it was seen in none."""
     parts = [part for stretch in stretches for part in np.array_split(stretch, CLOSER_PARTS) if len(part)]

@@ -29,6 +29,7 @@ APPLE_TIME = "com.apple.quicktime.creationdate"
 LIVE_PHOTO_ID = "com.apple.quicktime.content.identifier"
 LAST_UNSET_YEAR = 1970  # a time of zero reads as 1904 or 1970
 FRAMES_COMPARED = 3  # for sharpness, in one stretch
+MOMENT_SECONDS = 0.3
 SECONDS_SLACK = 1  # a camera that is set to the limit runs a little over
 
 
@@ -44,7 +45,7 @@ def open_clip(data: bytes) -> Iterator["Clip"]:
 
 
 class Clip:
-    """Frames are numbered in the order of the file."""
+    """Frames are numbered in the order in which they are shown."""
 
     def __init__(self, container: InputContainer) -> None:
         self._stream = stream = _picture_stream(container)
@@ -58,9 +59,14 @@ class Clip:
         self._packets = list(islice((packet for packet in container.demux(stream) if packet.size), MAX_FRAMES + 1))
         if len(self._packets) > MAX_FRAMES:
             raise _too_long()
+        # A frame may be stored before those that are shown before it.
+        times = [packet.dts or 0 if packet.pts is None else packet.pts for packet in self._packets]
+        self._places = np.argsort(times, kind="stable")
+        self._numbers = np.argsort(self._places)
+        in_order = [self._packets[place] for place in self._places]
         # A clip that was trimmed on a phone still holds some frames of what was cut away.
-        self._shown = np.flatnonzero([not packet.is_discard for packet in self._packets])
-        self._keys = np.flatnonzero([packet.is_keyframe for packet in self._packets])
+        self._shown = np.flatnonzero([not packet.is_discard for packet in in_order])
+        self._keys = np.flatnonzero([packet.is_keyframe for packet in in_order])
         if not len(self._shown):
             raise DamagedClip
         stream.codec_context.thread_type = "AUTO"
@@ -70,11 +76,17 @@ class Clip:
         """The frames' numbers, in equal parts."""
         return np.array_split(self._shown, min(count, len(self._shown)))
 
+    def between(self, first: int, last: int) -> list[np.ndarray]:
+        """The middle third of the frames between two, as one stretch. There is none if they are a moment apart."""
+        numbers = self._shown[(first < self._shown) & (self._shown < last)]
+        seconds = self.seconds * len(numbers) / len(self._shown)
+        return [np.array_split(numbers, 3)[1]] if len(numbers) > 1 and seconds > MOMENT_SECONDS else []
+
     def sharpest(self, stretches: Sequence[np.ndarray]) -> Iterator[tuple[int, Image.Image]]:
         """The number and picture of one sharp frame of each stretch."""
         places = {number: place for place, numbers in enumerate(stretches) for number in self._cheapest(numbers)}
         expected = Counter(places.values())
-        arrived: dict[int, list[av.VideoFrame]] = defaultdict(list)  # not always in the order of the file
+        arrived: dict[int, list[av.VideoFrame]] = defaultdict(list)
         for frame in self._decoded(sorted(places)):
             place = places[frame.pts or 0]
             arrived[place].append(frame)
@@ -97,13 +109,13 @@ class Clip:
         decoder = self._stream.codec_context
         for key, group in groupby(numbers, key=self._key_before):
             wanted = set(group)
-            for number in range(key, max(wanted) + 1):
-                packet = self._packets[number]
+            decoder.flush_buffers()
+            for place in range(self._places[key], self._places[list(wanted)].max() + 1):
+                packet, number = self._packets[place], int(self._numbers[place])
                 packet.pts = number
                 decoder.skip_frame = "DEFAULT" if number in wanted else "NONREF"
                 yield from (frame for frame in self._decode(packet) if frame.pts in wanted)
             yield from (frame for frame in self._decode(None) if frame.pts in wanted)
-            decoder.flush_buffers()
 
     def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         with suppress(av.InvalidDataError):  # one bad frame does not spoil a clip

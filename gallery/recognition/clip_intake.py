@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from gallery.store.photos import encode
 from reid_core.box import Box
 from reid_core.capture import plausible
 from reid_core.clip_cats import CatView, cats_in
-from reid_core.clip_search import frames_with_cats
+from reid_core.clip_search import frame_between, frames_with_cats
 from reid_core.quality import assess
 
 if TYPE_CHECKING:
@@ -62,7 +63,13 @@ class ClipIntake:
         vision, models = self.intake.vision, self.intake.models
         model = models.live()
         with opened(data) as clip:
-            frames = frames_with_cats(clip, vision.find)
+            cats = cats_in(
+                frames_with_cats(clip, vision.find),
+                partial(frame_between, clip, vision.find),
+                lambda frame, box: vision.describe(model.backbone, frame.image, box),
+                models.head_of(model),
+                model.calibration.judge,
+            )
             moment = clip.camera_time and self.clock.local(clip.camera_time)
         taken_at = moment.isoformat() if moment and plausible(moment) else None
 
@@ -71,12 +78,6 @@ class ClipIntake:
             photo = CleanPhoto(None, "", None, image.size, image, taken_at, view.frame.found, moment)
             return photo, BoxFeatures(view.box, model.backbone, view.features, assess(image, view.box))
 
-        cats = cats_in(
-            frames,
-            lambda frame, box: vision.describe(model.backbone, frame.image, box),
-            models.head_of(model),
-            model.calibration.judge,
-        )
         return [[seen(view) for view in cat] for cat in cats]
 
     def prepare(self, data: bytes) -> PreparedClip:

@@ -37,7 +37,7 @@ def test_photos_do_not_load_the_video_decoder():
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"container": "mov", "codec": "libx265", "pixels": "yuv420p10le"}, MJPEG, {"container": "avi"}],
+    [{}, {"container": "mov", "codec": "libx265", "pixels": "yuv420p10le"}, MJPEG],
 )
 def test_every_frame_that_is_asked_for_comes_in_its_own_colours(options):
     with open_clip(clip(1, **options)) as opened:

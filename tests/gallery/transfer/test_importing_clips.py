@@ -1,11 +1,14 @@
 from collections import Counter
 
 import pytest
+from PIL import Image
 
+from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from gallery.transfer.batch_identify import read_questions
+from gallery.transfer.sources import Item, Source
 from tests.support.clips import clip, filmed, scene
-from tests.support.drawn import photo
+from tests.support.drawn import draw, photo
 from tests.support.galleries import enrol, names, sent
 from tests.support.importing import remarks, run
 
@@ -129,3 +132,18 @@ def test_bad_clips_are_named_and_the_rest_arrive(gallery, card):
     report = run(gallery, card({"cut.mp4": clip(10)[:900], "empty.mov": b"", "text.avi": b"hi", "clip.jpg": clip(20)}))
     assert sorted(label for label, _ in report.skipped) == ["cut.mp4", "empty.mov", "text.avi"]
     assert report.added == 3
+
+
+def test_a_cat_that_slowly_changes_its_look_stays_one_cat(gallery, card):
+    turning = [Image.blend(draw(10), draw(20), step / 29) for step in range(30)]
+    run(gallery, card({"a.mp4": filmed(turning)}))
+    assert len(visits(gallery)) == 1
+
+
+def test_each_real_clip_is_one_visit_that_matches_its_cats_still(photos, tmp_path):
+    gallery = Gallery(tmp_path / "real")
+    stills = sorted((photos / "clips").glob("*.jpg"))
+    gallery.import_from(Source([Item(one.name, {"cat": one.stem}, one.read_bytes) for one in stills]))
+    for still in stills:
+        answer = gallery.identify.of_files([still.with_suffix(".mp4").read_bytes()])
+        assert (names(answer)[0], answer.others) == (still.stem, [])
