@@ -10,10 +10,8 @@ from PIL import Image, ImageFilter
 from reid_core.clip_files import MAX_CLIP_BYTES, is_clip
 from reid_core.clips import APPLE_TIME, Clip, open_clip
 from reid_core.errors import NabiError
-from tests.support.clips import clip, filmed, plain, scene, sound_only
+from tests.support.clips import MJPEG, clip, filmed, plain, scene, sound_only
 from tests.support.drawn import draw, saved
-
-MJPEG = {"container": "avi", "codec": "mjpeg", "pixels": "yuvj420p"}
 
 
 def first_frame(data):

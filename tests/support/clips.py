@@ -9,6 +9,7 @@ from PIL import Image
 from tests.support.drawn import HEIGHT, WIDTH, draw
 
 RATE = 5  # frames a second
+MJPEG = {"container": "avi", "codec": "mjpeg", "pixels": "yuvj420p"}  # as a trail camera writes
 SILENCE = 1024  # samples
 
 

@@ -7,7 +7,7 @@ from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from gallery.transfer.batch_identify import read_questions
 from gallery.transfer.sources import Item, Source
-from tests.support.clips import clip, filmed, scene
+from tests.support.clips import MJPEG, clip, filmed, scene
 from tests.support.drawn import draw, photo
 from tests.support.galleries import enrol, names, sent
 from tests.support.importing import remarks, run
@@ -123,7 +123,7 @@ def test_a_lost_frame_is_mended_by_its_clip(gallery):
 
 def test_a_live_photo_counts_once_but_a_trail_cameras_photo_and_clip_both_count(gallery, card):
     live = clip(10, container="mov", tags={"com.apple.quicktime.content.identifier": "1"})
-    files = {"a.JPG": photo(10), "a.MOV": live, "b.JPG": photo(20, shot=9), "b.AVI": clip(20, container="avi")}
+    files = {"a.JPG": photo(10), "a.MOV": live, "b.JPG": photo(20, shot=9), "b.AVI": clip(20, **MJPEG)}
     report = run(gallery, card(files))
     assert (report.added, report.ignored) == (5, ["a.MOV"])
 
