@@ -70,7 +70,11 @@ def figures(questions: list[Question]) -> dict[str, float | None]:
 def growth_table(questions: list[Question]) -> list[list[str]]:
     parts = np.array_split(np.arange(len(questions)), len(STAGES))
     stages = {stage: [questions[place] for place in part] for stage, part in zip(STAGES, parts, strict=True)}
-    rows = [[stage, *map(_whole, figures(own).values())] for stage, own in (stages | {"all": questions}).items()]
+    stages["all"] = questions
+    if len({one.lay_unnamed for one in questions}) > 1:
+        stages["lay unnamed"] = [one for one in questions if one.lay_unnamed]
+        stages["sent later"] = [one for one in questions if not one.lay_unnamed]
+    rows = [[stage, *map(_whole, figures(own).values())] for stage, own in stages.items()]
     return [["", *figures(questions)], *rows]
 
 
@@ -111,11 +115,12 @@ def main() -> None:
     parser.add_argument("--galleries", type=Path, required=True, help="the sets' features are kept here between runs")
     parser.add_argument("--seed", type=int, default=0, help="for the order of visits that have no time")
     parser.add_argument("--corrections", action="store_true", help="also measure triplet tuning on the corrections")
+    parser.add_argument("--unnamed", type=int, default=0, metavar="N", help="one visit in N lies unnamed at the start")
     args = parser.parse_args()
     source = imported(args.photos / args.set / "photos.csv", args.galleries / DEFAULT / args.set)
     with TemporaryDirectory() as folder:
         replay = Replay(source, Path(folder))
-        questions = list(replay.questions(args.seed))
+        questions = list(replay.questions(args.seed, args.unnamed))
         data = load_dataset(replay.gallery)
     print_table(growth_table(questions))
     print_table(recent_cats_table(questions))

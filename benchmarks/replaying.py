@@ -36,6 +36,7 @@ class Question:
     learnt_from: int  # the last sighting that the latest run saw; 0 before the first run
     recent_cats: frozenset[int]  # enrolled since that run
     cats: int  # in the gallery before the visit
+    lay_unnamed: bool  # in the gallery from the start, so the head may have been fitted on it
 
     @property
     def shown(self) -> list[int]:
@@ -79,16 +80,22 @@ class Replay:
         self._cats: dict[int | None, int] = {}  # from the source's ids to the gallery's
         self._recent_cats: set[int] = set()
         self._learnt_from = 0
+        self._unnamed: dict[int, list[int]] = {}  # from the source's visits to the gallery's sightings
 
-    def questions(self, seed: int = 0) -> Iterator[Question]:
-        for visit in visits_in_turn(self.source, seed):
+    def questions(self, seed: int = 0, unnamed_every: int = 0) -> Iterator[Question]:
+        """With `unnamed_every`, one visit in so many lies unnamed in the gallery until its turn, as an album would."""
+        visits = visits_in_turn(self.source, seed)
+        if unnamed_every:
+            self._unnamed = {visit[0].visit_id: self._send(visit) for visit in visits[::unnamed_every]}
+            self._retrain_if_due(0)
+        for visit in visits:
             question = self._ask_and_name(visit)
             yield question
             self._retrain_if_due(max(question.sightings))
 
     def _ask_and_name(self, visit: list[Sighting]) -> Question:
         gallery, first = self.gallery, visit[0]
-        ids = self._send(visit)
+        ids = self._unnamed.get(first.visit_id) or self._send(visit)
         answer = gallery.identify.of_sightings(gallery.sightings.get(ids), first.colony or "")
         model = gallery.models.live()
         recent_cats, cats = frozenset(self._recent_cats), len(self._cats)
@@ -110,6 +117,7 @@ class Replay:
             learnt_from=self._learnt_from,
             recent_cats=recent_cats,
             cats=cats,
+            lay_unnamed=first.visit_id in self._unnamed,
         )
 
     def _send(self, visit: list[Sighting]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -23,7 +24,7 @@ LABEL_COLUMNS = ("ids", "cats", "visits", "colonies", "not_cats", "brightness", 
 
 @dataclass(frozen=True)
 class Dataset:
-    """N named sightings. Every array has one entry for each."""
+    """N sightings. Every array has one entry for each. A negative cat stands in for one that has no name."""
 
     features: np.ndarray  # (N, D)
     ids: np.ndarray
@@ -47,6 +48,13 @@ class Dataset:
     @property
     def cat_count(self) -> int:
         return len(np.unique(self.cats))
+
+    @property
+    def unnamed_visits(self) -> int:
+        return len(np.unique(self.visits[self.cats < 0]))
+
+    def named(self) -> "Dataset":
+        return self.take(self.cats > 0) if self.unnamed_visits else self  # taking copies the features
 
     def take(self, rows: np.ndarray) -> "Dataset":
         taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
@@ -114,11 +122,15 @@ def split_crop(crop: str) -> tuple[str, Box]:
     return photo, Box.parse(box)
 
 
-def load_dataset(gallery: Gallery, backbone: Backbone | None = None) -> Dataset:
-    """One steady view of the labels. Those that change later count toward the next run."""
+def load_dataset(gallery: Gallery, backbone: Backbone | None = None, unnamed: Sequence[int] = ()) -> Dataset:
+    """One steady view of the labels. Those that change later count toward the next run.
+
+    The `unnamed` sightings are added, each visit as a cat of its own.
+    """
     with gallery.record.transaction(write=False):
         backbone = backbone or gallery.models.live().backbone
-        labels = [Label(**row) for row in gallery.features.labels(backbone)]
+        rows = gallery.features.labels(backbone) + gallery.features.stand_in_labels(backbone, unnamed)
+        labels = [Label(**row) for row in rows]
         ids = np.array([label.id for label in labels], int)
         cats = [label.cat for label in labels]
         features = _features_of(gallery, backbone, ids)

@@ -18,6 +18,7 @@ from reid_core.engines import PACKAGES
 from trainer.orders import ordered_backbone
 from trainer.recipe import Recipe
 from trainer.runs import Kind, Order, Run, Runs, Status
+from trainer.unnamed import has_new_teaching_visits
 
 # Threads that spin while they wait would slow identification, whatever their priority.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
@@ -96,18 +97,22 @@ def _ask_before_replacing(gallery: Gallery, backbone: Backbone, by: Person) -> N
 def due(gallery: Gallery) -> Order | None:
     """After enough new labels: a retrain or, where that is turned off or an admin chose the model, a fresh judge.
 
+    A young gallery is also retrained after enough new unnamed visits.
     A model from an earlier Nabi gets such a run at once, and then a second for its backbone's present edition.
     """
     recent = Runs(gallery.folder).all(RECENT_RUNS)
     if recent and recent[0].status == Status.RUNNING:
         return None
     learnt = [run for run in recent if run.order.kind in (Kind.TRAIN, Kind.CALIBRATE) and not run.order.repeat]
-    new_labels = labels_since(gallery.record, learnt[0].mark if learnt else 0)
+    last_mark = learnt[0].mark if learnt else 0
+    new_labels = labels_since(gallery.record, last_mark)
     retrain_after = gallery.settings.retrain_after
     may_replace = retrain_after > 0 and not gallery.models.is_held()
     order = Order(Kind.TRAIN if may_replace else Kind.CALIBRATE)
     # With retraining turned off, the judge is adjusted after the default number of labels.
     if new_labels >= (retrain_after or Settings.retrain_after):
+        return order
+    if may_replace and has_new_teaching_visits(gallery, last_mark):
         return order
     if _should_give_up(learnt):
         return None

@@ -98,5 +98,6 @@ class Result:
     reason: StoredError | None = None  # why it failed, or why nothing could be compared
     standings: list[Standing] = field(default_factory=list)
     report: Report | None = None
+    unnamed_visits: int = 0  # that the head was fitted on
     labels: str | None = None  # the SHA-256 that names a file in runs/
     held_out_cats: list[list[int]] = field(default_factory=list)  # fold by fold

@@ -17,7 +17,7 @@ from reid_core.starter import edition_of, first_calibration
 from reid_core.verdict import Rule
 from trainer.comparison import choose, standings, untrained
 from trainer.dataset import Dataset, load_dataset
-from trainer.fitting import Fitter
+from trainer.fitting import Fitter, fit
 from trainer.orders import ordered_backbone
 from trainer.progress import Stage, Watcher, unwatched
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
@@ -26,6 +26,7 @@ from trainer.results import Report, Result, StoredError
 from trainer.runs import Kind, Run, Runs
 from trainer.splits import FEWEST_CATS, can_compare, too_few_to_compare
 from trainer.study import Study
+from trainer.unnamed import teaching_sightings
 from trainer.views import load_views
 
 
@@ -49,6 +50,7 @@ class Material:
 
     backbone: Backbone
     data: Dataset
+    with_unnamed: Dataset  # the same and, in a young gallery, its unnamed visits
     views: Dataset | None
     live_recipe: Recipe  # on a change of backbone, what a new gallery starts with
     live_head: Head | None  # None on a change of backbone, or if its file is damaged
@@ -103,8 +105,10 @@ class Retraining:
         self._note_live(model.id)
 
     def _material(self) -> Material:
-        backbone, data = self._earlier_labels(self.order.repeat) if self.order.repeat else self._current_labels()
-        self._keep_labels(data)
+        repeat = self.order.repeat
+        backbone, with_unnamed = self._earlier_labels(repeat) if repeat else self._current_labels()
+        self._keep_labels(with_unnamed)
+        data = with_unnamed.named()
         live_recipe = untrained(data)
         live_head = None
         if backbone.fingerprint == self.before.backbone.fingerprint:
@@ -113,7 +117,7 @@ class Retraining:
         views = None
         if len(data) and (self.order.recipe.self_supervised or live_recipe.self_supervised):
             views = load_views(self.gallery, backbone, data, self._show_features)
-        return Material(backbone, data, views, live_recipe, live_head)
+        return Material(backbone, data, with_unnamed, views, live_recipe, live_head)
 
     def _earlier_labels(self, run_id: int) -> tuple[Backbone, Dataset]:
         earlier = self.runs.get(run_id).result
@@ -131,7 +135,8 @@ class Retraining:
         if self.order.backbone or self.order.model_id:
             self.gallery.vision.load(backbone)  # fail now, and not at the first upload, if it cannot be had
         self._complete_features(backbone)
-        return backbone, load_dataset(self.gallery, backbone)
+        with self.gallery.record.transaction(write=False):
+            return backbone, load_dataset(self.gallery, backbone, teaching_sightings(self.gallery, backbone))
 
     def _keep_labels(self, data: Dataset) -> None:
         """Store the labels, so that this run can be repeated."""
@@ -158,8 +163,10 @@ class Retraining:
         elif material.live_head is not None and self._must_keep_live(material):
             recipe, head = material.live_recipe, material.live_head
         else:
-            recipe = WHITENING if material.data.starter and len(material.data) else untrained(material.data)
-            head = material.fitter().fit(recipe)
+            data = material.with_unnamed
+            recipe = WHITENING if data.starter and len(data) else untrained(data)
+            head = fit(data, recipe)
+            self.result.unnamed_visits = data.unnamed_visits
         self.result.winner = recipe.name
         self._go_live(material.backbone, head, recipe, self._calibration_without_report(material, recipe, head))
 

@@ -1,11 +1,13 @@
 """Stored features: one vector for each photo, box and backbone fingerprint, computed once."""
 
+import json
 import logging
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
+from gallery.catalogue.sightings import SHOWS_CAT
 from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from reid_core.backbones import Backbone
@@ -14,6 +16,8 @@ from reid_core.vision import Vision
 
 STORED = np.dtype("<f2")  # little-endian float16
 OF_SIGHTING = "features f ON f.photo = s.photo AND f.box = s.box AND f.fingerprint = ?"
+UNNAMED_WITH_CAT = f"""sightings s JOIN photos p ON p.sha = s.photo CROSS JOIN {OF_SIGHTING}
+    WHERE s.cat_id IS NULL AND ({SHOWS_CAT})"""
 BATCH = 4096
 Progress = Callable[[int, int], None]  # done, total
 
@@ -70,6 +74,28 @@ class Features:
                 FROM sightings s JOIN cats c ON c.id = s.cat_id JOIN photos p ON p.sha = s.photo
                 CROSS JOIN {OF_SIGHTING} LEFT JOIN merged_cats m ON m.id = not_cat_id ORDER BY s.cat_id, s.id""",
             backbone.fingerprint,
+        )
+
+    def unnamed_visits(self, backbone: Backbone) -> list[list[int]]:
+        """The unnamed sightings that show a cat, in each visit that has several. The newest visit comes first."""
+        sql = f"""SELECT json_group_array(s.id) FROM {UNNAMED_WITH_CAT}
+                  GROUP BY visit_id HAVING count(*) > 1 ORDER BY visit_id DESC"""
+        return [sorted(json.loads(ids)) for ids in self.record.column(sql, backbone.fingerprint)]
+
+    def stand_in_labels(self, backbone: Backbone, ids: Sequence[int]) -> list[sqlite3.Row]:
+        """As `labels`, for these unnamed sightings. Each visit stands in for a cat, with a negative number."""
+        return self.record.all(
+            f"""SELECT s.id, -visit_id AS cat, 0 AS colony, visit_id, s.taken_at, likeness, 0 AS not_cat, brightness,
+                s.photo || ' ' || s.box AS crop, 1 AS cat_found
+                FROM {UNNAMED_WITH_CAT} AND s.id IN {LISTED} ORDER BY visit_id, s.id""",
+            backbone.fingerprint,
+            listed(ids),
+        )
+
+    def count_named_cats(self) -> int:
+        """Those that have a photo to learn from."""
+        return self.record.value(
+            "SELECT count(*) FROM cats c WHERE EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id)"
         )
 
     def missing(self, backbone: Backbone) -> list[tuple[str, str]]:

@@ -78,6 +78,8 @@ def train(
         print(result.reason)
     if result.winner:
         print(ENGLISH("training.winner", name=ENGLISH.recipe(result.winner)))
+    if result.unnamed_visits:
+        print(ENGLISH("training.unnamed_visits", n=result.unnamed_visits))
     if result.model_id:
         _print_status(gallery, gallery.settings.rule)
     _say_if_held(gallery)

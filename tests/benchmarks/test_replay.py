@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import pytest
 
@@ -77,3 +78,13 @@ def test_every_visit_is_held_out_once_and_never_learnt_from_meanwhile(replayed):
     moments = list(held_out_visits(questions, data))
     assert sorted(one for moment in moments for one in moment.asked.ids) == sorted(data.ids)
     assert all(set(moment.asked.visits).isdisjoint(moment.enrolled.visits) for moment in moments)
+
+
+def test_visits_that_lie_unnamed_teach_before_the_first_question_and_are_counted_apart(gallery, tmp_path):
+    for cat in range(20):
+        enrol(gallery, f"Cat {cat}", 10 * cat + 10, visit="first")
+    replay = Replay(gallery, tmp_path / "replay")
+    questions = list(islice(replay.questions(unnamed_every=2), 4))
+    assert [(one.recipe, one.lay_unnamed) for one in questions] == [("whitening", True), ("whitening", False)] * 2
+    assert replay.gallery.sightings.count_pending() == 16
+    assert [row[:2] for row in growth_table(questions)[-2:]] == [["lay unnamed", "2"], ["sent later", "2"]]
