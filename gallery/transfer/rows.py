@@ -26,6 +26,7 @@ from reid_core.errors import NabiError
 
 MOMENTS = ("taken_at", "uploaded_at")
 ABOUT_THE_CAT = ("other_names", "home_colony", *DETAILS)
+TELLING_DETAILS = ("coat", "age", "neutered", "ear_tip", "status")  # row_groups.py compares sex and microchip
 EXPORTED_NAME = re.compile(r"[0-9a-f]{64}\.jpg")
 
 

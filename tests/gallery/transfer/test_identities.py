@@ -159,3 +159,13 @@ def test_an_import_that_was_undone_can_be_run_again(gallery, bring):
 def test_a_spreadsheets_spelling_of_a_microchip_makes_no_second_cat(gallery, bring, spelling):
     bring(PARK | {"microchip": "985112003456000"})
     assert bring(PARK | {"microchip": spelling}).change_id is None
+
+
+def test_a_rosters_namesakes_of_one_colony_are_two_cats_if_they_contradict_each_other(gallery, tmp_path):
+    roster = tmp_path / "roster.csv"
+    roster.write_text("이름,급식소,중성화\n치즈,공원,O\n치즈,공원,X\n치즈,공원,X\n나비,공원,O\n나비,공원,\n", "utf-8")
+    for _ in range(2):
+        with open_source(roster) as source:
+            gallery.import_from(source)
+        assert [cat.details.neutered for cat in gallery.cats.named("치즈")] == ["yes", "no"]
+        assert len(gallery.cats.named("나비")) == 1
