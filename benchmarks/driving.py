@@ -1,6 +1,7 @@
 """Driving Nabi from outside, on loopback: the command, a server process, the page's calls and a browser."""
 
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -105,3 +106,11 @@ class Client(httpx.Client):
     def upload(self, handler: str, files: Mapping[str, bytes], /, **fields: object) -> dict[str, Any]:
         tokens = [self.store(data) for data in files.values()]
         return self.call(handler, file=tokens, file_name=list(files), **fields)
+
+    def import_as_planned(self, handler: str, files: Mapping[str, bytes], /, **fields: object) -> dict[str, Any]:
+        """Sends the files, waits for their plan, and presses Import."""
+        plan = self.upload(handler, files, **fields)["facts"]["plan"]
+        return self.call("start_import", id=plan, digest=self.digest_of(plan))
+
+    def digest_of(self, plan: str) -> str:
+        return wait_for(lambda: re.search(r'name="digest" value="(\w+)"', self.call("page_plan", id=plan)["html"]))[1]

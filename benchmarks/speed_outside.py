@@ -148,7 +148,7 @@ def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
             time.sleep(4)
             slower["an import by the command"] = identify_milliseconds() / idle
             job.terminate()
-        admin.upload("drop", {f"{number}.jpg": new_photo(1280) for number in range(40)})
+        admin.import_as_planned("drop", {f"{number}.jpg": new_photo(1280) for number in range(40)})
         slower["an import on the page"] = identify_milliseconds() / idle
     return slower
 

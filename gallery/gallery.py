@@ -40,9 +40,14 @@ from gallery.store.settings import Settings, change_settings, read_settings
 from gallery.store.versions import Version
 from gallery.transfer import exporting
 from gallery.transfer.batch_identify import Question, Reply, reply_to
+from gallery.transfer.decisions import NOTHING_DECIDED, Decisions
 from gallery.transfer.import_report import ImportReport
 from gallery.transfer.importing import Importer
+from gallery.transfer.looks import Looks
+from gallery.transfer.planning import Plan, plan_import
+from gallery.transfer.preview import Preview, preview_of
 from gallery.transfer.sources import Source
+from gallery.transfer.unfinished import Approved
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.vision import Vision
@@ -96,9 +101,21 @@ class Gallery:
     def load_networks(self) -> None:
         self.intake.load_networks()
 
-    def import_from(self, source: Source, by: Person = OPERATOR, progress: Progress = quietly) -> ImportReport:
+    def plan_import(self, source: Source, decisions: Decisions = NOTHING_DECIDED, looks: Looks | None = None) -> Plan:
+        return plan_import(self.record, self.clock, self.cats, self.intake, source, decisions, looks)
+
+    def preview_import(self, source: Source, plan: Plan, by: Person = OPERATOR, looks: Looks | None = None) -> Preview:
+        """Runs no network, and stores nothing."""
+        return preview_of(source, self._importer(source, by).enrolment(plan), looks or Looks())
+
+    def import_from(
+        self, source: Source, by: Person = OPERATOR, progress: Progress = quietly, approved: Approved | None = None
+    ) -> ImportReport:
+        return self._importer(source, by).run(progress, approved)
+
+    def _importer(self, source: Source, by: Person) -> Importer:
         services = (self.record, self.clock, self.cats, self.colonies, self.visits, self.intake, self.sorting)
-        return Importer(*services, source, by).run(progress)
+        return Importer(*services, source, by)
 
     def identify_files(self, questions: Sequence[Question]) -> Iterator[Reply]:
         self.load_networks()

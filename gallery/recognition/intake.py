@@ -17,7 +17,6 @@ from gallery.store.photos import PhotoStore, View, encode, render
 from gallery.store.record import Record
 from reid_core.backbones import Backbone
 from reid_core.box import WHOLE, Box
-from reid_core.clip_files import is_clip
 from reid_core.decoding import Picture, decode, likeness
 from reid_core.quality import Quality, assess
 from reid_core.vision import Vision
@@ -103,10 +102,12 @@ class Intake:
         return self.photos.is_intact(sha)
 
     def known(self, data: bytes) -> str | None:
-        """The stored photo that these bytes are, or were the upload of. Of a clip, it is its main cat's first frame."""
-        if is_clip(data):
-            return self.record.value("SELECT photo FROM clip_frames WHERE clip = ? ORDER BY cat, place", sha256(data))
-        return self._known_by_hash(sha256(data))
+        return self.known_upload(sha256(data))
+
+    def known_upload(self, upload_sha: str) -> str | None:
+        """The stored photo that this file is, or was the upload of. Of a clip, it is its main cat's first frame."""
+        first_frame = "SELECT photo FROM clip_frames WHERE clip = ? ORDER BY cat, place"
+        return self._known_by_hash(upload_sha) or self.record.value(first_frame, upload_sha)
 
     def _known_by_hash(self, upload_sha: str) -> str | None:
         return self.record.value("SELECT sha FROM photos WHERE sha = ?1 OR upload_sha = ?1", upload_sha)

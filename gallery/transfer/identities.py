@@ -10,19 +10,19 @@ from gallery.transfer.row_groups import RowGroup, group_rows
 from gallery.transfer.rows import Row
 
 
-def cats_of_rows(rows: Sequence[Row], known: KnownCats, anchors: Mapping[Row, PlannedCat]) -> dict[Row, PlannedCat]:
+def guess_cats(rows: Sequence[Row], known: KnownCats, anchors: Mapping[Row, PlannedCat]) -> dict[RowGroup, PlannedCat]:
     """`anchors` has the rows whose photo is, or was, in the gallery under a cat of the row's name."""
     groups = sorted(group_rows(rows), key=_vagueness)
-    choices = Choices(known)
+    guesses = Guesses(known)
     for group in groups:
-        if cat := _anchor_of(group, anchors):
-            choices.settle(group, cat)
-    for group in choices.open(groups):
-        if cat := choices.imported_before(group):
-            choices.settle(group, cat)
-    for _, equally_vague in groupby(choices.open(groups), key=_vagueness):
-        choices.settle_together(list(equally_vague))
-    return {row: anchors.get(row, choices.cats[group]) for group in groups for row in group.rows}
+        if cat := anchor_of(group, anchors):
+            guesses.settle(group, cat)
+    for group in guesses.open(groups):
+        if cat := guesses.imported_before(group):
+            guesses.settle(group, cat)
+    for _, equally_vague in groupby(guesses.open(groups), key=_vagueness):
+        guesses.settle_together(list(equally_vague))
+    return {group: guesses.cats[group] for group in groups}
 
 
 def _vagueness(group: RowGroup) -> tuple[bool, bool, bool]:
@@ -30,7 +30,7 @@ def _vagueness(group: RowGroup) -> tuple[bool, bool, bool]:
     return not group.cat_key, group.home is None, group.doubtful
 
 
-def _anchor_of(group: RowGroup, anchors: Mapping[Row, PlannedCat]) -> PlannedCat | None:
+def anchor_of(group: RowGroup, anchors: Mapping[Row, PlannedCat]) -> PlannedCat | None:
     cats = {anchors[row] for row in group.rows if row in anchors}
     cats = {cat for cat in cats if not cat.deleted_by} or cats
     return cats.pop() if len(cats) == 1 else None
@@ -40,7 +40,7 @@ def _lives_at(cat: PlannedCat, home: str | None) -> bool:
     return name_key(cat.home) == name_key(home or "")
 
 
-class Choices:
+class Guesses:
     """The cat of each group, as far as it is settled."""
 
     def __init__(self, known: KnownCats) -> None:
@@ -85,7 +85,7 @@ class Choices:
             if len(cats) == 1 and not group.doubtful and not self._contested(group, cats[0], suitors[cats[0]]):
                 self.settle(group, cats[0])
             else:
-                new = PlannedCat(group.name, group.home or "", group.traits, doubtful=bool(cats) or group.doubtful)
+                new = PlannedCat.founded_by(group, doubtful=bool(cats) or group.doubtful)
                 self.new[name_key(group.name)].append(new)
                 self.settle(group, new)
 

@@ -26,11 +26,12 @@ from gallery.store.roles import Permission, Person
 from gallery.transfer.clip_enrolling import ClipEnrolment
 from gallery.transfer.enrolling import Enrolment, Fate, Outcome
 from gallery.transfer.import_report import ImportReport
-from gallery.transfer.planning import plan_import
+from gallery.transfer.planning import Plan, plan_import, refuse_if_empty
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.rows import Row
 from gallery.transfer.sources import Item, Source
 from reid_core.clip_files import is_clip
+from gallery.transfer.unfinished import Approved, note_cat_made
 from reid_core.errors import NabiError
 
 
@@ -78,12 +79,16 @@ class Importer:
             remarks=list(source.remarks),
         )
 
-    def run(self, progress: Progress = quietly) -> ImportReport:
-        if not self.source.items and not self.source.skipped:
-            raise NabiError("There are no photos to import there.")
+    def enrolment(self, plan: Plan) -> Enrolment:
+        return Enrolment(self.change, self.clock, self.cats, self.colonies, self.visits, self.intake, plan)
+
+    def run(self, progress: Progress = quietly, approved: Approved | None = None) -> ImportReport:
+        refuse_if_empty(self.source)
         self.intake.load_networks()
-        plan = plan_import(self.record, self.clock, self.cats, self.intake, self.source)
-        enrolment = Enrolment(self.change, self.clock, self.cats, self.colonies, self.visits, self.intake, plan)
+        plan = approved.plan if approved else plan_import(self.record, self.clock, self.cats, self.intake, self.source)
+        self.approved = approved
+        self.change.id = self.report.change_id = approved.change_id if approved else None
+        enrolment = self.enrolment(plan)
         for done, (row, prepared) in enumerate(ahead(partial(self._prepare, enrolment), plan.rows)):
             try:
                 self._count(row, self._store(enrolment, row, prepared))
@@ -133,6 +138,8 @@ class Importer:
                 outcome = ClipEnrolment(enrolment, self.clips).store(row, prepared.clip)
             else:
                 outcome = enrolment.store(row, prepared.sha, prepared.sighting)
+            if self.approved and outcome.made_cat and outcome.cat_id:
+                note_cat_made(self.record, enrolment.plan.cats[row], outcome.cat_id)
         self.report.change_id = self.change.id
         enrolment.remember(row, outcome)
         return outcome

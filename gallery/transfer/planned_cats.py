@@ -8,7 +8,7 @@ from gallery.catalogue.details import DETAILS, Details
 from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.transfer.removals import Removals
-from gallery.transfer.row_groups import Traits
+from gallery.transfer.row_groups import RowGroup, Traits
 
 
 @dataclass(eq=False)
@@ -22,6 +22,13 @@ class PlannedCat:
     has_photos: bool = False
     deleted_by: int | None = None  # the change that deleted it
     doubtful: bool = False  # it would be made only because its rows could mean several cats
+    founder: str = ""  # for a cat that the import would make, the key of the rows that give its name and home
+    label: str = ""  # for a cat of the gallery
+    name_keys: set[str] = field(default_factory=set)
+
+    @classmethod
+    def founded_by(cls, group: RowGroup, *, doubtful: bool = False) -> "PlannedCat":
+        return cls(group.name, group.home or "", group.traits, doubtful=doubtful, founder=group.key)
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,11 @@ def known_cats(record: Record, cats: Cats) -> KnownCats:
     for cat in cats.search().cats:
         planned = PlannedCat(cat.name, cat.colony or "", Traits.of(cat.details), cat.id, cat.details)
         planned.has_photos = cat.sightings > 0
+        planned.label = cat.label
         known.by_id[cat.id] = planned
         for name in (cat.name, *cat.other_names):
             known.by_name[name_key(name)].append(planned)
+            planned.name_keys.add(name_key(name))
     sql = "SELECT DISTINCT cat_id, key FROM sightings JOIN colonies o ON o.id = colony_id WHERE cat_id NOT NULL"
     for cat_id, colony_key in record.all(sql):
         known.by_id[cat_id].seen_in.add(colony_key)

@@ -9,8 +9,11 @@ from itertools import combinations
 
 from gallery.catalogue.details import Details
 from gallery.catalogue.spellings import is_placeholder, is_spoilt_number
+from gallery.store.files import sha256
 from gallery.store.names import name_key
 from gallery.transfer.rows import Row
+
+KEY_DIGITS = 16
 
 
 def chip_key(microchip: str | None) -> str | None:
@@ -51,6 +54,11 @@ class RowGroup:
     @property
     def cat_key(self) -> str:
         return self.rows[0].cat_key
+
+    @cached_property
+    def key(self) -> str:
+        """The same whenever the source is read in the same way."""
+        return sha256(ascii((_group_key(self.rows[0]), self.traits, self.doubtful)).encode())[:KEY_DIGITS]
 
     @cached_property
     def home(self) -> str | None:

@@ -22,13 +22,20 @@ if TYPE_CHECKING:
     from gallery.transfer.import_report import ImportReport
 
 
-def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
+def import_(
+    source: Path,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and store nothing.")] = False,
+    data: Data = DEFAULT_DATA,
+) -> None:
     """Enrol a folder with one subfolder a cat, a ZIP of one, or a CSV with the columns file and cat."""
     from trainer.priority import yield_the_processor
 
     yield_the_processor()  # before numpy is imported, so that its threads get the low priority too
     from gallery.transfer.sources import open_source
 
+    if dry_run:
+        _print_plan(source, data)
+        return
     with open_source(source) as rows, progress_bar() as show:
         gallery = open_gallery(data, create=True)
         report = gallery.import_from(rows, progress=lambda done, total: show(f"{done}/{total}", done / total))
@@ -36,6 +43,23 @@ def import_(source: Path, data: Data = DEFAULT_DATA) -> None:
     if report.failure:
         raise report.failure
     if report.skipped:
+        raise typer.Exit(1)
+
+
+def _print_plan(source: Path, data: Path) -> None:
+    from gallery.store.scratch_copy import scratch_copy
+    from gallery.transfer.looks import Looks
+    from gallery.transfer.planning import refuse_if_empty
+    from gallery.transfer.sources import open_source
+    from nabi.cli.plans import print_plan
+
+    with open_source(source) as rows, scratch_copy(data) as copy, progress_bar() as show:
+        refuse_if_empty(rows)
+        gallery = open_gallery(copy, create=True)
+        looks = Looks(lambda done, total: show(f"{done}/{total}", done / total))
+        preview = gallery.preview_import(rows, gallery.plan_import(rows, looks=looks), looks=looks)
+    print_plan(preview)
+    if preview.left_out:
         raise typer.Exit(1)
 
 

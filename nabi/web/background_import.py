@@ -2,25 +2,26 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 
 from gallery.gallery import Gallery
+from gallery.recognition.features import Progress
 from gallery.store.error_messages import explain
-from gallery.store.roles import Person
 from gallery.transfer.import_report import ImportReport
-from gallery.transfer.sources import Source
-from gallery.transfer.unfinished import UnfinishedImport, note_end, note_start, unfinished_import
+from gallery.transfer.unfinished import UnfinishedImport, unfinished_import
 from reid_core.errors import NabiError
 
 
 class BackgroundImport(threading.Thread):
     """An import that goes on after its tab is closed. Until it begins, it tells of one that a restart cut short."""
 
-    def __init__(self, gallery: Gallery) -> None:
+    def __init__(self, gallery: Gallery, *, is_dismissed: bool = False) -> None:
         super().__init__(daemon=True)
         self.gallery = gallery
+        self.is_dismissed = is_dismissed
+        self.plan_id = ""
         self.done = 0
         self.total = 0
+        self.stored_before = 0  # sightings, if it goes on after an interruption
         self.report: ImportReport | None = None
         self.error: NabiError | None = None
 
@@ -28,30 +29,18 @@ class BackgroundImport(threading.Thread):
     def unfinished(self) -> UnfinishedImport | None:
         return unfinished_import(self.gallery.record, self.gallery.cats)
 
-    def begin(self, source: AbstractContextManager[Source], discard: Callable[[], None], by: Person) -> None:
-        """`discard` deletes the uploads."""
-        self.source = source
-        self.discard = discard
-        self.by = by
-        note_start(self.gallery.record, by)
+    def begin(self, plan_id: str, total: int, work: Callable[[Progress], ImportReport]) -> None:
+        self.plan_id = plan_id
+        self.total = total
+        self.work = work
+        self.stored_before = earlier.added if (earlier := self.unfinished) else 0
         self.start()
 
     def run(self) -> None:
         try:
-            self._import()
+            self.report = self.work(self._progress)
         except Exception as error:
             self.error = explain(error)
-        finally:
-            self.discard()
-
-    def _import(self) -> None:
-        try:
-            with self.source as rows:
-                self.report = self.gallery.import_from(rows, self.by, self._progress)
-        except NabiError as refusal:
-            self.error = refusal
-        if self.report is None or self.report.failure is None:
-            note_end(self.gallery.record)
 
     def _progress(self, done: int, total: int) -> None:
         self.done, self.total = done, total

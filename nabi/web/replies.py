@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from gallery.store.receipts import Receipts
 from gallery.store.roles import Person
@@ -23,6 +24,7 @@ class Reply:
     error: str | None = None
     question: str | None = None  # markup whose buttons send the action again, with an answer
     version: str | None = None  # of the gallery, which forms drawn from this reply send back
+    facts: dict[str, Any] = field(default_factory=dict)  # for a script that made the call by itself
 
 
 class FirstReplies:

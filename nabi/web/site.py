@@ -1,5 +1,6 @@
 """What the running web app holds."""
 
+import threading
 from dataclasses import dataclass, field
 
 from gallery.gallery import Gallery
@@ -10,6 +11,7 @@ from nabi.web.background_import import BackgroundImport
 from nabi.web.replies import FirstReplies
 from nabi.web.tab_counts import TabCount, tab_counts
 from nabi.web.uploads import Uploads
+from nabi.web.waiting_import import WaitingImport
 from reid_core.errors import NabiError
 
 COOKIE_ID_DIGITS = 8
@@ -21,6 +23,8 @@ class Site:
     host: Host = field(default_factory=Host)
     mirror: Mirror | None = None
     importing: BackgroundImport = field(init=False)  # the one that is going, or else the last
+    waiting_imports: dict[str, WaitingImport] = field(default_factory=dict)  # by id; replaced whole, never changed
+    import_lock: threading.Lock = field(default_factory=threading.Lock)  # for changing a plan, and starting it
     first_replies: FirstReplies = field(default_factory=FirstReplies)
     start_warnings: list[NabiError] = field(default_factory=list)  # admins see them until one says that they have
 
@@ -34,6 +38,14 @@ class Site:
     @property
     def is_importing(self) -> bool:
         return self.importing.is_alive()
+
+    def is_running(self, plan_id: str) -> bool:
+        return self.is_importing and self.importing.plan_id == plan_id
+
+    def plans_of(self, person: Person) -> dict[str, WaitingImport]:
+        """Those that wait for this person, by id."""
+        own = [one for one in self.waiting_imports.values() if one.owner.id == person.id]
+        return {one.id: one for one in own if not self.is_running(one.id) and one.files.is_kept}
 
     def tab_counts(self, person: Person) -> dict[str, TabCount]:
         return tab_counts(self.gallery, person)

@@ -1,6 +1,7 @@
 """Files on their way in. They still hold their GPS tags, so each is encrypted with a key that only its sender keeps."""
 
 import hashlib
+import os
 import re
 import secrets
 import shutil
@@ -70,9 +71,18 @@ class Uploads:
         ]
 
     def discard(self, form: Form) -> None:
-        for token in form.get("file", []):
-            if TOKEN.fullmatch(token):
-                self._path(bytes.fromhex(token)).unlink(missing_ok=True)
+        for path in self._paths(form.get("file", [])).values():
+            path.unlink(missing_ok=True)
+
+    def lost(self, tokens: list[str]) -> list[str]:
+        """Those whose file was here, and is no longer."""
+        return [token for token, path in self._paths(tokens).items() if not path.exists()]
+
+    def renew(self, tokens: list[str]) -> None:
+        """To `sweep`, they have only just arrived."""
+        for path in self._paths(tokens).values():
+            with suppress(FileNotFoundError):
+                os.utime(path)
 
     def sweep(self, older_than_seconds: float) -> None:
         """Delete uploads that no call ever came for."""
@@ -82,6 +92,9 @@ class Uploads:
                     shutil.rmtree(path)
                 elif time.time() - path.stat().st_mtime >= older_than_seconds:
                     path.unlink()
+
+    def _paths(self, tokens: list[str]) -> dict[str, Path]:
+        return {token: self._path(bytes.fromhex(token)) for token in tokens if TOKEN.fullmatch(token)}
 
     def _path(self, key: bytes) -> Path:
         return self.folder / hashlib.sha256(key).hexdigest()

@@ -1,8 +1,10 @@
 // Starts the page. docs/pages.md says how screens, forms and replies work, and lists the data- attributes.
 import { resumeOutbox, warnBeforeLeaving } from "./actions.js";
+import { remindOfArrivals } from "./bulk_upload.js";
 import { listenForClicks } from "./clicks.js";
 import { listenForDrawing } from "./drawing.js";
 import { listenToForms } from "./forms.js";
+import { watchHandOvers } from "./hand_overs.js";
 import { install } from "./installing.js";
 import { listenForFilters } from "./kept.js";
 import { listenForKeys } from "./keys.js";
@@ -39,6 +41,8 @@ export function start(element) {
     resumeOutbox();
     document.addEventListener("visibilitychange", () => document.hidden || resumeOutbox());
     offerSharedPhotos();
+    remindOfArrivals();
+    watchHandOvers();
     install();
   });
 }

@@ -1,5 +1,6 @@
 // Turns what a person does with a form into an action, or a move to another screen.
 import { perform } from "./actions.js";
+import { sendForImport } from "./bulk_upload.js";
 import { draftsOf, endDrafts, seenBy } from "./drafts.js";
 import { shownAddress, showScreen } from "./navigation.js";
 import { replaceAddress } from "./places.js";
@@ -63,6 +64,8 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
   const options = { ...form.dataset, ...button?.dataset };
   if (options.go) {
     openScreen(`#/${options.go}?${fields}`, options.region);
+  } else if ("bulk" in options) {
+    if (files.length) sendForImport(options.call, fields.toString(), files);
   } else if (options.most && files.length > Number(options.most)) {
     showError(options.tooMany);
   } else {

@@ -1,31 +1,11 @@
 // Actions that outlive the page, in IndexedDB. An update of Nabi must still be able to send what an older one stored.
+import { storeIn } from "./database.js";
 import { pageOwner } from "./server.js";
 
-const STORE = "actions";
+const transact = storeIn("nabi-outbox", "actions", "strict");
 
 // Browsers give no locks on plain HTTP, and without them two tabs could answer one question differently.
 export const hasOutbox = "locks" in navigator;
-
-function opened() {
-  return new Promise((resolve, reject) => {
-    const request = indexedDB.open("nabi-outbox", 1);
-    request.onupgradeneeded = () => request.result.createObjectStore(STORE, { keyPath: "key" });
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-  });
-}
-
-// Each use has its own connection, because Safari drops one while the app is in the background.
-async function transact(mode, work) {
-  const database = await opened();
-  return new Promise((resolve, reject) => {
-    const transaction = database.transaction(STORE, mode, { durability: "strict" });
-    const request = work(transaction.objectStore(STORE));
-    transaction.oncomplete = () => resolve(request.result);
-    transaction.onabort = () => reject(transaction.error);
-    database.close();
-  });
-}
 
 // Returns whether it is stored. A full disk or a private window may refuse.
 export async function store(action) {

@@ -3,6 +3,8 @@
 export const PERSONAL_CACHE = "nabi-personal";
 const USUAL_SECONDS = 30;
 const SLOWEST_BYTES_PER_SECOND = 20000;
+const LEFT_TO_FINISH_BYTES = 2 ** 20;
+const OK = 200;
 const SIGNED_OUT = 401;
 const TOO_LARGE = 413;
 
@@ -29,6 +31,10 @@ async function post(path, seconds, options) {
   const body = await response?.json().catch(() => null);
   clearTimeout(timer);
   if (!response) throw new Offline();
+  return answerIn(response, body);
+}
+
+async function answerIn(response, body) {
   if (response.status === SIGNED_OUT) {
     await window.caches?.delete(PERSONAL_CACHE).catch(console.warn);
     location.reload();
@@ -51,10 +57,30 @@ export async function call(name, fields, seconds = USUAL_SECONDS) {
   return answer.data[0];
 }
 
-// Returns the file's token.
-export async function upload(file) {
-  const answer = await post("/upload", USUAL_SECONDS + file.size / SLOWEST_BYTES_PER_SECOND, { body: file });
-  return answer.token;
+// Returns the file's token. Unlike fetch, this kind of request tells how many bytes have gone.
+export async function upload(file, { signal, onProgress } = {}) {
+  const request = new XMLHttpRequest();
+  const abort = () => request.abort();
+  request.open("POST", "/upload");
+  request.responseType = "json";
+  request.timeout = 1000 * (USUAL_SECONDS + file.size / SLOWEST_BYTES_PER_SECOND);
+  request.setRequestHeader("x-nabi-owner", pageOwner());
+  request.upload.onprogress = ({ loaded }) => onProgress?.(loaded);
+  // A file that has all but arrived is left to finish, since only its token can delete it.
+  if (file.size > LEFT_TO_FINISH_BYTES) signal?.addEventListener("abort", abort);
+  request.upload.onload = () => signal?.removeEventListener("abort", abort);
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(file);
+  });
+  signal?.removeEventListener("abort", abort);
+  const { status, statusText, response } = request;
+  if (!status) throw new Offline();
+  return (await answerIn({ ok: status === OK, status, statusText }, response)).token;
+}
+
+export function isTooLarge(error) {
+  return error instanceof Refused && error.status === TOO_LARGE;
 }
 
 export function isSignedOut(error) {

@@ -82,6 +82,21 @@ export function showBusy(text) {
   message.firstChild.textContent = text;
 }
 
+// For long work that goes on beside the actions. `update` takes its text, and the share that is done.
+export function showProgress(cancelButton) {
+  const message = add("", "progress", [cancelButton]);
+  const bar = message.appendChild(document.createElement("progress"));
+  // A screen reader would read out every step.
+  message.setAttribute("aria-live", "off");
+  return {
+    update(text, share) {
+      message.firstChild.textContent = text;
+      bar.value = share;
+    },
+    remove: () => message.remove(),
+  };
+}
+
 export function hideBusy() {
   remove(".busy");
 }

@@ -1,5 +1,5 @@
 // The files of an action. Each is { blob, name, time }, and gets a `token` once it has been dealt with.
-import { isSignedOut, Refused, upload } from "./server.js";
+import { isSignedOut, isTooLarge, Refused, upload } from "./server.js";
 import { shrunk, tokenIfTooLarge } from "./shrinking.js";
 import { hideBusy, showBusy, word } from "./toast.js";
 
@@ -41,19 +41,25 @@ export async function uploadRemaining(files) {
   for (const [index, file] of files.entries()) {
     if (file.token) continue;
     showBusy(files.length > 1 ? `${word("sending")} ${index + 1}/${files.length}` : word("sending"));
-    file.token = await tokenFor(file.blob);
+    file.token = await tokenFor(file.blob).catch(tokenOfRefusal);
   }
 }
 
+function tokenOfRefusal(error) {
+  if (error instanceof Refused && !isSignedOut(error)) return `refused:${error.message}`;
+  throw error;
+}
+
 // One file's fault stops no other. Its token then tells the cause, and the server names the file in its reply.
-async function tokenFor(blob) {
+// A refusal that any file would get, as on a full disk, is thrown. `options` are those of `upload`.
+export async function tokenFor(blob, options) {
   const largest = Number(document.querySelector("[data-largest-file]").dataset.largestFile);
   if (blob.size > largest) return `too-large:${largest / MEGABYTE}`;
   try {
-    return await upload(blob);
+    return await upload(blob, options);
   } catch (error) {
-    if (isSignedOut(error)) throw error;
-    if (error instanceof Refused) return `refused:${error.message}`;
+    if (isTooLarge(error)) return tokenOfRefusal(error);
+    if (error instanceof Refused) throw error;
     // A file that was moved after it was chosen fails just as a lost signal does, but no retry would mend it.
     if (!await isReadable(blob)) return `refused:${word("unreadable")}`;
     throw error;

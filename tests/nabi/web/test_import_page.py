@@ -20,7 +20,7 @@ def admin(gallery, url):
 
 def test_the_page_shows_the_whole_result_until_it_is_dismissed(gallery, site, admin):
     files = {"in/<b>/1.jpg": photo(1, 2), "in/<b>/1.xmp": b"", "in/Bo/bad.jpg": b""}
-    admin.upload("import_files", files)
+    admin.import_as_planned("import_files", files)
     site.importing.join()
     html = admin.call("page_data")["html"]
     link = f'<a href="#/cat?id={find(gallery, "<b>")}">&lt;b&gt;</a>'
@@ -45,7 +45,7 @@ def test_after_a_restart_the_page_says_what_an_interrupted_import_stored(gallery
 def test_dropped_photos_go_to_a_chosen_colony_and_never_make_one(gallery, site, admin):
     gallery.colonies.add("NA", OPERATOR)
     assert admin.upload("drop", {"a.jpg": photo(1)}, colony_id="7")["error"] == "That colony no longer exists."
-    admin.upload("drop", {"IMG_20240305_152011.jpg": photo(1)}, colony_id="1")
+    admin.import_as_planned("drop", {"IMG_20240305_152011.jpg": photo(1)}, colony_id="1")
     site.importing.join()
     assert [(one.colony, one.seen_at) for one in gallery.sightings.all()] == [("NA", "2024-03-05T15:20:11")]
     assert (len(gallery.colonies.all()), site.importing.unfinished) == (1, None)

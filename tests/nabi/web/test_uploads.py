@@ -70,7 +70,7 @@ def test_a_cut_upload_shows_no_location_and_is_deleted(site, admin, located, lea
 
 
 def test_a_zip_is_imported_without_putting_a_location_on_disk(gallery, site, admin, located, leaks):
-    admin.upload("import_files", {"cats.zip": zipped("Tom/1.jpg", located)})
+    admin.import_as_planned("import_files", {"cats.zip": zipped("Tom/1.jpg", located)})
     site.importing.join()
     assert [cat.name for cat in gallery.cats.search().cats] == ["Tom"]
     assert (leaks(), list(site.uploads.folder.iterdir())) == ([], [])
