@@ -169,7 +169,7 @@ class Rehearsal:
 def _tells_more(row: Row, cat: PlannedCat) -> bool:
     """Whether the row would fill in something about a cat of the gallery."""
     new_details = any(getattr(row.details, name) and not getattr(cat.details, name) for name in DETAILS)
-    new_notes = any(line not in (cat.details.notes or "") for line in row.cat_notes)
+    new_notes = any(f"\n{line}\n" not in f"\n{cat.details.notes or ''}\n" for line in row.cat_notes)
     new_names = any(name_key(name) not in cat.name_keys for name in row.other_names)
     return new_details or new_notes or new_names or bool(row.home and not cat.home)
 

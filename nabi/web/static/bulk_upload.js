@@ -48,7 +48,7 @@ export async function remindOfArrivals() {
   const count = (await arrivals.all()).length;
   if (!count || isSending) return;
   const discard = toastButton(word("bulk").discard, () => attempt(discardArrivals));
-  reminder = showLasting(filled(word("bulk").interrupted, { n: count }), "warn", [discard]);
+  reminder = showLasting(filled(word("bulk").stopped, { n: count }), "warn", [discard]);
 }
 
 async function discardArrivals() {
