@@ -1,7 +1,6 @@
 """Enrolling many photos: short transactions under one change, so it resumes, and can be undone as one."""
 
 import logging
-import posixpath
 import sqlite3
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -29,9 +28,9 @@ from gallery.transfer.import_report import ImportReport
 from gallery.transfer.planning import Plan, plan_import, refuse_if_empty
 from gallery.transfer.prefetching import ahead
 from gallery.transfer.rows import Row
-from gallery.transfer.sources import Item, Source
-from reid_core.clip_files import is_clip
+from gallery.transfer.sources import Source
 from gallery.transfer.unfinished import Approved, note_cat_made
+from reid_core.clip_files import is_clip
 from reid_core.errors import NabiError
 
 
@@ -67,7 +66,7 @@ class Importer:
         self.visits = visits
         self.intake = intake
         self.clips = ClipIntake(intake, clock)
-        self.live_photos = LivePhotos(map(_path_of, source.items))
+        self.live_photos = LivePhotos(item.path for item in source.items)
         self.sorting = sorting
         self.source = source
         # An import overwrites nothing, so it does not matter how old the page was that began it.
@@ -118,7 +117,7 @@ class Importer:
         except OSError as error:  # the source's disk, which says nothing about the gallery's
             raise _reason_to_skip(error) from None
         if is_clip(data):
-            if self.live_photos.has_photo_of(_path_of(row.item), data):
+            if self.live_photos.has_photo_of(row.item.path, data):
                 return PreparedRow(is_live_photo=True)
             return PreparedRow(clip=self.clips.prepare(data))
         sha = self.intake.known(data)
@@ -164,7 +163,8 @@ class Importer:
         self.report.remarks += [(row.item.label, remark) for remark in outcome.remarks]
 
     def _name_cats(self, enrolment: Enrolment) -> None:
-        made = self.cats.by_id(enrolment.made.values())
+        made_before = self.approved.cats_made if self.approved else []
+        made = self.cats.by_id([*made_before, *enrolment.made.values()])
         touched = self.cats.by_id(
             self.record.column("SELECT cat_id FROM change_cats WHERE change_id = ?", self.change.id)
         )
@@ -184,11 +184,6 @@ class Importer:
                     cats=", ".join(cat.label for cat in namesakes),
                 )
                 self.report.remarks.append((name, remark))
-
-
-def _path_of(item: Item) -> str:
-    """A table's row has its line number in its label too."""
-    return posixpath.join(posixpath.dirname(item.label), item.file_name)
 
 
 def _ends_the_import(error: Exception) -> bool:

@@ -1,5 +1,6 @@
 """What a source gives to an import."""
 
+import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -18,6 +19,11 @@ class Item:
     table: str = ""  # the CSV or the sheet that the row is from
     headers: Mapping[str, str] = field(default_factory=dict)  # by column, where the table has another name for it
     extras: Mapping[str, str] = field(default_factory=dict)  # by header, the cells that no column holds
+
+    @property
+    def path(self) -> str:
+        """A table's row has its line number in its label too."""
+        return posixpath.join(posixpath.dirname(self.label), self.file_name)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from PIL import Image
 
+from gallery.recognition.clip_intake import opened
 from gallery.recognition.features import Progress, quietly
+from gallery.recognition.live_photos import LivePhotos
 from gallery.store.error_messages import explain
 from gallery.store.files import sha256
 from gallery.transfer.sources import Item
+from reid_core.clip_files import is_clip
 from reid_core.decoding import FORMATS, MAX_BYTES, MAX_MEGAPIXELS_BY_FORMAT, SHORTEST_SIDE, decode
 from reid_core.errors import NabiError
 
@@ -26,6 +30,8 @@ ItemKey = tuple[str, str, int]  # its table, its label, and how many items befor
 class Look:
     upload_sha: str = ""
     fault: NabiError | None = None
+    is_clip: bool = False
+    is_live_photo: bool = False  # its moving part, which an import passes over
 
 
 class Looks:
@@ -43,8 +49,9 @@ class Looks:
             for key, item, is_wanted in zip(keys, items, wanted, strict=True)
             if is_wanted and item.read and key not in self._seen
         }
+        look_at = partial(_look_at, LivePhotos(item.path for item in items))
         with ThreadPoolExecutor(READERS) as readers:
-            for done, (key, look) in enumerate(zip(unseen, readers.map(_look_at, unseen.values()), strict=True)):
+            for done, (key, look) in enumerate(zip(unseen, readers.map(look_at, unseen.values()), strict=True)):
                 self._seen[key] = look
                 self.progress(done + 1, len(unseen))
         return [self._seen.get(key) if is_wanted else None for key, is_wanted in zip(keys, wanted, strict=True)]
@@ -59,9 +66,12 @@ def _keys(items: Sequence[Item]) -> list[ItemKey]:
     return keys
 
 
-def _look_at(item: Item) -> Look:
+def _look_at(live_photos: LivePhotos, item: Item) -> Look:
     try:
         data = item.read() if item.read else b""
+        if is_clip(data):
+            with opened(data):  # refuses one that is too long or cut off, and decodes no frame
+                return Look(sha256(data), is_clip=True, is_live_photo=live_photos.has_photo_of(item.path, data))
         if not _has_a_sound_header(data):
             decode(data)  # it names the fault, or mends it
     except Exception as error:  # one file's fault stops no other

@@ -42,13 +42,14 @@ class NamesakeInPlan:
 class Preview:
     """Each file and row is in just one of the first six. Only the import can tell a resized copy or a cut photo."""
 
-    added: int = 0
+    added: int = 0  # files, so a clip counts once
     known: int = 0
     stays_deleted: int = 0
     details_only: int = 0
     ignored: list[str] = field(default_factory=list)
     left_out: list[tuple[str, NabiError]] = field(default_factory=list)
 
+    clips: int = 0  # of those added
     unnamed: int = 0  # of those added
     without_colony: int = 0  # of those added, before a colony was chosen for them
     cats_made: list[CatInPlan] = field(default_factory=list)
@@ -104,6 +105,9 @@ class Rehearsal:
         if look and look.fault:
             self.preview.left_out.append((row.item.label, look.fault))
             return
+        if look and look.is_live_photo:
+            self.preview.ignored.append(row.item.label)
+            return
         if not look and not row.cat:
             self.preview.left_out.append((row.item.label, NabiError("The row names neither a file nor a cat.")))
             return
@@ -127,6 +131,7 @@ class Rehearsal:
             self.preview.known += 1
         else:
             self.preview.added += 1
+            self.preview.clips += look.is_clip
             self.preview.unnamed += not row.cat
             self.preview.without_colony += row in self.plan.without_colony
         cat = self.plan.cats.get(row)

@@ -28,12 +28,14 @@ class Approved:
 
     plan: Plan
     change_id: int | None  # of the part that was stored before an interruption, so that one undo takes all
+    cats_made: list[int]  # by that part
 
 
 def approve(record: Record, by: Person, plan_id: str, plan: Plan) -> Approved:
     if not is_unfinished(record, plan_id):
         note_start(record, by, plan_id)
-    return Approved(plan, _change_of(record, record.setting(SETTING)))
+    start = record.setting(SETTING)
+    return Approved(plan, _change_of(record, start), list(start.get("made", {}).values()))
 
 
 def note_start(record: Record, by: Person, plan_id: str = "") -> None:

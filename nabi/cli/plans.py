@@ -9,6 +9,7 @@ from nabi.cli.terminal import plain
 def print_plan(preview: Preview) -> None:
     print(f"{preview.added} would be added, {preview.known} already known, {len(preview.left_out)} skipped.")
     counts = {
+        "Clips, which give a few frames each": preview.clips,
         "Unnamed": preview.unnamed,
         "Rows with details only": preview.details_only,
         "Stay deleted": preview.stays_deleted,

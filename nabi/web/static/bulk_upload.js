@@ -45,7 +45,12 @@ export async function sendForImport(name, fields, files) {
 
 // After a reload the files themselves are out of reach, so the person must choose them again.
 export async function remindOfArrivals() {
-  const count = (await arrivals.all()).length;
+  const arrived = await arrivals.all();
+  if (!arrived.length) return;
+  // With no signal, they are taken to be there.
+  const lost = new Set(await check("file", arrived.map(({ token }) => token)).then((facts) => facts.lost, () => []));
+  await arrivals.remove(arrived.filter(({ token }) => lost.has(token)).map(({ key }) => key));
+  const count = arrived.length - lost.size;
   if (!count || isSending) return;
   const discard = toastButton(word("bulk").discard, () => attempt(discardArrivals));
   reminder = showLasting(filled(word("bulk").stopped, { n: count }), "warn", [discard]);

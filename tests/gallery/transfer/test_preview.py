@@ -10,6 +10,7 @@ from gallery.transfer.decisions import NOTHING_DECIDED, Decisions
 from gallery.transfer.looks import Looks
 from gallery.transfer.sources import Item, Source
 from gallery.transfer.unfinished import approve, note_end
+from tests.support.clips import clip
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of
 from tests.support.importing import all_cats
@@ -24,6 +25,10 @@ def source_of(*rows):
         read = None if file is None else partial(bytes if isinstance(file, bytes) else photo, file)
         items.append(Item(f"line {number}", cells, read))
     return Source(items)
+
+
+def causes(skipped):
+    return [(label, str(cause)) for label, cause in skipped]
 
 
 def preview(gallery, source, decisions=NOTHING_DECIDED):
@@ -42,7 +47,7 @@ def import_as_previewed(gallery, source, decisions=NOTHING_DECIDED):
     note_end(gallery.record)
     assert (shown.added, shown.known, shown.stays_deleted) == (report.added, report.known, report.stayed_deleted)
     assert shown.details_only == report.details_only
-    assert repr(shown.left_out) == repr(report.skipped)
+    assert causes(shown.left_out) == causes(report.skipped)
     made = sorted((cat.name, cat.colony or "", cat.sightings) for cat in report.cats_made)
     assert sorted((cat.name, cat.colony, cat.photos) for cat in shown.cats_made) == made
     gains = {cat.id: cat.sightings - photos[cat.id] for cat in report.cats_added_to}
@@ -97,6 +102,17 @@ def test_the_preview_agrees_whatever_the_rows_and_the_answers(opened, tmp_path, 
         import_as_previewed(
             gallery, source, Decisions(colony=data.draw(st.sampled_from(["", "Mill"])), namesakes=answers)
         )
+
+
+def test_the_preview_tells_new_known_and_cut_clips_and_live_photos_apart(gallery):
+    live = clip(10, container="mov", tags={"com.apple.quicktime.content.identifier": "1"})
+    files = {"a.jpg": photo(10), "a.mov": live, "b.mp4": clip(20), "cut.mp4": clip(30)[:900]}
+    source = Source([Item(name, {}, partial(bytes, data), name) for name, data in files.items()])
+    shown = preview(gallery, source)
+    report = gallery.import_from(source)
+    assert (shown.added, shown.clips, shown.ignored) == (2, 1, ["a.mov"])
+    assert (shown.ignored, causes(shown.left_out)) == (report.ignored, causes(report.skipped))
+    assert preview(gallery, source).known == gallery.import_from(source).known == 2
 
 
 def test_a_namesake_is_the_cat_that_a_person_says(gallery):

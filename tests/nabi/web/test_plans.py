@@ -107,5 +107,6 @@ def test_after_a_restart_an_import_goes_on_with_the_same_cats_as_one_change(
         assert browser.call("check_uploads", plan=plan)["facts"]["ended"] == [plan]
     cats = sorted((cat.name, cat.colony or "", cat.sightings) for cat in all_cats(gallery) if cat.id != tom)
     assert cats == [("Bo", "", 1), ("Tom", "", 1), ("Tom", "Mill", 0), ("Tom", "Park", 0)]
+    assert len(restarted.importing.report.cats_made) == len(cats)
     gallery.undo(restarted.importing.report.change_id, OPERATOR.agreeing(*Consent))
     assert [cat.id for cat in all_cats(gallery)] == [tom]
