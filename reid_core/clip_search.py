@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -42,11 +43,16 @@ def frames_with_cats(clip: "Clip", find: Callable[[Image.Image], list[Box]]) -> 
     empty: list[Frame] = []
 
     def look(stretches: Sequence[np.ndarray]) -> None:
-        for number, image in clip.sharpest(stretches):
-            if found := find(image):
-                with_cat[number] = _frame(number, image, found)
-            elif not empty:
-                empty.append(Frame(number, image, []))
+        pictures = clip.sharpest(stretches)
+        with ThreadPoolExecutor(1) as pool:  # the next frame is decoded while the finder looks at this one
+            coming = pool.submit(next, pictures, None)
+            while picture := coming.result():
+                coming = pool.submit(next, pictures, None)
+                number, image = picture
+                if found := find(image):
+                    with_cat[number] = _frame(number, image, found)
+                elif not empty:
+                    empty.append(Frame(number, image, []))
 
     stretches = clip.stretches(max(ENOUGH_FRAMES, math.ceil(clip.seconds / FIRST_SECONDS)))
     look(stretches)

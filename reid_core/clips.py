@@ -29,6 +29,7 @@ APPLE_TIME = "com.apple.quicktime.creationdate"
 LIVE_PHOTO_ID = "com.apple.quicktime.content.identifier"
 LAST_UNSET_YEAR = 1970  # a time of zero reads as 1904 or 1970
 FRAMES_COMPARED = 3  # for sharpness, in one stretch
+BYTES_COMPARED = 200_000  # of those frames, since decoding takes time in proportion
 MOMENT_SECONDS = 0.3
 SECONDS_SLACK = 1  # a camera that is set to the limit runs a little over
 
@@ -102,7 +103,8 @@ class Clip:
         """A key frame is decoded by itself, and any other only after all since the last key frame."""
         keys = np.intersect1d(stretch, self._keys)
         numbers = keys if len(keys) else stretch
-        return [int(part[0]) for part in np.array_split(numbers, min(FRAMES_COMPARED, len(numbers)))]
+        affordable = max(1, BYTES_COMPARED // self._packets[self._places[numbers[0]]].size)
+        return [int(part[0]) for part in np.array_split(numbers, min(FRAMES_COMPARED, affordable, len(numbers)))]
 
     def _decoded(self, numbers: Sequence[int]) -> Iterator[av.VideoFrame]:
         """Each frame has its number as `pts`."""
