@@ -31,7 +31,8 @@ class Plan:
     earlier: dict[Row, Sighting]  # of the rows whose cat or visit depends on what is there already
     namesakes: list[Namesake]
     answers: dict[str, str]  # as `Decisions.namesakes`, for all rows: with these, a later plan has the same cats
-    without_colony: set[Row]  # in the source; they have the colony that was decided, if any
+    without_colony: set[Row]  # in the source
+    colony: str  # that was decided for those
 
 
 def refuse_if_empty(source: Source) -> None:
@@ -69,6 +70,7 @@ def plan_import(
         namesakes=namesakes_among(guessed, settled, known, anchored),
         answers={group.key: answer_for(group, cat) for group, cat in settled.items()},
         without_colony=without_colony,
+        colony=decisions.colony,
     )
 
 

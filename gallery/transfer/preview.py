@@ -52,6 +52,7 @@ class Preview:
     clips: int = 0  # of those added
     unnamed: int = 0  # of those added
     without_colony: int = 0  # of those added, before a colony was chosen for them
+    colony: str = ""  # that was chosen
     cats_made: list[CatInPlan] = field(default_factory=list)
     cats_added_to: list[CatInPlan] = field(default_factory=list)
     colonies_made: list[str] = field(default_factory=list)
@@ -94,6 +95,7 @@ class Rehearsal:
             ignored=list(source.ignored),
             left_out=list(source.skipped),
             remarks=list(source.remarks),
+            colony=self.plan.colony,
             tables=source.tables,
             folders=source.folders,
         )

@@ -51,6 +51,15 @@ def test_a_plan_that_is_no_longer_the_one_on_the_screen_is_not_imported(gallery,
     site.importing.join()
 
 
+def test_a_drop_does_not_go_to_a_colony_that_another_tab_chose(gallery, admin):
+    for name in ("Park", "Mill"):
+        gallery.colonies.add(name, OPERATOR)
+    plan = admin.upload("drop", {"a.jpg": photo(1)}, colony_id=gallery.colonies.find("Park"))["facts"]["plan"]
+    digest = admin.digest_of(plan)
+    admin.call("choose_plan_colony", id=plan, colony=json.dumps("Mill"))
+    assert "plan has changed" in admin.call("start_import", id=plan, digest=digest)["error"]
+
+
 def test_an_unrelated_change_does_not_hold_an_import_up_and_a_second_press_does_nothing(gallery, site, admin):
     plan = hand_over(admin)
     digest = admin.digest_of(plan)
