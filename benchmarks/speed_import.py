@@ -13,6 +13,7 @@ from PIL import Image
 from benchmarks.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
 from gallery.recognition.intake import main_box
+from gallery.transfer.prefetching import THREADS
 from gallery.transfer.sources import open_source
 from reid_core.decoding import decode
 
@@ -39,7 +40,7 @@ def importing(folder: Path, photos: int) -> None:
 
 
 def _measure(album: Path, folder: Path) -> str:
-    gallery = Gallery(folder)
+    gallery = Gallery(folder, lanes=THREADS)  # as `nabi import` has it
     gallery.load_networks()
     paths = sorted(album.iterdir())
     readings: list[int] = []
@@ -50,8 +51,10 @@ def _measure(album: Path, folder: Path) -> str:
             readings.append(psutil.Process().memory_info().rss)
 
     def networks_alone() -> list[float]:
+        ordinary = Gallery(folder)
+        ordinary.load_networks()
         images = (decode(path.read_bytes()).image for path in paths[:PHOTOS_ALONE])
-        return [_networks_milliseconds(gallery, image) for image in images]
+        return [_networks_milliseconds(ordinary, image) for image in images]
 
     before = networks_alone()
     Thread(target=watch_memory, daemon=True).start()

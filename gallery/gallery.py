@@ -57,10 +57,10 @@ class Gallery:
     """Builds each service once, from the bottom layer up, and hands it what it needs."""
 
     def __init__(
-        self, folder: Path | str, vision: Vision | None = None, first_backbone: Backbone | None = None
+        self, folder: Path | str, vision: Vision | None = None, first_backbone: Backbone | None = None, lanes: int = 1
     ) -> None:
         self.folder = Path(folder).resolve()
-        self.vision = vision = vision or Vision()
+        self.vision = vision = vision or Vision(lanes)
         self.record = record = Record(self.folder)
         self.photos = photos = PhotoStore(self.folder)
         self.clock = clock = Clock(record)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from reid_core.backbones import Backbone, Pooling
 from reid_core.derived import Unusable, load_or_make
@@ -20,9 +21,10 @@ GRAPH_VERSION = 2  # raise it when quantising.py writes a different graph, so th
 PACKAGES = Path(__file__).resolve().parents[1]  # started here, a child process finds Nabi even if it is not installed
 
 
-def load_engine(backbone: Backbone) -> Engine:
+def load_engine(backbone: Backbone, lanes: int = 1) -> Engine:
+    """In int8, each of `lanes` calls at once gets its share of the cores."""
     if backbone.pooling in (Pooling.TOKENS, Pooling.PATCHES) and not _has_gpu():
-        return _run_in_int8(backbone)
+        return _run_in_int8(backbone, lanes)
     from reid_core.networks import run_in_torch  # torch costs seconds and half a gigabyte, so only where needed
 
     return run_in_torch(backbone)
@@ -36,23 +38,26 @@ def _has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
-def _run_in_int8(backbone: Backbone) -> Engine:
+def _run_in_int8(backbone: Backbone, lanes: int = 1) -> Engine:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nabi")
     graph = cache / f"{backbone.fingerprint}-v{GRAPH_VERSION}.onnx"
     return load_or_make(
-        load=lambda: _load_graph(graph),
+        load=lambda: _load_graph(graph, lanes),
         make=lambda: _quantise_in_child(backbone, graph),
         lock=graph.with_suffix(".lock"),
     )
 
 
-def _load_graph(graph: Path) -> Engine:
+def _load_graph(graph: Path, lanes: int) -> Engine:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     # Idle threads would spin, and take the cores from the other network and from the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.intra_op_num_threads = int(os.environ.get("NABI_THREADS", 0))
+    threads = int(os.environ.get("NABI_THREADS", 0))  # 0 leaves it to ONNX Runtime
+    if lanes > 1:
+        threads = max(1, (threads or psutil.cpu_count(logical=False) or 1) // lanes)
+    options.intra_op_num_threads = threads
     try:
         session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base class

@@ -16,11 +16,15 @@ from reid_core.head import unit
 
 
 class Vision:
-    """Loads networks when first needed, and runs one at a time, since each uses every core."""
+    """Loads networks when first needed, and runs one at a time, since each uses every core.
 
-    def __init__(self) -> None:
+    With two `lanes`, two run at once on half of the cores each. That gets more photos done, but each one later.
+    """
+
+    def __init__(self, lanes: int = 1) -> None:
+        self._lanes = lanes
         self._engines: dict[str, Engine] = {}
-        self._busy = False
+        self._running = 0
         self._waited_for: set[int] = set()  # the ids of the threads that a person is waiting for
         self._change = threading.Condition()
 
@@ -59,19 +63,19 @@ class Vision:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Wait until no network is running, and no thread in the foreground comes before this one."""
+        """Wait until a lane is free, and no thread in the foreground comes before this one."""
         with self._change:
             self._change.wait_for(self._is_my_turn)
-            self._busy = True
+            self._running += 1
         try:
             yield
         finally:
             with self._change:
-                self._busy = False
+                self._running -= 1
                 self._change.notify_all()
 
     def _is_my_turn(self) -> bool:
-        if self._busy:
+        if self._running >= self._lanes:
             return False
         return not self._waited_for or threading.get_ident() in self._waited_for
 
@@ -79,5 +83,5 @@ class Vision:
         if backbone.fingerprint not in self._engines:
             if backbone != FINDER:  # keep only one backbone in memory beside the finder
                 self._engines = {key: engine for key, engine in self._engines.items() if key == FINDER.fingerprint}
-            self._engines[backbone.fingerprint] = load_engine(backbone)
+            self._engines[backbone.fingerprint] = load_engine(backbone, self._lanes)
         return self._engines[backbone.fingerprint]

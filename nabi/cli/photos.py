@@ -31,13 +31,14 @@ def import_(
     from trainer.priority import yield_the_processor
 
     yield_the_processor()  # before numpy is imported, so that its threads get the low priority too
+    from gallery.transfer.prefetching import THREADS
     from gallery.transfer.sources import open_source
 
     if dry_run:
         _print_plan(source, data)
         return
     with open_source(source) as rows, progress_bar() as show:
-        gallery = open_gallery(data, create=True)
+        gallery = open_gallery(data, create=True, lanes=THREADS)
         report = gallery.import_from(rows, progress=lambda done, total: show(f"{done}/{total}", done / total))
     _print_import(report)
     if report.failure:

@@ -24,14 +24,14 @@ Data = Annotated[Path, typer.Option(envvar="NABI_DATA", metavar="DIR", help="The
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def open_gallery(data: Path, *, create: bool = False) -> "Gallery":
+def open_gallery(data: Path, *, create: bool = False, lanes: int = 1) -> "Gallery":
     """Only commands that add something make a gallery, so that a mistyped folder is not taken for an empty one."""
     from gallery.gallery import Gallery
     from gallery.store.record import is_unused
 
     if not create and is_unused(data):
         raise NabiError("{folder} holds no gallery; start one with `nabi import` or `nabi serve`.", folder=data)
-    return Gallery(data)
+    return Gallery(data, lanes=lanes)
 
 
 def gallery_or_empty(data: Path) -> "Gallery":

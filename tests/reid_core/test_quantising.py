@@ -22,7 +22,7 @@ def test_a_block_prepared_for_int8_gives_the_same_tokens_in_float():
 def test_a_graph_cached_by_another_version_is_not_used(tmp_path, monkeypatch):
     loaded = []
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(engines, "_load_graph", loaded.append)
+    monkeypatch.setattr(engines, "_load_graph", lambda graph, lanes: loaded.append(graph))
     engines._run_in_int8(FINDER)
     monkeypatch.setattr(engines, "GRAPH_VERSION", engines.GRAPH_VERSION + 1)
     engines._run_in_int8(FINDER)
