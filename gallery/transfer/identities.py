@@ -6,7 +6,7 @@ from itertools import groupby
 
 from gallery.store.names import name_key
 from gallery.transfer.planned_cats import KnownCats, PlannedCat
-from gallery.transfer.row_groups import RowGroup, group_rows
+from gallery.transfer.row_groups import RowGroup, contradict, group_rows, telling_details
 from gallery.transfer.rows import Row
 
 
@@ -64,13 +64,17 @@ class Guesses:
         key = name_key(group.name)
         said = {name for row in group.rows for name, value in row.details.items() if value}
         as_recorded = [(cat, cat) for cat in self.known.by_name[key]] + self.known.merged_away[key]
+        # A cat's details may have been edited since, so they count only where another cat of its home fits them.
+        at_home = [then for then, _ in as_recorded if _lives_at(then, group.home)]
+        one_fits = any(not contradict(group.telling, telling_details(cat.details)) for cat in at_home)
         for then, now in sorted(as_recorded, key=lambda pair: pair[1].deleted_by is not None):
             same = name_key(then.name) == key and _lives_at(then, group.home) and then.traits == group.traits
             adds_nothing = all(getattr(then.details, name) for name in said)
+            fits_worse = one_fits and contradict(group.telling, telling_details(then.details))
             taken = then is now and self.groups[now]
             could_be_another = any(with_photo) and now.has_photos
             replaced = now.deleted_by and len(self._fitting(group, deleted=False)) == 1 and not group.cat_key
-            if same and adds_nothing and not (taken or could_be_another or replaced):
+            if same and adds_nothing and not (taken or could_be_another or replaced or fits_worse):
                 return now
         return None
 

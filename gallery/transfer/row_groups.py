@@ -11,7 +11,7 @@ from gallery.catalogue.details import Details
 from gallery.catalogue.spellings import is_placeholder, is_spoilt_number
 from gallery.store.files import sha256
 from gallery.store.names import name_key
-from gallery.transfer.rows import Row
+from gallery.transfer.rows import TELLING_DETAILS, Row
 
 KEY_DIGITS = 16
 
@@ -42,6 +42,30 @@ class Traits:
         return Traits(self.sex or other.sex, self.chip or other.chip)
 
 
+@dataclass(frozen=True)
+class Description:
+    """What rows say of their cat. Most details can change between two photos, so only a roster's line goes by them."""
+
+    traits: Traits
+    telling: frozenset[tuple[str, str]]  # each of TELLING_DETAILS that is given, and its value
+
+    @classmethod
+    def of(cls, row: Row) -> "Description":
+        return cls(Traits.of(row.details), frozenset() if row.item.read else telling_details(row.details))
+
+    def agree_with(self, other: "Description") -> bool:
+        return self.traits.agree_with(other.traits) and not contradict(self.telling, other.telling)
+
+
+def telling_details(details: Details) -> frozenset[tuple[str, str]]:
+    return frozenset((name, name_key(value)) for name in TELLING_DETAILS if (value := getattr(details, name)))
+
+
+def contradict(ours: frozenset[tuple[str, str]], theirs: frozenset[tuple[str, str]]) -> bool:
+    values = dict(theirs)
+    return any(values.get(name, value) != value for name, value in ours)
+
+
 @dataclass(eq=False)
 class RowGroup:
     rows: list[Row]
@@ -58,7 +82,8 @@ class RowGroup:
     @cached_property
     def key(self) -> str:
         """The same whenever the source is read in the same way."""
-        return sha256(ascii((_group_key(self.rows[0]), self.traits, self.doubtful)).encode())[:KEY_DIGITS]
+        facts = (_group_key(self.rows[0]), self.traits, sorted(self.telling), self.doubtful)
+        return sha256(ascii(facts).encode())[:KEY_DIGITS]
 
     @cached_property
     def home(self) -> str | None:
@@ -71,12 +96,16 @@ class RowGroup:
             traits = traits.filled_from(Traits.of(row.details))
         return traits
 
+    @cached_property
+    def telling(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pair for row in self.rows for pair in Description.of(row).telling)
+
     def excludes(self, other: "RowGroup") -> bool:
         """Whether the source itself says that the two are different cats."""
         numbered_together = self.cat_key and other.cat_key and self.rows[0].item.table == other.rows[0].item.table
         if numbered_together:
             return self.cat_key != other.cat_key
-        return not self.traits.agree_with(other.traits)
+        return not self.traits.agree_with(other.traits) or contradict(self.telling, other.telling)
 
 
 def group_rows(rows: Iterable[Row]) -> list[RowGroup]:
@@ -98,12 +127,12 @@ def _group_key(row: Row) -> Hashable:
 
 def _split_by_traits(rows: list[Row]) -> list[RowGroup]:
     """A row that gives no sex joins the female, unless there is a male too. Then it joins neither."""
-    kinds = {Traits.of(row.details) for row in rows}
+    kinds = {Description.of(row) for row in rows}
     agreeing = {kind: frozenset(filter(kind.agree_with, kinds)) for kind in kinds}
     doubtful = {kind for kind in kinds if not all(a.agree_with(b) for a, b in combinations(agreeing[kind], 2))}
     groups: dict[Hashable, RowGroup] = {}
     for row in rows:
-        kind = Traits.of(row.details)
+        kind = Description.of(row)
         key = kind if kind in doubtful else agreeing[kind]
         groups.setdefault(key, RowGroup([], kind in doubtful)).rows.append(row)
     return list(groups.values())
