@@ -5,7 +5,6 @@ from dataclasses import asdict
 from datetime import date
 
 import pytest
-import xlsxwriter
 
 from gallery.transfer.batch_identify import read_questions
 from gallery.transfer.choices import AS_NOTES, Choices
@@ -15,17 +14,7 @@ from gallery.transfer.sources import open_source, open_uploads
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.importing import all_cats, remarks, run
-
-
-def workbook(sheets, finish=lambda book: None):
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-        finish(book)
-    return buffer.getvalue()
+from tests.support.workbooks import workbook
 
 
 @pytest.fixture
