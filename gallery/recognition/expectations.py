@@ -15,6 +15,7 @@ from reid_core.judge import USUAL_NEW_RATE
 ABSENCE_DAYS = 30  # a cat that was missed for three times this long is expected half as much
 RECENT_VISITS = 40  # that tell how often a new cat turns up
 FADING = 0.9  # each of those counts this much of the one after it, since the rate falls quickly in the first weeks
+UNMET_CATS = 3  # beside those that a gallery knows, at least this many are about
 USUAL_VISITS = 5  # the usual rate counts as this many
 
 
@@ -53,7 +54,13 @@ def new_cat_rate(record: Record) -> float:
         named_since[cat_id] += named
         were_first.append(named_since[cat_id] >= sightings_now)
     weights = FADING ** np.arange(len(were_first))
-    return float((weights @ were_first + USUAL_VISITS * USUAL_NEW_RATE) / (weights.sum() + USUAL_VISITS))
+    return float((weights @ were_first + USUAL_VISITS * _usual_new_rate(record)) / (weights.sum() + USUAL_VISITS))
+
+
+def _usual_new_rate(record: Record) -> float:
+    """Higher in a gallery of a few cats, where the only one with a photo would otherwise be near certain."""
+    known = record.value("SELECT count(*) FROM cats c WHERE EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id)")
+    return max(USUAL_NEW_RATE, UNMET_CATS / (UNMET_CATS + max(known, 1)))
 
 
 class Expectations:

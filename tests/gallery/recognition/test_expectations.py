@@ -25,10 +25,10 @@ def test_of_two_twins_the_one_that_was_seen_lately_comes_first(gallery, lately, 
 
 
 def test_the_rate_of_new_cats_follows_what_volunteers_met_and_not_what_was_imported(gallery):
-    cats = populate(gallery, 3)
+    cats = populate(gallery, 12, 1)
     assert new_cat_rate(gallery.record) == pytest.approx(0.2)
     before = ask(gallery, photo(10, shot=9)).new_probability
-    for coat in range(101, 106):
+    for coat in range(201, 206):
         gallery.labelling.name_new(asked(gallery, coat, shot=0)[0], f"New {coat}", OPERATOR)
     assert new_cat_rate(gallery.record) == pytest.approx(0.56, abs=0.01)
     assert ask(gallery, photo(10, shot=9)).new_probability > 4 * before
@@ -38,6 +38,15 @@ def test_the_rate_of_new_cats_follows_what_volunteers_met_and_not_what_was_impor
 
 
 def test_a_roster_cats_first_photos_count_as_a_new_cat(gallery):
+    populate(gallery, 12, 1)
     gallery.import_from(Source([Item("line 1", {"cat": "Tom"}, None)]))
-    gallery.labelling.name(send(gallery, photo(10)), find(gallery, "Tom"), OPERATOR)
+    gallery.labelling.name(send(gallery, photo(201)), find(gallery, "Tom"), OPERATOR)
     assert new_cat_rate(gallery.record) == pytest.approx(2 / 6)
+
+
+def test_the_fewer_cats_a_gallery_knows_the_likelier_a_new_one(gallery):
+    enrol(gallery, "Tom", 10)
+    assert new_cat_rate(gallery.record) == pytest.approx(0.75)
+    enrol(gallery, "Bo", 20)
+    enrol(gallery, "Mo", 30)
+    assert new_cat_rate(gallery.record) == pytest.approx(0.5)
