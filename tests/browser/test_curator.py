@@ -46,10 +46,12 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     press(page, "Review")
     sees(page, "Nothing to review")
     choose(page, *(photo(coat, shot=shot) for coat, shot in [(10, 5), (99, 5), (10, 6), (99, 6), (99, 7)]))
+    press(page, "Import")
     sees(page, "5 added")
-    page.get_by_label("The new cat's name").first.fill("Newcomer")
+    page.get_by_label("The new cat's name").last.fill("Newcomer")
     page.keyboard.press("Enter")
     sees(page, "Saved: Newcomer")
+    page.locator(".item").scroll_into_view_if_needed()
     key(page, "1")
     sees(page, "Nothing to review")
     assert [len(ids_of(gallery, cat)) for cat in (cats[0], find(gallery, "Newcomer"))] == [5, 3]

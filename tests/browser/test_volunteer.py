@@ -124,7 +124,7 @@ def test_a_korean_browser_gets_korean_pages_and_errors(sign_in):
     page = sign_in(locale="ko-KR")
     sees(page, "이 고양이는 누구일까요?")
     choose(page, b"not a photo")
-    sees(page, "사진이 아니에요")
+    sees(page, "동영상도 아니에요")
 
 
 def test_a_volunteers_browser_is_refused_every_curator_and_admin_call(sign_in):
