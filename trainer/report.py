@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
-from sklearn.manifold import TSNE
 
 from reid_core.decision import LEAST_FOR_MATCH, Decision, decide
 from reid_core.head import Head
 from reid_core.judge import Calibration
-from reid_core.metrics import estimate, rounded, score_pairs, true_accept_rate
+from reid_core.metrics import Pairs, estimate, rounded, score_pairs, true_accept_estimate, true_accept_rate
 from reid_core.starter import references_of
 from reid_core.trials import Trial, ranks, run_trials
 from reid_core.verdict import Mode, Rule, Verdict
 from trainer.calibration import calibrate
-from trainer.dataset import Dataset
+from trainer.embedding_map import embedding_map
+from trainer.mistakes import Mistakes, reliability
 from trainer.progress import Stage
 from trainer.recipe import Recipe
-from trainer.results import Histogram, Point, Report, VerdictRates
+from trainer.results import Answer, Histogram, QueryScore, Report, VerdictRates
 from trainer.study import Outcome, Study
 
 BINS = 30
@@ -25,9 +25,6 @@ DARK_SHARE = 1 / 3
 QUOTED_FALSE_ACCEPT_RATES = (0.001, 0.01)
 ROC_FALSE_ACCEPT_RATES = np.logspace(-3, 0, 19).tolist()  # six to a factor of ten
 CURVE_RANKS = range(1, 11)
-MAP_CATS = 10  # those with the most photos
-MAP_PHOTOS = 15  # of each
-MAP_STEPS = 400
 
 
 def held_out_trials(study: Study, outcome: Outcome) -> list[Trial]:
@@ -56,6 +53,16 @@ class Judged:
 
     def known_photos(self) -> list[Trial]:
         return [trial for trial in self._asked_in(Mode.PHOTO) if trial.known]
+
+    def answers(self) -> dict[tuple[int, bool], Answer]:
+        """For single photos in the whole gallery, by the photo's row and whether its cat was known."""
+        answers = {}
+        for trial in self._asked_in(Mode.PHOTO):
+            decision = self.decision(trial)
+            first = decision.suggestions[0]
+            probability = None if first.probability is None else rounded(first.probability)
+            answers[trial.rows[0], trial.known] = Answer(first.cat, rounded(first.score), probability, decision.verdict)
+        return answers
 
     def rates(self, mode: Mode) -> VerdictRates | None:
         trials = self._asked_in(mode)
@@ -121,48 +128,68 @@ def calibrated(study: Study, recipe: Recipe, rule: Rule) -> Judged:
     return Judged(trials, calibrate(trials, study.data.starter, study.data.cat_count), rule)
 
 
-def make_report(study: Study, outcome: Outcome, head: Head, judged: Judged) -> Report:
-    """`head` is the one fitted on all cats. It gives the closed-set figure and the map, and nothing else."""
+def make_report(study: Study, outcome: Outcome, head: Head | None, judged: Judged) -> Report:
+    """`head` is the one fitted on all cats. It gives the closed-set figure, and nothing else."""
+    return report_with_scores(study, outcome, head, judged)[0]
+
+
+def report_with_scores(
+    study: Study, outcome: Outcome, head: Head | None, judged: Judged
+) -> tuple[Report, list[QueryScore]]:
+    """The report, and the scores of each query behind it. Those are too many to keep in the registry."""
     study.watch(Stage.REPORTING, 0, None)
     data = study.data
-    by_fold = [score_pairs(vectors, data.who, fold.queries) for fold, vectors in study.embeddings(outcome.heads)]
-    genuine = np.concatenate([pairs.genuine for pairs in by_fold])
-    impostor = np.concatenate([pairs.impostor for pairs in by_fold])
-    precision = np.concatenate([pairs.precision for pairs in by_fold])
+    pairs = Pairs.joined(
+        [score_pairs(vectors, data.who, fold.queries) for fold, vectors in study.embeddings(outcome.heads)]
+    )
+    scores = _query_scores(study, outcome, judged, pairs)
+    mistakes = Mistakes(study, outcome, scores)
     dark = data.brightness[study.queries] <= np.quantile(data.brightness, DARK_SHARE)
     measured_ranks = outcome.ranks[np.isfinite(outcome.ranks)]
     rates = {mode: judged.rates(mode) for mode in Mode}
-    return Report(
+    true_accepts = {rate: true_accept_estimate(pairs, rate) for rate in QUOTED_FALSE_ACCEPT_RATES}
+    closed_set = None if head is None else study.within(ranks(head(data.features), data.who, study.queries), 1)
+    report = Report(
         recipe=outcome.recipe.name,
         cats=data.cat_count,
         sightings=len(data),
         queries=len(measured_ranks),
         rank1=study.within(outcome.ranks, 1),
         rank5=study.within(outcome.ranks, 5),
-        mean_average_precision=estimate(precision, data.cats[study.queries]),
-        closed_set_rank1=study.within(ranks(head(data.features), data.who, study.queries), 1),
+        mean_average_precision=estimate(pairs.precision, data.cats[study.queries]),
+        closed_set_rank1=closed_set,
         dark_rank1=study.within(np.where(dark, outcome.ranks, np.nan), 1),
         bright_rank1=study.within(np.where(dark, np.nan, outcome.ranks), 1),
-        tar_at_far={rate: true_accept_rate(genuine, impostor, rate) for rate in QUOTED_FALSE_ACCEPT_RATES},
-        roc=[(round(rate, 5), true_accept_rate(genuine, impostor, rate)) for rate in ROC_FALSE_ACCEPT_RATES],
+        tar_at_far={rate: accepted.value for rate, accepted in true_accepts.items() if accepted},
+        true_accepts=true_accepts,
+        roc=[
+            (round(rate, 5), true_accept_rate(pairs.genuine, pairs.impostor, rate)) for rate in ROC_FALSE_ACCEPT_RATES
+        ],
         rank_curve=[rounded((measured_ranks <= rank).mean()) for rank in CURVE_RANKS],
         verdicts={mode: of_mode for mode, of_mode in rates.items() if of_mode},
         scores=judged.scores(),
         strengths=judged.strengths(),
-        map_before=_map(data, Head()),
-        map_after=_map(data, head),
+        map_before=embedding_map(study, [Head()] * len(study.folds)),
+        map_after=embedding_map(study, outcome.heads),
+        confusions=mistakes.confusions(),
+        false_matches=mistakes.false_matches(),
+        reliability=reliability(scores),
     )
+    return report, scores
 
 
-def _map(data: Dataset, head: Head) -> list[Point]:
-    """A t-SNE layout of the most photographed cats, in the unit square."""
-    cats, counts = np.unique(data.cats, return_counts=True)
-    chosen = cats[np.argsort(-counts, kind="stable")[:MAP_CATS]]
-    shown = data.take(np.concatenate([np.flatnonzero(data.cats == cat)[:MAP_PHOTOS] for cat in chosen]))
-    # The perplexity is about one cat's photos, and t-SNE needs three times as many points as that.
-    perplexity = min(MAP_PHOTOS, (len(shown) - 1) / 3)
-    layout = TSNE(perplexity=perplexity, max_iter=MAP_STEPS, method="exact", init="random", random_state=0)
-    places = layout.fit_transform(head(shown.features))
-    places = (places - places.min(0)) / (np.ptp(places, axis=0) + 1e-9)
-    points = zip(places.tolist(), shown.cats.tolist(), strict=True)
-    return [Point(round(x, 3), round(y, 3), cat) for (x, y), cat in points]
+def _query_scores(study: Study, outcome: Outcome, judged: Judged, pairs: Pairs) -> list[QueryScore]:
+    answers = judged.answers()
+    folds = [number for number, fold in enumerate(study.folds, 1) for _ in fold.queries]
+    return [
+        QueryScore(
+            sighting=int(study.data.ids[row]),
+            cat=int(study.data.cats[row]),
+            fold=fold,
+            rank=None if np.isnan(rank) else int(rank),
+            average_precision=None if np.isnan(precision) else rounded(precision),
+            known=answers.get((row, True)),
+            stranger=answers.get((row, False)),
+        )
+        for row, fold, rank, precision in zip(study.queries, folds, outcome.ranks, pairs.precision, strict=True)
+    ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from reid_core.errors import NabiError
 from reid_core.metrics import Estimate
-from reid_core.verdict import Mode
+from reid_core.verdict import Mode, Verdict
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,60 @@ class Point:
     x: float
     y: float
     cat: int
+    sighting: int | None = None  # earlier releases did not keep it
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The cat that a volunteer would be offered first."""
+
+    cat: int
+    cosine: float
+    probability: float | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class QueryScore:
+    """One held-out photo, asked about twice. A cat with no other visit can be asked about only as a stranger."""
+
+    sighting: int
+    cat: int
+    fold: int  # from 1
+    rank: int | None  # of its own cat, by cosine
+    average_precision: float | None
+    known: Answer | None  # with its own visit left out
+    stranger: Answer | None  # with its whole cat left out
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A held-out photo, beside the photo most like it of the wrong cat that came first."""
+
+    sighting: int
+    cat: int
+    answer: Answer
+    closest_sighting: int
+    as_stranger: bool  # its own cat was left out of the search
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Two cats that were taken for each other, in either direction."""
+
+    times: int
+    queries: int  # of the two cats together
+    worst: Mistake
+
+
+@dataclass(frozen=True)
+class ChanceBin:
+    """The answers whose first cat was given a probability from `low` to `high`."""
+
+    low: float
+    high: float
+    stated: float  # their mean probability
+    right: Estimate  # how often that cat was the right one
 
 
 @dataclass(frozen=True)
@@ -51,6 +105,15 @@ class Report:
     strengths: Histogram  # the first cat's probability, with the bar for `match`
     map_before: list[Point]
     map_after: list[Point]
+    # Runs of earlier releases have none of the following.
+    true_accepts: dict[float, Estimate | None] = field(default_factory=dict)  # `tar_at_far`, with intervals
+    confusions: list[Confusion] = field(default_factory=list)
+    false_matches: list[Mistake] = field(default_factory=list)  # the most confident first
+    reliability: list[ChanceBin] = field(default_factory=list)
+
+    def true_accept(self, false_accept_rate: float) -> Estimate | float | None:
+        """A bare share, for a run that kept no interval."""
+        return self.true_accepts.get(false_accept_rate, self.tar_at_far.get(false_accept_rate))
 
 
 @dataclass(frozen=True)

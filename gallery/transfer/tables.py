@@ -85,6 +85,8 @@ def _row(number: int, cells: list[str]) -> SheetRow:
 
 
 def _guard(value: object) -> str:
+    if isinstance(value, float):  # a negative number is no formula
+        return str(value)
     text = "" if value is None else str(value)
     # A bare placeholder goes unguarded, and so reads back as one.
     is_literal = isinstance(value, Verbatim) or text.startswith("'")
