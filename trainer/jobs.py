@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gallery.gallery import Gallery
@@ -15,7 +16,10 @@ from gallery.store.settings import Settings
 from gallery.store.staleness import refuse_if_logged_since
 from reid_core.backbones import Backbone, is_superseded
 from reid_core.engines import PACKAGES
+from reid_core.errors import NabiError
+from trainer.experiment import Experiment
 from trainer.orders import ordered_backbone
+from trainer.promoting import Promotion, promoting_order, promotion_of
 from trainer.recipe import Recipe
 from trainer.runs import Kind, Order, Run, Runs, Status
 from trainer.unnamed import has_new_teaching_visits
@@ -23,7 +27,6 @@ from trainer.unnamed import has_new_teaching_visits
 # Threads that spin while they wait would slow identification, whatever their priority.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
 MOST_INTERRUPTIONS = 3
-RECENT_RUNS = 10  # how far back `due` looks for the last run that learnt from the labels
 
 
 class OtherBackbone(Unconfirmed):
@@ -50,6 +53,32 @@ def retrain(gallery: Gallery, recipe: Recipe, by: Person, *, force: bool = False
     return start(gallery, Order(Kind.TRAIN, recipe, force, backbone, person_id=by.id))
 
 
+def experiment(gallery: Gallery, plan: Experiment, by: Person) -> Run:
+    """Its rows appear in the run's `result.rows` as they finish. Nothing goes live."""
+    by.require(Permission.TRAIN)
+    return start(gallery, Order(Kind.EXPERIMENT, plan.recipe, experiment=plan, person_id=by.id))
+
+
+def compare_backbones(gallery: Gallery, backbones: Sequence[str], by: Person) -> Run:
+    """When it is done, `trainer.recommending.recommendation` says which to use."""
+    by.require(Permission.TRAIN)
+    return experiment(gallery, Experiment.of_backbones(backbones), by)
+
+
+def promotion(gallery: Gallery, run_id: int, row: int, by: Person) -> Promotion:
+    """What `put_row_live` would change."""
+    by.require(Permission.TRAIN)
+    return promotion_of(gallery, run_id, row)
+
+
+def put_row_live(gallery: Gallery, run_id: int, row: int, by: Person, shown_live: int | None = None) -> Run:
+    """For a person who has read its `promotion`, in which model `shown_live` was the live one."""
+    by.require(Permission.TRAIN)
+    if shown_live not in (None, gallery.models.live().id):
+        raise NabiError("Another model has gone live since; read again what this row would change.")
+    return start(gallery, promoting_order(gallery, run_id, row, by))
+
+
 def again(gallery: Gallery, run_id: int, by: Person, *, force: bool) -> Run:
     """Give an earlier order once more: to resume it, or to put its recipe live although it did not win."""
     by.require(Permission.TRAIN)
@@ -59,7 +88,7 @@ def again(gallery: Gallery, run_id: int, by: Person, *, force: bool) -> Run:
         order = replace(order, force=True, repeat=None)
         if earlier.result.model_id:  # the report that the person read was measured on that model's backbone
             order = replace(order, backbone=None, model_id=earlier.result.model_id)
-    if order.kind != Kind.SWEEP and not order.repeat:
+    if order.kind not in (Kind.SWEEP, Kind.EXPERIMENT) and not order.repeat:
         _ask_before_replacing(gallery, ordered_backbone(order, gallery.models), by)
     return start(gallery, order)
 
@@ -100,10 +129,11 @@ def due(gallery: Gallery) -> Order | None:
     A young gallery is also retrained after enough new unnamed visits.
     A model from an earlier Nabi gets such a run at once, and then a second for its backbone's present edition.
     """
-    recent = Runs(gallery.folder).all(RECENT_RUNS)
-    if recent and recent[0].status == Status.RUNNING:
+    runs = Runs(gallery.folder)
+    latest = runs.latest()
+    if latest and latest.status == Status.RUNNING:
         return None
-    learnt = [run for run in recent if run.order.kind in (Kind.TRAIN, Kind.CALIBRATE) and not run.order.repeat]
+    learnt = runs.where(_teaches_the_live_model, MOST_INTERRUPTIONS)
     last_mark = learnt[0].mark if learnt else 0
     new_labels = labels_since(gallery.record, last_mark)
     retrain_after = gallery.settings.retrain_after
@@ -120,6 +150,10 @@ def due(gallery: Gallery) -> Order | None:
     if live.is_outdated:
         return order
     return Order(backbone=live.backbone.name) if may_replace and is_superseded(live.backbone) else None
+
+
+def _teaches_the_live_model(run: Run) -> bool:
+    return run.order.kind in (Kind.TRAIN, Kind.CALIBRATE) and not run.order.repeat and not run.result.switch_lost
 
 
 def _should_give_up(runs: list[Run]) -> bool:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.metrics import Estimate
 from reid_core.verdict import Mode, Verdict
+from trainer.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,45 @@ class StoredError:
         return self.sentence.format(**self.values)
 
 
+@dataclass(frozen=True)
+class Row:
+    """One combination of an experiment. Gains are paired, in mean reciprocal rank among held-out cats."""
+
+    number: int  # from 1
+    recipe: Recipe
+    backbone: Backbone  # pinned, with its licence
+    seed: int
+    seconds: float
+    peak_megabytes: int
+    photo_milliseconds: float | None  # the backbone's time a photo; None if only its stored features were at hand
+    curves: Curves | None  # None for a head that is not trained
+    report: Report
+    steps: int | None = None  # where training stopped
+    gain: Estimate | None = None  # over the live model's recipe and backbone
+    backbone_gain: Estimate | None = None  # over the row with the same recipe on the live backbone
+    scores: str | None = None  # the SHA-256 that names the file of its per-query scores in runs/
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an experiment lacks a row or, with no recipe, all the rows of a backbone."""
+
+    backbone: str
+    recipe: str | None
+    reason: StoredError
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The live model's recipe and backbone, measured on a run's own split."""
+
+    model_id: int
+    backbone: Backbone
+    recipe: str
+    rank1: Estimate | None
+    rank5: Estimate | None
+
+
 @dataclass
 class Result:
     went_live: bool = False
@@ -164,3 +205,10 @@ class Result:
     unnamed_visits: int = 0  # that the head was fitted on
     labels: str | None = None  # the SHA-256 that names a file in runs/
     held_out_cats: list[list[int]] = field(default_factory=list)  # fold by fold
+    backbone: Backbone | None = None  # that a training run tried
+    baseline: Baseline | None = None  # of an experiment, or of a run that tried another backbone
+    switch_gain: Estimate | None = None  # of that other backbone's winner, over the baseline
+    switch_lost: bool = False  # so the live model stayed
+    rows: list[Row] = field(default_factory=list)  # the registry holds only `row_files`, and reads these from them
+    row_files: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)

@@ -1,11 +1,14 @@
 """The run registry, in TinyDB. One run is alive at a time."""
 
+import gzip
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +19,19 @@ from tinydb import Storage, TinyDB
 from tinydb.table import Document, Table
 
 from gallery.catalogue.people import People
-from gallery.store.files import content_or_nothing, write_whole
+from gallery.store.files import content_or_nothing, sha256, write_whole
 from gallery.store.record import now
 from gallery.store.roles import OPERATOR, Person
-from gallery.store.side_files import SideFile, run_registry
+from gallery.store.side_files import SideFile, checksum_in_name, run_registry
+from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
+from trainer.experiment import Experiment
 from trainer.progress import Stage
 from trainer.recipe import Recipe
-from trainer.results import Curves, Result
+from trainer.results import Curves, QueryScore, Result, Row
 
 START_TIME_SLACK_SECONDS = 2  # a process's start time is derived from the boot time, which shifts with the clock
+ROWS_REMEMBERED = 512  # a page that follows a run asks for the same rows again and again
 
 
 class Kind(StrEnum):
@@ -33,6 +39,7 @@ class Kind(StrEnum):
     SWEEP = "sweep"
     CALIBRATE = "calibrate"
     ROLLBACK = "rollback"
+    EXPERIMENT = "experiment"
 
 
 class Status(StrEnum):
@@ -41,6 +48,17 @@ class Status(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class RowSource:
+    """The experiment's row that a run puts live."""
+
+    run_id: int
+    number: int
+    backbone: Backbone
+    steps: int | None
+    split_seed: int
 
 
 @dataclass(frozen=True)
@@ -55,6 +73,8 @@ class Order:
     model_id: int | None = None  # the model to roll back to or, for a training run, the one whose backbone to use
     grid: dict[str, list[float]] = field(default_factory=dict)  # for a sweep
     person_id: int | None = None  # None for the command, and for the server's own runs
+    experiment: Experiment | None = None
+    source: RowSource | None = None
 
     def given_by(self, people: People) -> Person:
         return people.get(self.person_id) if self.person_id else OPERATOR
@@ -83,8 +103,16 @@ class Run:
     pulse: RunProgress = field(default_factory=RunProgress)
     result: Result = field(default_factory=Result)
 
+    def row(self, number: int) -> Row:
+        for row in self.result.rows:
+            if row.number == number:
+                return row
+        raise NabiError("Run {run} has no row {row}.", run=self.id, row=number)
+
 
 RUN = TypeAdapter(Run)
+ROW = TypeAdapter(Row)
+SCORES = TypeAdapter(list[QueryScore])
 RUN_PROGRESS = TypeAdapter(RunProgress)
 
 
@@ -118,9 +146,13 @@ class Runs:
 
     def all(self, most: int | None = None) -> list[Run]:
         """Newest first."""
+        return self.where(lambda _: True, most)
+
+    def where(self, is_wanted: Callable[[Run], bool], most: int | None = None) -> list[Run]:
+        """Newest first. `is_wanted` sees each run as it is stored, without its rows."""
         with self._table() as table:
-            newest_first = table.all()[::-1]
-            return [self._current(RUN.validate_python(document)) for document in newest_first[:most]]
+            newest_first = map(RUN.validate_python, reversed(table.all()))
+            return [self._current(run) for run in islice(filter(is_wanted, newest_first), most)]
 
     def get(self, run_id: int) -> Run:
         with self._table() as table:
@@ -156,8 +188,29 @@ class Runs:
 
     def save(self, run: Run) -> Run:
         with self._table() as table:
-            table.upsert(Document(RUN.dump_python(run, mode="json"), doc_id=run.id))
+            document = RUN.dump_python(run, mode="json", exclude={"result": {"rows"}})
+            table.upsert(Document(document, doc_id=run.id))
         return run
+
+    def add_row(self, run: Run, row: Row, scores: list[QueryScore]) -> None:
+        """A row and its scores have files of their own, because each write to the registry rewrites all of it."""
+        row = replace(row, scores=self.keep(SCORES.dump_json(scores)))
+        run.result.row_files.append(self.keep(ROW.dump_json(row)))
+        run.result.rows.append(row)
+        self.save(run)
+
+    def scores(self, row: Row) -> list[QueryScore]:
+        return SCORES.validate_json(self.kept(row.scores)) if row.scores else []
+
+    def keep(self, content: bytes) -> str:
+        """Store JSON beside the registry, where backups and `nabi check` find it. Returns the name for `kept`."""
+        packed = gzip.compress(content, compresslevel=3, mtime=0)
+        sha = sha256(packed)
+        write_whole(self.labels_path(sha), packed)
+        return sha
+
+    def kept(self, sha: str) -> bytes:
+        return _unpacked(self.labels_path(sha))
 
     def beat(self, progress: RunProgress) -> None:
         """Progress has a small file of its own, because each write to the registry rewrites all of it."""
@@ -174,6 +227,9 @@ class Runs:
 
     def _current(self, run: Run) -> Run:
         """A run that is stored as running, with its latest progress; or as interrupted, if its process has died."""
+        for sha in run.result.row_files:
+            with suppress(NabiError):  # `nabi check` names the damaged file, and the other rows still show
+                run.result.rows.append(_row_in(self.labels_path(sha)))
         if run.status != Status.RUNNING:
             return run
         if not _is_alive(*run.process):
@@ -181,6 +237,18 @@ class Runs:
         with suppress(ValidationError):  # the run's next beat writes a progress file that is missing or cut
             return replace(run, pulse=RUN_PROGRESS.validate_json(content_or_nothing(self._progress_file)))
         return run
+
+
+def _unpacked(path: Path) -> bytes:
+    packed = content_or_nothing(path)
+    if sha256(packed) != checksum_in_name(path):
+        raise NabiError("The file {file} of this run is missing or damaged; restore it from a backup.", file=path.name)
+    return gzip.decompress(packed)
+
+
+@lru_cache(ROWS_REMEMBERED)
+def _row_in(path: Path) -> Row:
+    return ROW.validate_json(_unpacked(path))
 
 
 def _is_alive(pid: int, started: float) -> bool:
