@@ -13,7 +13,7 @@ from PIL import Image
 from benchmarks.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
 from gallery.recognition.intake import main_box
-from gallery.transfer.prefetching import THREADS
+from gallery.recognition.prefetching import THREADS
 from gallery.transfer.sources import open_source
 from reid_core.decoding import decode
 

@@ -4,25 +4,30 @@ timm and the hub's client are imported inside the functions that need them: timm
 and half a gigabyte, and a server on the default backbone needs neither.
 """
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reid_core.backbones import NO_LICENCE, REGISTRY, Backbone, downloading
 from reid_core.errors import NabiError
+from reid_core.onnx_lookup import find_onnx, names_onnx
+from reid_core.pins import digest_of_folder
 
 HUB_PREFIX = "hf-hub:"
-WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")  # in the order in which timm looks for them
 
 
 def find_backbone(choice: str) -> Backbone:
-    """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights."""
+    """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights.
+
+    Or an ONNX file with its size and normalisation, or a folder that `nabi export-model` wrote.
+    """
     name, _, folder = choice.strip().partition("=")
     if name in REGISTRY and folder:
         return _pinned_to_folder(REGISTRY[name], Path(folder))
     if name in REGISTRY:
         return _pinned_to_hub(REGISTRY[name])
+    if names_onnx(choice.strip()):
+        return find_onnx(choice.strip())
     if Path(choice).is_dir():
         return _pinned_to_folder(_timm_folder(Path(choice)), Path(choice))
     if name.startswith(HUB_PREFIX):
@@ -42,11 +47,9 @@ def _pinned_to_hub(backbone: Backbone) -> Backbone:
 
 
 def _pinned_to_folder(backbone: Backbone, folder: Path) -> Backbone:
-    weights = [folder / name for name in WEIGHT_FILES if (folder / name).is_file()]
-    if not weights:
+    digest = digest_of_folder(folder)
+    if digest is None:
         raise NabiError("{folder} holds no model.safetensors.", folder=folder)
-    with weights[0].open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
     return replace(backbone, revision=digest, folder=str(folder.resolve()))
 
 

@@ -24,24 +24,29 @@ class Pooling(StrEnum):
     PATCHES = "patches"  # DINOv2: every patch token, for the cat finder
     OWN = "own"  # whatever the timm model gives without its classifier
     MIEWID = "miewid"
+    ONNX = "onnx"  # an output of an ONNX file, averaged if it is tokens or a map
 
 
 @dataclass(frozen=True)
 class Backbone:
     name: str
-    repo: str  # on the Hugging Face hub; empty if `folder` is all there is
-    revision: str | None  # a commit, or the SHA-256 of a folder's weights; None until `find_backbone` pins it
+    repo: str  # on the Hugging Face hub; empty if `folder` or `file` is all there is
+    revision: str | None  # a commit, or the SHA-256 of weights on disk; None until `find_backbone` pins it
     size: int
     licence: str
     pooling: Pooling = Pooling.OWN
     mean: Colour = IMAGENET_MEAN
     std: Colour = IMAGENET_STD
     folder: str | None = None
+    file: str | None = None  # an ONNX file
+    output: str | None = None  # which of that file's outputs is used
 
     @property
     def fingerprint(self) -> str:
         """Equal only for backbones whose features can be compared."""
         recipe = f"{self.repo} {self.revision} {self.size} {self.pooling} {self.mean} {self.std}"
+        if self.output:
+            recipe += f" {self.output}"
         return hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
     def preprocess(self, image: Image.Image, box: Box) -> np.ndarray:

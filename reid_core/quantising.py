@@ -1,23 +1,17 @@
 """Writes a DINOv2 backbone as an int8 ONNX graph. It runs once, in its own process, so the server needs no torch."""
 
-import logging
-import pickle
-import sys
-import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from reid_core.backbones import Backbone
-from reid_core.errors import NabiError
 from reid_core.networks import build
+from reid_core.tracing import trace, write_for_parent
 
 SMALLEST_TOKEN = 0.2  # a smaller token is not enlarged further, which also rules out a division by zero
-ONNX_OPSET = 20
 
 
 class TokenScaled(nn.Module):
@@ -63,10 +57,7 @@ def quantise(backbone: Backbone, out: Path) -> None:
     with TemporaryDirectory(dir=out.parent) as folder:
         exact = Path(folder, "float.onnx")
         small = Path(folder, "int8.onnx")
-        pixels = torch.zeros(1, 3, backbone.size, backbone.size)
-        torch.onnx.export(
-            network.eval(), (pixels,), exact, dynamo=False, opset_version=ONNX_OPSET, input_names=["pixels"]
-        )
+        trace(network, backbone.size, exact, free_batch=False)
         del network  # frees its memory before the quantiser loads the graph
         # Without reduce_range, processors that lack VNNI overflow, and the features are noise.
         quantize_dynamic(exact, small, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
@@ -74,10 +65,4 @@ def quantise(backbone: Backbone, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    try:
-        quantise(pickle.load(sys.stdin.buffer), Path(sys.argv[1]))
-    except NabiError as error:
-        print(error)
-        sys.exit(1)
+    write_for_parent(quantise)

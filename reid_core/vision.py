@@ -4,15 +4,23 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
 from reid_core.backbones import FINDER, Backbone
 from reid_core.box import Box
-from reid_core.engines import Engine, load_engine
+from reid_core.engines import Engine, load_as_onnx, load_engine
 from reid_core.finder import Finder
 from reid_core.head import unit
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+def _as_stored(outputs: np.ndarray) -> np.ndarray:
+    return unit(outputs).astype(np.float16)
 
 
 class Vision:
@@ -42,12 +50,27 @@ class Vision:
 
     def describe(self, backbone: Backbone, image: Image.Image, box: Box) -> np.ndarray:
         """The features of what is in the box: (D,), of length 1, rounded as they will be stored."""
-        return unit(self._run(backbone, image, box)).astype(np.float16)
+        return _as_stored(self._run(backbone, image, box))
+
+    def batch_size(self, backbone: Backbone) -> int:
+        """How many crops `describe_batch` takes at once."""
+        with self._turn():
+            return self._engine(backbone).batch_size
+
+    def describe_batch(self, backbone: Backbone, pixels: np.ndarray) -> np.ndarray:
+        """As `describe`, from preprocessed crops (N, 3, size, size) to (N, D)."""
+        return _as_stored(self._run_batch(backbone, pixels))
+
+    def as_onnx(self, backbone: Backbone) -> "ModelProto":
+        """The network behind `describe`, for use outside Nabi."""
+        return load_as_onnx(backbone)
 
     def _run(self, backbone: Backbone, image: Image.Image, box: Box) -> np.ndarray:
-        pixels = backbone.preprocess(image, box)
+        return self._run_batch(backbone, backbone.preprocess(image, box))[0]
+
+    def _run_batch(self, backbone: Backbone, pixels: np.ndarray) -> np.ndarray:
         with self._turn():
-            return self._engine(backbone)(pixels)[0]
+            return self._engine(backbone)(pixels)
 
     @contextmanager
     def foreground(self) -> Iterator[None]:

@@ -4,10 +4,13 @@ import json
 import logging
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from gallery.catalogue.sightings import SHOWS_CAT
+from gallery.recognition.prefetching import THREADS, ahead
 from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from reid_core.backbones import Backbone
@@ -98,11 +101,11 @@ class Features:
             "SELECT count(*) FROM cats c WHERE EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id)"
         )
 
-    def missing(self, backbone: Backbone) -> list[tuple[str, str]]:
+    def missing(self, backbone: Backbone, *, named: bool = False) -> list[tuple[str, str]]:
         """The photo and box of each sighting that lacks this backbone's features. Named ones come first."""
         sql = f"SELECT s.photo, s.box FROM sightings s LEFT JOIN {OF_SIGHTING} WHERE f.id IS NULL"
-        sql += " ORDER BY s.cat_id IS NULL"
-        return [tuple(row) for row in self.record.all(sql, backbone.fingerprint)]
+        sql += " AND (s.cat_id NOT NULL OR NOT ?) ORDER BY s.cat_id IS NULL"
+        return [tuple(row) for row in self.record.all(sql, backbone.fingerprint, named)]
 
     def can_compute_any(self, sighting_ids: Collection[int], *, named: bool = False) -> bool:
         """Whether any of these sightings, or of the named ones among them, has a photo that is not known to be lost."""
@@ -111,14 +114,35 @@ class Features:
         sql = f"SELECT photo FROM sightings WHERE id IN {LISTED} AND (cat_id NOT NULL OR NOT ?)"
         return not all(map(self.photos.is_known_lost, self.record.column(sql, listed(sighting_ids), named)))
 
-    def complete(self, backbone: Backbone, progress: Progress = quietly) -> None:
-        """Compute what is missing. Each vector is kept at once, so a second call goes on where the first stopped."""
-        todo = self.missing(backbone)
-        for done, (photo, box) in enumerate(todo):
-            if self.photos.is_known_lost(photo):
-                continue
+    def complete(self, backbone: Backbone, progress: Progress = quietly, *, named: bool = False) -> None:
+        """Compute what is missing, or with `named` only what named sightings lack. Other threads decode meanwhile.
+
+        Each batch is kept at once, so a second call goes on where the first stopped.
+        """
+        missing = self.missing(backbone, named=named)
+        todo = [(photo, Box.parse(box)) for photo, box in missing if not self.photos.is_known_lost(photo)]
+        if not todo:
+            return
+        progress(0, len(todo))
+        size = self.vision.batch_size(backbone)
+        # Another process may be at the same work, so each one is looked up again when its turn comes.
+        still_missing = (crop for crop in todo if self.get(*crop, backbone) is None)
+        decoded = ahead(partial(self._pixels, backbone), still_missing, depth=max(size, THREADS))
+        done = 0
+        while batch := list(islice(decoded, size)):
             progress(done, len(todo))
-            try:
-                self.ensure(photo, Box.parse(box), backbone)
-            except PhotoLost as error:
-                logging.getLogger(__name__).warning("%s", error)
+            crops = {crop: pixels for crop, future in batch if (pixels := future.result()) is not None}
+            if crops:
+                vectors = self.vision.describe_batch(backbone, np.concatenate(list(crops.values())))
+                for (photo, box), vector in zip(crops, vectors, strict=True):
+                    self.put(photo, box, backbone, vector)
+            done += len(batch)
+
+    def _pixels(self, backbone: Backbone, crop: tuple[str, Box]) -> np.ndarray | None:
+        """None if the photo is lost."""
+        photo, box = crop
+        try:
+            return backbone.preprocess(self.photos.image(photo), box)
+        except PhotoLost as error:
+            logging.getLogger(__name__).warning("%s", error)
+            return None

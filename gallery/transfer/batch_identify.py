@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from gallery.recognition.identification import Answer, Identification
+from gallery.recognition.prefetching import ahead
 from gallery.store.error_messages import explain
 from gallery.store.names import name_key
 from gallery.transfer.cells import known_text
-from gallery.transfer.prefetching import ahead
 from gallery.transfer.reading import read_beside, read_path
 from gallery.transfer.rosters import is_table, read_photo_list
 from reid_core.errors import NabiError

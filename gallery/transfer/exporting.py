@@ -33,7 +33,7 @@ class LeftOut:
     @property
     def label(self) -> str:
         known = filter(None, (self.sighting.cat, self.sighting.colony, self.sighting.seen_at))
-        return ", ".join([_file_of(self.sighting.photo), *known])
+        return ", ".join([file_of(self.sighting.photo), *known])
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,13 @@ def _write_photos(archive: zipfile.ZipFile, photos: PhotoStore, shas: Iterable[s
             faults[sha] = NabiError("The photo's file is missing or unreadable; restore it from a backup.")
             continue
         if sha256(jpeg) == sha:
-            archive.writestr(_file_of(sha), jpeg)
+            archive.writestr(file_of(sha), jpeg)
         else:
             faults[sha] = NabiError("The photo's file is damaged; restore it from a backup.")
     return faults
 
 
-def _file_of(sha: str) -> str:
+def file_of(sha: str) -> str:
     return f"photos/{sha}.jpg"
 
 
@@ -142,7 +142,7 @@ def _cat_cells(cat: Cat) -> Cells:
 
 def _sighting_cells(sighting: Sighting, cat: Cat | None) -> Cells:
     cells: Cells = {
-        "file": _file_of(sighting.photo),
+        "file": file_of(sighting.photo),
         "colony": _verbatim(sighting.colony),
         "taken_at": sighting.taken_at,
         "uploaded_at": sighting.uploaded_at,

@@ -14,6 +14,7 @@ from gallery.recognition.clip_intake import ClipIntake, PreparedClip
 from gallery.recognition.features import Progress, quietly
 from gallery.recognition.intake import Intake, PreparedSighting
 from gallery.recognition.live_photos import LivePhotos
+from gallery.recognition.prefetching import ahead
 from gallery.recognition.sorting import Sorting
 from gallery.store.clock import Clock
 from gallery.store.entries import Action
@@ -26,7 +27,6 @@ from gallery.transfer.clip_enrolling import ClipEnrolment
 from gallery.transfer.enrolling import Enrolment, Fate, Outcome
 from gallery.transfer.import_report import ImportReport
 from gallery.transfer.planning import Plan, plan_import, refuse_if_empty
-from gallery.transfer.prefetching import ahead
 from gallery.transfer.rows import Row
 from gallery.transfer.sources import Source
 from gallery.transfer.unfinished import Approved, note_cat_made

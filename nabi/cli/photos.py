@@ -31,7 +31,7 @@ def import_(
     from trainer.priority import yield_the_processor
 
     yield_the_processor()  # before numpy is imported, so that its threads get the low priority too
-    from gallery.transfer.prefetching import THREADS
+    from gallery.recognition.prefetching import THREADS
     from gallery.transfer.sources import open_source
 
     if dry_run:

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from reid_core.backbones import Backbone
 from reid_core.box import Box
+from reid_core.engines import Engine
 from reid_core.head import Head
 from reid_core.judge import Bars, Judge
 from reid_core.starter import Experience, Starter
@@ -85,7 +86,12 @@ class DrawnVision(Vision):
         cells = backbone.size // 4
 
         def run(pixels):
-            squares = pixels.reshape(1, 3, cells, 4, cells, 4).mean((3, 5))
-            return (squares - squares.mean((2, 3), keepdims=True)).reshape(1, -1)
+            squares = pixels.reshape(-1, 3, cells, 4, cells, 4).mean((3, 5))
+            return (squares - squares.mean((2, 3), keepdims=True)).reshape(len(pixels), -1)
 
-        return run
+        return Engine(run)
+
+    def as_onnx(self, backbone):
+        from tests.support.networks import tiny_network
+
+        return tiny_network(backbone.size)

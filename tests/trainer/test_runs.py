@@ -160,7 +160,7 @@ def test_a_background_run_shows_progress_and_ends_without_touching_the_model(gal
 def test_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monkeypatch):
     monkeypatch.setitem(REGISTRY, "other", OTHER)
     populate(gallery)
-    before, described, real = contents(gallery), [], gallery.vision.describe
+    before, described, real = contents(gallery), [], gallery.vision.describe_batch
 
     def describe(backbone, *rest):
         described.append(backbone.name)
@@ -168,7 +168,7 @@ def test_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monke
             Runs(gallery.folder).cancel()
         return real(backbone, *rest)
 
-    monkeypatch.setattr(gallery.vision, "describe", describe)
+    monkeypatch.setattr(gallery.vision, "describe_batch", describe)
     switch = Order(recipe=QUICK.recipe, backbone="other")
     assert run_now(gallery, switch).status == "cancelled"
     assert ask(gallery, photo(10, shot=9)).model_id == 1
