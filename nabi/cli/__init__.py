@@ -7,7 +7,7 @@ from importlib import import_module
 
 import typer
 
-from nabi.cli import maintenance, photos, serving
+from nabi.cli import maintenance, models, photos, serving
 
 TRAINING_COMMANDS = {
     "train": "Fit a head, compare it on held-out cats, calibrate, and go live.",
@@ -24,6 +24,8 @@ def build(words: list[str]) -> typer.Typer:
     app.command("import")(photos.import_)
     app.command("identify")(photos.identify)
     app.command("export")(photos.export)
+    app.command("export-model")(models.export_model)
+    app.command("export-embeddings")(models.export_embeddings)
     app.command("invite")(serving.invite)
     app.command("check")(maintenance.check)
     app.command("backup")(maintenance.backup)
