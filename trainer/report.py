@@ -17,12 +17,11 @@ from trainer.embedding_map import embedding_map
 from trainer.mistakes import Mistakes, reliability
 from trainer.progress import Stage
 from trainer.recipe import Recipe
-from trainer.results import Answer, Histogram, QueryScore, Report, VerdictRates
+from trainer.results import QUOTED_FALSE_ACCEPT_RATES, Answer, Histogram, QueryScore, Report, VerdictRates
 from trainer.study import Outcome, Study
 
 BINS = 30
 DARK_SHARE = 1 / 3
-QUOTED_FALSE_ACCEPT_RATES = (0.001, 0.01)
 ROC_FALSE_ACCEPT_RATES = np.logspace(-3, 0, 19).tolist()  # six to a factor of ten
 CURVE_RANKS = range(1, 11)
 

@@ -8,6 +8,9 @@ from reid_core.metrics import Estimate
 from reid_core.verdict import Mode, Verdict
 from trainer.recipe import Recipe
 
+QUOTED_FALSE_ACCEPT_RATES = (0.001, 0.01)
+RANKING_FIGURES = ("rank1", "rank5", "mean_average_precision", "closed_set_rank1", "dark_rank1", "bright_rank1")
+
 
 @dataclass(frozen=True)
 class VerdictRates:

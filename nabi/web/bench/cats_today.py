@@ -1,0 +1,42 @@
+"""What has become of the cats and photos that a report names."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gallery.gallery import Gallery
+from nabi.web.texts import Texts, address
+
+
+@dataclass(frozen=True)
+class CatLink:
+    id: int  # of the cat that it was merged into, if it was
+    label: str
+    link: str | None  # None once it is deleted
+
+
+@dataclass(frozen=True)
+class CatPhoto:
+    cat: CatLink  # as the report had it
+    picture: str | None  # None once the sighting is removed
+    is_renamed: bool  # a person has since said that it does not show that cat
+
+
+class CatsToday:
+    def __init__(self, t: Texts, gallery: Gallery, cat_ids: Iterable[int], sighting_ids: Iterable[int | None]) -> None:
+        self.t = t
+        self._survivors = {cat_id: gallery.cats.survivor(cat_id) for cat_id in set(cat_ids)}
+        self._cats = gallery.cats.by_id(filter(None, self._survivors.values()))
+        self._sightings = {one.id: one for one in gallery.sightings.existing(list(filter(None, sighting_ids)))}
+
+    def cat(self, cat_id: int) -> CatLink:
+        cat = self._cats.get(self._survivors[cat_id] or cat_id)
+        if cat is None:
+            return CatLink(cat_id, self.t("insight.deleted_cat", id=cat_id), None)
+        return CatLink(cat.id, cat.label, "/" + address("cat", id=cat.id))
+
+    def photo(self, sighting_id: int, cat_id: int) -> CatPhoto:
+        cat = self.cat(cat_id)
+        sighting = self._sightings.get(sighting_id)
+        if sighting is None:
+            return CatPhoto(cat, None, is_renamed=False)
+        return CatPhoto(cat, f"/picture/{sighting.id}/thumbnail", is_renamed=sighting.cat_id != cat.id)

@@ -1,0 +1,78 @@
+"""Gradio's plots, each with a legend that wraps. The plots' own legends run off a phone's screen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import gradio as gr
+import pandas as pd
+from gradio.blocks import Block
+
+from nabi.web.texts import Texts
+
+# Tableau 10, whose colours show on light and on dark.
+COLOURS = ("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#76b7b2", "#edc948", "#9c755f", "#ff9da7", "#bab0ac")
+GUIDE_COLOUR = "#888888"  # for a line that is no measurement
+HEIGHT = 320
+NARROWEST = 320
+
+
+def colour_of(place: int) -> str:
+    return COLOURS[place % len(COLOURS)]
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    ticks: str | None = None  # a d3 format
+    limits: list[float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    colour: str
+    x: Sequence[float]
+    y: Sequence[float]
+    notes: Mapping[str, Sequence[object]] = field(default_factory=dict)  # more to show on hover, by its title
+
+
+class LineChart:
+    """Hidden while it has no lines."""
+
+    def __init__(self, t: Texts, name: str, title: str, x: Axis, y: Axis, note: str = "") -> None:
+        self.t = t
+        self._note = note
+        self._series = t("insight.line")
+        with gr.Column(visible=False, min_width=NARROWEST) as self._frame, gr.Group():
+            self._plot = gr.LinePlot(
+                x="x",
+                y="y",
+                color=self._series,
+                label=title,
+                x_title=x.title,
+                y_title=y.title,
+                x_axis_format=x.ticks,
+                y_axis_format=y.ticks,
+                x_lim=x.limits,
+                y_lim=y.limits or [None, None],
+                colors_in_legend=[],
+                tooltip="all",
+                height=HEIGHT,
+                elem_id=name,
+                buttons=["fullscreen"],
+            )
+            self._legend = gr.HTML(elem_id=f"{name}-legend", container=True)
+        self.outputs: list[Block] = [self._frame, self._plot, self._legend]
+
+    def showing(self, lines: Sequence[Line]) -> dict[Block, Any]:
+        if not lines:
+            return {self._frame: gr.update(visible=False)}
+        points = pd.concat(
+            [pd.DataFrame({"x": line.x, "y": line.y, self._series: line.label, **line.notes}) for line in lines]
+        )
+        return {
+            self._frame: gr.update(visible=True),
+            self._plot: gr.update(value=points.fillna("–"), color_map={line.label: line.colour for line in lines}),
+            self._legend: self.t.render("bench/legend", lines=lines, note=self._note),
+        }
