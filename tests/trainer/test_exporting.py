@@ -11,6 +11,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 import timm
+import torch
 from safetensors.torch import save_file
 from timm.models._hub import save_for_hf
 
@@ -59,7 +60,7 @@ def by_the_file(exported, backbone, images):
 
 def random_head(width, *, tuned):
     chance = np.random.default_rng(0)
-    return Head(chance.normal(size=(width, 20)), chance.normal(size=20), chance.random(20) if tuned else None)
+    return Head(chance.normal(size=(width, 20)), chance.normal(size=20) / 4, chance.random(20) if tuned else None)
 
 
 def put_live(gallery, head, kind):
@@ -103,7 +104,12 @@ def saved_timm(folder):
 
 
 def saved_miewid(folder):
-    save_file(MiewId().state_dict(), folder / "model.safetensors")
+    network = MiewId()
+    # With random weights, its many residual blocks would magnify a rounding error until it is all that is left.
+    for block in network.modules():
+        if getattr(block, "has_skip", False):
+            block.conv_pwl.weight.data *= 0.01
+    save_file(network.state_dict(), folder / "model.safetensors")
     return f"miewid={folder}"
 
 
@@ -117,13 +123,16 @@ def saved_onnx(folder):
 
 @pytest.mark.parametrize("saved", [saved_timm, saved_miewid, saved_onnx])
 def test_each_kind_of_backbone_is_exported_for_any_batch_and_with_no_path(tmp_path, saved):
+    torch.manual_seed(0)
     (tmp_path / "private").mkdir()
     backbone = find_backbone(saved(tmp_path / "private"))
     gallery = Gallery(tmp_path / "data", first_backbone=backbone)
     images = [draw(coat) for coat in (1, 2, 3)]
     put_live(gallery, random_head(by_nabi(gallery, images[:1]).shape[1], tuned=True), "projection")
     exported = export_model(gallery, tmp_path / "model")
-    assert np.allclose(by_the_file(exported, backbone, images), by_nabi(gallery, images), atol=2e-3)
+    expected = by_nabi(gallery, images)
+    assert np.allclose(by_the_file(exported, backbone, images), expected, atol=2e-3)
+    assert not np.allclose(expected[0], expected[1], atol=2e-3)
     onnx.checker.check_model(exported.onnx_file)
     assert sorted(path.name for path in (tmp_path / "model").iterdir()) == ["model.json", "model.onnx"]
     written = exported.onnx_file.read_bytes() + exported.json_file.read_bytes()
