@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.sets import imported
 from gallery.gallery import Gallery
-from trainer.comparison import standings
-from trainer.dataset import load_dataset
+from trainer.execution import run_experiment, run_now
+from trainer.experiment import Experiment
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Loss, Miner, Recipe
-from trainer.study import Study
+from trainer.runs import Order
 
 RECIPES = [
     NO_HEAD,
@@ -25,12 +25,15 @@ RECIPES = [
 
 
 def column(gallery: Gallery) -> dict[str, str]:
-    study = Study(load_dataset(gallery))
+    run_now(gallery, Order(recipe=WHITENING, force=True))  # each row's gain is over the live model
+    result = run_experiment(gallery, Experiment(RECIPES[0], also=tuple(RECIPES))).result
+    if fault := result.reason or next((failure.reason for failure in result.failures), None):
+        sys.exit(str(fault))
     cells = {}
-    for standing in standings(study, RECIPES):
-        gain = standing.gain
-        within = " / ".join(f"{100 * share.value:.1f}" for share in (standing.rank1, standing.rank5) if share)
-        cells[standing.name] = f"{within} | {gain.value:+.3f} ({gain.low:+.3f}, {gain.high:+.3f})"
+    for row in result.rows:
+        within = " / ".join(f"{100 * share.value:.1f}" for share in (row.report.rank1, row.report.rank5) if share)
+        gain = f"{row.gain.value:+.3f} ({row.gain.low:+.3f}, {row.gain.high:+.3f})" if row.gain else ""
+        cells[row.recipe.name] = f"{within} | {gain}"
     return cells
 
 

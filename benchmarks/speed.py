@@ -12,6 +12,7 @@ from benchmarks.driving import nabi
 from benchmarks.generated import fill
 from benchmarks.timing import print_row
 from gallery.gallery import Gallery
+from trainer.recipe import Loss
 
 SIGHTINGS_A_CAT = 26  # so 13,000 make 500 cats
 FEWEST_CATS = 25
@@ -24,6 +25,7 @@ class Part(StrEnum):
     CLIPS = auto()
     IMPORT = auto()
     RETRAIN = auto()
+    EXPERIMENT = auto()
     DOORS = auto()
     BUSY = auto()
     CROWD = auto()
@@ -42,6 +44,15 @@ def trained_gallery(folder: Path, sightings: int) -> Gallery:
     seconds = time.perf_counter() - start
     print_row(f"Retrain, {sightings:,} sightings", f"{seconds:.0f} s, {run['pulse']['peak_megabytes']} MB")
     return gallery
+
+
+def six_recipes(gallery: Gallery) -> None:
+    """Every loss, as the whole command. The aim is under 3 minutes and 2.5 GB."""
+    start = time.perf_counter()
+    lines = nabi("experiment", "--loss", ",".join(Loss), "--json", "--data", gallery.folder).stdout.splitlines()
+    seconds = time.perf_counter() - start
+    megabytes = max(json.loads(line)["peak_megabytes"] for line in lines)
+    print_row(f"Experiment, {len(lines)} recipes on 13,000 sightings", f"{seconds:.0f} s, {megabytes} MB")
 
 
 def main() -> None:
@@ -63,6 +74,8 @@ def main() -> None:
             speed_import.importing(scratch / "import", args.photos)
         if Part.RETRAIN in args.only:
             speed_inside.epoch(trained_gallery(kept, 13_000))
+        if Part.EXPERIMENT in args.only:
+            six_recipes(trained_gallery(kept, 13_000))
         if Part.DOORS in args.only:
             columns = [speed_outside.every_door(trained_gallery(kept, size), scratch) for size in args.sizes]
             print_row("Sightings", " | ".join(f"{size:,}" for size in args.sizes))

@@ -71,9 +71,9 @@ def score_pairs(vectors: np.ndarray, who: Identities, rows: Sequence[int]) -> Pa
     chance = np.random.default_rng(0)
     genuine, impostor, precision = [], [], []
     for row, cosines in cosine_rows(vectors, rows):
-        own = who.cats == who.cats[row]
-        same = np.sort(cosines[own & (who.visits != who.visits[row])])[::-1]
-        others = np.sort(cosines[~own])
+        own, of_others = who.sides(row)
+        same = np.sort(cosines[own])[::-1]
+        others = np.sort(cosines[of_others])
         precision.append(_average_precision(same, others))
         genuine.append(same)
         impostor.append(others if len(others) <= IMPOSTORS else chance.choice(others, IMPOSTORS))

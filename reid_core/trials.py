@@ -5,7 +5,8 @@ against everything but its own cat.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -24,9 +25,21 @@ class Identities:
     colonies: np.ndarray  # of its cat, or NO_COLONY
     gone: np.ndarray  # its cat is adopted or dead
     cat_found: np.ndarray  # a cat was found or boxed in its photo
+    in_gallery: np.ndarray | None = None  # queries are compared with it; by default, with every row
+
+    @cached_property
+    def searched_cats(self) -> np.ndarray:
+        """Each row's cat, or LEFT_OUT where queries are not compared with it."""
+        return self.cats if self.in_gallery is None else np.where(self.in_gallery, self.cats, LEFT_OUT)
+
+    def sides(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Two masks of what a query is compared with: its own cat on other visits, and other cats."""
+        own = self.searched_cats == self.cats[row]
+        return own & (self.visits != self.visits[row]), ~own & (self.searched_cats != LEFT_OUT)
 
     def take(self, rows: np.ndarray) -> "Identities":
-        return Identities(**{name: column[rows] for name, column in vars(self).items()})
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return Identities(**{name: column[rows] for name, column in columns.items() if column is not None})
 
     def roster(self) -> Roster:
         """Every cat is expected alike, since the day that a cat was last seen would give the answer away."""
@@ -68,10 +81,10 @@ def ranks(vectors: np.ndarray, who: Identities, rows: Sequence[int] | np.ndarray
     """Where each row's own cat ranks, from 1, among other visits. NaN if its cat has no other visit."""
     found = np.full(len(rows), np.nan)
     for place, (row, cosines) in enumerate(cosine_rows(vectors, rows)):
-        own = who.cats == who.cats[row]
-        genuine = cosines[own & (who.visits != who.visits[row])]
+        own, others = who.sides(row)
+        genuine = cosines[own]
         if len(genuine):
-            cats_ahead = np.unique(who.cats[(cosines >= genuine.max()) & ~own])
+            cats_ahead = np.unique(who.cats[(cosines >= genuine.max()) & others])
             found[place] = 1 + len(cats_ahead)
     return found
 
@@ -101,11 +114,11 @@ class _Examiner:
         if len(visit) > 1:
             questions.append((visit, cosines))
 
-        without_cat = np.where(who.cats == cat, LEFT_OUT, who.cats)
+        without_cat = np.where(who.cats == cat, LEFT_OUT, who.searched_cats)
         for rows, their_cosines in questions:
             yield from self._ask(rows, their_cosines, without_cat, known=False)
 
-        without_visit = np.where(who.visits == who.visits[visit[0]], LEFT_OUT, who.cats)
+        without_visit = np.where(who.visits == who.visits[visit[0]], LEFT_OUT, who.searched_cats)
         if cat in without_visit:
             for rows, their_cosines in questions:
                 yield from self._ask(rows, their_cosines, without_visit, known=True)

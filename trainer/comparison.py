@@ -1,12 +1,13 @@
 """Which recipe wins, and how the others stand."""
 
+from gallery.recognition.models import Model
 from reid_core.head_kinds import HeadKind
 from reid_core.metrics import estimate
 from reid_core.verdict import Rule
 from trainer.dataset import Dataset
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
 from trainer.report import Judged, calibrated
-from trainer.results import Standing
+from trainer.results import Baseline, Standing
 from trainer.study import Study
 
 DEFAULT_RULE = Rule()
@@ -44,6 +45,13 @@ def matches_fewer(challenger: Judged, holder: Judged) -> bool:
     differences = [int(challenger.is_right_match(new)) - int(holder.is_right_match(old)) for new, old in pairs]
     gain = estimate(differences, [trial.cat for trial, _ in pairs])
     return gain is not None and gain.high < 0
+
+
+def baseline_of(study: Study, live: Model) -> Baseline:
+    """`study` is on the live backbone."""
+    recipe = Recipe.of(**live.recipe)
+    ranks = study.outcome(recipe).ranks
+    return Baseline(live.id, live.backbone, recipe.name, study.within(ranks, 1), study.within(ranks, 5))
 
 
 def standings(study: Study, recipes: list[Recipe]) -> list[Standing]:

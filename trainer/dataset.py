@@ -37,13 +37,14 @@ class Dataset:
     gone: np.ndarray  # the cat is adopted or dead
     cat_found: np.ndarray  # a cat was found or boxed in the photo
     starter: Starter | None = None  # of the backbone that gave the features
+    in_gallery: np.ndarray | None = None  # in a researcher's own split, the rows that a query is compared with
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
     def who(self) -> Identities:
-        return Identities(self.cats, self.visits, self.colonies, self.gone, self.cat_found)
+        return Identities(self.cats, self.visits, self.colonies, self.gone, self.cat_found, self.in_gallery)
 
     @property
     def cat_count(self) -> int:

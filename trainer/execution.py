@@ -5,23 +5,20 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-import psutil
-
 from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
 from gallery.store.history import mark
 from gallery.store.roles import Permission
+from trainer.experiment import Experiment
+from trainer.experimenting import Experimenting
+from trainer.progress import MEGABYTE, Cancelled, megabytes_in_use
+from trainer.promoting import promoting_order
 from trainer.results import Curves, Result, StoredError
 from trainer.retraining import Retraining
-from trainer.runs import Order, Run, RunProgress, Runs, Status
+from trainer.runs import Kind, Order, Run, RunProgress, Runs, Status
 
 BEAT_SECONDS = 0.3  # the least time between two writes of the progress file within one stage
-MEGABYTE = 2**20
 Show = Callable[[RunProgress], None]
-
-
-class Cancelled(Exception):
-    pass
 
 
 def run_now(gallery: Gallery, order: Order | None = None, show: Show | None = None) -> Run:
@@ -34,13 +31,27 @@ def run_now(gallery: Gallery, order: Order | None = None, show: Show | None = No
     return execute(gallery, runs, run, gallery.models.last_switch(), show)
 
 
+def run_experiment(gallery: Gallery, experiment: Experiment, show: Show | None = None) -> Run:
+    """Run in this process, to the end. The rows are in `result.rows`, and nothing goes live."""
+    return run_now(gallery, Order(Kind.EXPERIMENT, experiment.recipe, experiment=experiment), show)
+
+
+def put_row_live(gallery: Gallery, run_id: int, row: int, show: Show | None = None) -> Run:
+    """In this process. `trainer.promoting.promotion_of` says beforehand what it will change."""
+    return run_now(gallery, promoting_order(gallery, run_id, row), show)
+
+
 def execute(gallery: Gallery, runs: Runs, run: Run, last_switch: int, show: Show | None = None) -> Run:
     """Carry out a run that the registry has admitted, and save how it ended."""
     heartbeat = Heartbeat(runs, show)
     result = Result()
     status = Status.INTERRUPTED  # unless a branch below is reached, which Ctrl-C prevents
     try:
-        Retraining(gallery, runs, run, result, heartbeat.watch, last_switch).carry_out()
+        if run.order.kind == Kind.EXPERIMENT:
+            experiment = run.order.experiment or Experiment(run.order.recipe)
+            Experimenting(gallery, runs, replace(run, result=result), experiment, heartbeat.watch).carry_out()
+        else:
+            Retraining(gallery, runs, run, result, heartbeat.watch, last_switch).carry_out()
         status = Status.DONE
     except Cancelled:
         status = Status.CANCELLED
@@ -58,7 +69,6 @@ class Heartbeat:
     def __init__(self, runs: Runs, show: Show | None) -> None:
         self._runs = runs
         self._show = show
-        self._process = psutil.Process()
         self._started = time.monotonic()
         self._progress = RunProgress()
 
@@ -74,7 +84,7 @@ class Heartbeat:
             stage=stage,
             share=share,
             seconds=seconds,
-            peak_megabytes=max(before.peak_megabytes, self._process.memory_info().rss // MEGABYTE),
+            peak_megabytes=max(before.peak_megabytes, megabytes_in_use()),
             peak_gpu_megabytes=_peak_gpu_megabytes(),
             curves=curves or before.curves,
         )

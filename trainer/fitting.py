@@ -1,7 +1,7 @@
 """From a recipe and labels to a head."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ from trainer.whitening import fit_whitening
 
 if TYPE_CHECKING:
     from trainer.projection import Step
+
+KEPT_WHITENINGS = 6  # each takes 5 MB, and an experiment with many seeds has one for each
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Fitter:
     def _whitening(self, recipe: Recipe) -> Head:
         key = recipe.width, recipe.shrinkage, recipe.seed, recipe.self_supervised
         if key not in self._whitenings:
+            if len(self._whitenings) == KEPT_WHITENINGS:
+                self._whitenings.popitem()
             starter = self.data.starter
             data = self._taught_by(recipe)
             if starter is None:
@@ -72,7 +76,7 @@ class Fitter:
     def _taught_by(self, recipe: Recipe) -> Dataset:
         data = self.data if self.rows is None else self.data.take(self.rows)
         if recipe.self_supervised and self.views:
-            data = data.joined(self.views)
+            data = replace(data, in_gallery=None).joined(self.views)
         return data
 
     def _starter(self) -> Starter:

@@ -63,7 +63,7 @@ class Mistakes:
     def _mistake(self, wrong: _WrongAnswer) -> Mistake:
         data, query = self._data, wrong.query
         head = self._heads[query.fold - 1]
-        theirs = np.flatnonzero(data.cats == wrong.answer.cat)
+        theirs = np.flatnonzero(data.who.searched_cats == wrong.answer.cat)
         cosines = head(data.features[theirs]) @ head(data.features[data.ids == query.sighting])[0]
         closest = int(data.ids[theirs[cosines.argmax()]])
         return Mistake(query.sighting, query.cat, wrong.answer, closest, wrong.as_stranger)

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 from enum import StrEnum
 
+import psutil
+
 from trainer.results import Curves
+
+MEGABYTE = 2**20
+
+
+class Cancelled(Exception):
+    """Raised by a watcher, to stop the work."""
 
 
 class Stage(StrEnum):
@@ -21,3 +29,7 @@ Watcher = Callable[[str, float, Curves | None], None]  # the stage, how far it i
 
 def unwatched(stage: str, share: float, curves: Curves | None) -> None:
     """The watcher of callers who want none."""
+
+
+def megabytes_in_use() -> int:
+    return psutil.Process().memory_info().rss // MEGABYTE

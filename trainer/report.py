@@ -123,8 +123,11 @@ def _is_right_match(decision: Decision, trial: Trial) -> bool:
 
 def calibrated(study: Study, recipe: Recipe, rule: Rule) -> Judged:
     """A recipe's trials, with the judge that they give."""
-    trials = held_out_trials(study, study.outcome(recipe))
-    return Judged(trials, calibrate(trials, study.data.starter, study.data.cat_count), rule)
+    outcome = study.outcome(recipe)
+    if rule not in outcome.judged:
+        trials = held_out_trials(study, outcome)
+        outcome.judged[rule] = Judged(trials, calibrate(trials, study.data.starter, study.data.cat_count), rule)
+    return outcome.judged[rule]
 
 
 def make_report(study: Study, outcome: Outcome, head: Head | None, judged: Judged) -> Report:

@@ -6,16 +6,16 @@ from itertools import product
 import numpy as np
 
 from gallery.gallery import Gallery
-from gallery.store.files import sha256, write_whole
+from gallery.store.files import sha256
 from gallery.store.side_files import is_intact
-from reid_core.backbones import Backbone
+from reid_core.backbones import Backbone, is_superseded
 from reid_core.errors import NabiError
 from reid_core.head import Head
 from reid_core.head_kinds import HeadKind
 from reid_core.judge import Calibration
 from reid_core.starter import edition_of, first_calibration
 from reid_core.verdict import Rule
-from trainer.comparison import choose, standings, untrained
+from trainer.comparison import baseline_of, choose, matches_fewer, standings, untrained
 from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter, fit
 from trainer.orders import ordered_backbone
@@ -24,6 +24,7 @@ from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
 from trainer.report import Judged, calibrated, held_out_trials, make_report
 from trainer.results import Report, Result, StoredError
 from trainer.runs import Kind, Run, Runs
+from trainer.snapshot import seen_by
 from trainer.splits import FEWEST_CATS, can_compare, too_few_to_compare
 from trainer.study import Study
 from trainer.unnamed import teaching_sightings
@@ -107,7 +108,8 @@ class Retraining:
     def _material(self) -> Material:
         repeat = self.order.repeat
         backbone, with_unnamed = self._earlier_labels(repeat) if repeat else self._current_labels()
-        self._keep_labels(with_unnamed)
+        self.result.backbone = backbone
+        self.result.labels = self.runs.keep_labels(with_unnamed.labels())  # so that this run can be repeated
         data = with_unnamed.named()
         live_recipe = untrained(data)
         live_head = None
@@ -121,9 +123,9 @@ class Retraining:
 
     def _earlier_labels(self, run_id: int) -> tuple[Backbone, Dataset]:
         earlier = self.runs.get(run_id).result
-        if not earlier.labels or not earlier.model_id:
+        if not earlier.labels or not (earlier.model_id or earlier.switch_lost):
             raise NabiError("That run did not get far enough to be repeated.")
-        backbone = self.models.get(earlier.model_id).backbone
+        backbone = earlier.backbone or self.models.get(earlier.model_id or 0).backbone
         labels = self.runs.labels_path(earlier.labels)
         if not labels.is_file() or not is_intact(labels):
             raise NabiError("That run cannot be repeated, because the file of its labels is damaged.")
@@ -132,22 +134,17 @@ class Retraining:
     def _current_labels(self) -> tuple[Backbone, Dataset]:
         self.watch(Stage.FEATURES, 0, None)
         backbone = ordered_backbone(self.order, self.models)
-        if self.order.backbone or self.order.model_id:
+        if self.order.backbone or self.order.model_id or self.order.source:
             self.gallery.vision.load(backbone)  # fail now, and not at the first upload, if it cannot be had
         self._complete_features(backbone)
         with self.gallery.record.transaction(write=False):
             return backbone, load_dataset(self.gallery, backbone, teaching_sightings(self.gallery, backbone))
 
-    def _keep_labels(self, data: Dataset) -> None:
-        """Store the labels, so that this run can be repeated."""
-        labels = data.labels()
-        self.result.labels = sha256(labels)
-        write_whole(self.runs.labels_path(self.result.labels), labels)
-
     def _study(self, material: Material) -> Study:
         recipe = self.order.recipe
+        seed = self.order.source.split_seed if self.order.source else recipe.seed
         study = Study(
-            material.data, recipe.folds, recipe.seed, views=material.views, live=material.live_recipe, watch=self.watch
+            material.data, recipe.folds, seed, views=material.views, live=material.live_recipe, watch=self.watch
         )
         self.result.held_out_cats = [np.unique(material.data.cats[fold.held_out]).tolist() for fold in study.folds]
         return study
@@ -159,7 +156,7 @@ class Retraining:
             raise too_few
         self.result.reason = StoredError.of(too_few)
         if self.order.force:
-            recipe, head = self.order.recipe, material.fitter().fit(self.order.recipe)
+            recipe, head = self.order.recipe, material.fitter().fit(self.order.recipe, self._ordered_steps())
         elif material.live_head is not None and self._must_keep_live(material):
             recipe, head = material.live_recipe, material.live_head
         else:
@@ -195,8 +192,41 @@ class Retraining:
         if not self.order.force:
             winner = choose(study, candidate, material.live_recipe, self.gallery.settings.rule)
         self.watch(Stage.FITTING, 0, None)
-        head = material.fitter().fit(winner, study.outcome(winner).steps)
+        head = material.fitter().fit(winner, self._ordered_steps() or study.outcome(winner).steps)
+        if self._must_beat_live(material.backbone):
+            self._compare_with_live(study, material.backbone, winner)
         self._calibrate(study, material.backbone, winner, head)
+
+    def _ordered_steps(self) -> int | None:
+        return self.order.source.steps if self.order.source else None
+
+    def _must_beat_live(self, backbone: Backbone) -> bool:
+        """Any other backbone must, except the present edition of the live one's own weights."""
+        live = self.before.backbone
+        is_upgrade = is_superseded(live) and (backbone.name, backbone.revision) == (live.name, live.revision)
+        return backbone.fingerprint != live.fingerprint and not (is_upgrade or self.order.force or self.order.repeat)
+
+    def _compare_with_live(self, study: Study, backbone: Backbone, winner: Recipe) -> None:
+        """As any candidate: on the same folds, it must rank clearly better and not match clearly fewer known cats."""
+        live = self.before.backbone
+        recipe = Recipe.of(**self.before.recipe)
+        data = seen_by(self.gallery, study.data, live, self._show_features)
+        views = load_views(self.gallery, live, data, self._show_features) if recipe.self_supervised else None
+        holder = Study(data, study.folds, views=views, watch=self.watch)
+        gain = study.gain_over(winner, holder.outcome(recipe).unseen_ranks)
+        self.result.baseline = baseline_of(holder, self.before)
+        self.result.switch_gain = gain
+        rule = self.gallery.settings.rule
+        if gain.low <= 0 or matches_fewer(calibrated(study, winner, rule), calibrated(holder, recipe, rule)):
+            self.result.switch_lost = True
+            self.result.reason = StoredError.of(
+                NabiError(
+                    "{other} did not do clearly better than the live model on {live}, which stays. "
+                    "Force the run to switch anyway.",
+                    other=backbone.name,
+                    live=live.name,
+                )
+            )
 
     def _calibrate(self, study: Study, backbone: Backbone, recipe: Recipe, head: Head) -> None:
         """Adjust the judge, write the report, and go live."""
@@ -206,7 +236,7 @@ class Retraining:
         self._go_live(backbone, head, recipe, judged.calibration)
 
     def _go_live(self, backbone: Backbone, head: Head, recipe: Recipe, calibration: Calibration) -> None:
-        if self.order.repeat:
+        if self.order.repeat or self.result.switch_lost:
             return
         stored_head = Head() if recipe.head == HeadKind.STARTER else head  # a starter's comes with Nabi
         self._complete_features(backbone)  # of what was uploaded during the run

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gallery.transfer.tables import write_table
 from reid_core.metrics import Estimate
 from reid_core.verdict import Mode
+from trainer.experiment import loss_of, miner_of
 from trainer.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, VerdictRates
 
 if TYPE_CHECKING:
@@ -54,7 +55,8 @@ def cells_of(row: "Row") -> dict[str, Cell]:
         cells[name] = figure.value if figure else None
         cells |= {f"{name}_{part}": getattr(figure, part) if figure else None for part in ESTIMATE_PARTS}
     cells["stopped_at_step"] = row.steps
-    return cells | row.recipe.model_dump(mode="json", exclude={"seed"})
+    options = row.recipe.model_dump(mode="json", exclude={"seed"})
+    return cells | options | {"loss": loss_of(row.recipe), "miner": miner_of(row.recipe)}
 
 
 def table_csv(rows: Sequence["Row"]) -> bytes:

@@ -204,7 +204,10 @@ class Runs:
 
     def keep(self, content: bytes) -> str:
         """Store JSON beside the registry, where backups and `nabi check` find it. Returns the name for `kept`."""
-        packed = gzip.compress(content, compresslevel=3, mtime=0)
+        return self.keep_labels(gzip.compress(content, compresslevel=3, mtime=0))
+
+    def keep_labels(self, packed: bytes) -> str:
+        """As `keep`, for JSON that is compressed already."""
         sha = sha256(packed)
         write_whole(self.labels_path(sha), packed)
         return sha

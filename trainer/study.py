@@ -1,7 +1,9 @@
 """Recipes tried on the same folds. Whatever is scored here was fitted on other cats."""
 
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from reid_core.head import Head
 from reid_core.head_kinds import HeadKind
 from reid_core.metrics import Estimate, estimate, rounded
 from reid_core.trials import ranks
+from reid_core.verdict import Rule
 from trainer.dataset import Dataset
 from trainer.fitting import Fitter
 from trainer.progress import Watcher, unwatched
@@ -16,9 +19,13 @@ from trainer.recipe import NO_HEAD, Recipe, Start
 from trainer.results import Curves
 from trainer.splits import Fold, split
 
+if TYPE_CHECKING:
+    from trainer.report import Judged
+
 CHECKPOINTS = 5  # the steps at which training may stop
 WATCHED_ROWS = 1500  # a gallery small enough to search at every checkpoint
 WATCHED_QUERIES = 300
+KEPT_EMBEDDING_BYTES = 256 * 2**20  # five folds of 26,000 sightings; a larger gallery computes them again
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,9 @@ class Outcome:
     ranks: np.ndarray  # of the study's queries, among all cats
     unseen_ranks: np.ndarray  # of the same, among their fold's held-out cats
     steps: int | None  # where held-out cats say to stop
+    curves: Curves | None = None
+    seconds: float = 0
+    judged: dict[Rule, "Judged"] = field(default_factory=dict)  # kept by `trainer.report.calibrated`
 
 
 @dataclass(frozen=True)
@@ -40,33 +50,52 @@ class Study:
     def __init__(
         self,
         data: Dataset,
-        folds: int = 5,
+        folds: int | list[Fold] = 5,
         seed: int = 0,
         *,
         views: Dataset | None = None,
         live: Recipe = NO_HEAD,
         watch: Watcher = unwatched,
     ) -> None:
+        """`folds` is a split, or how many folds to make with `seed`."""
         self.data = data
         self.views = views
         self.live = live
         self.watch = watch
-        self.folds = split(data, folds, seed)
+        self.folds = split(data, folds, seed) if isinstance(folds, int) else folds
         self.queries = np.array([row for fold in self.folds for row in fold.queries])
         self._fitters: dict[int, Fitter] = {}
-        self._outcomes: dict[str, Outcome] = {}
+        self._fitter_on_all = Fitter(data, views)
+        self._outcomes: dict[tuple[str, int], Outcome] = {}
+        self._embedded: tuple[list[Head], list[np.ndarray]] = [], []  # the last heads, and what they gave
 
     def outcome(self, recipe: Recipe) -> Outcome:
-        if recipe.name not in self._outcomes:
-            self._outcomes[recipe.name] = self._try(recipe)
-        return self._outcomes[recipe.name]
+        key = recipe.name, recipe.seed
+        if key not in self._outcomes:
+            self._outcomes[key] = self._try(recipe)
+        return self._outcomes[key]
+
+    def forget(self, recipe: Recipe) -> None:
+        """Free a recipe's heads, so that a long experiment's memory does not grow."""
+        self._outcomes.pop((recipe.name, recipe.seed), None)
+
+    def fit_on_all(self, recipe: Recipe) -> Head:
+        """On every cat, for as many steps as held-out cats chose."""
+        return self._ready(self._fitter_on_all, recipe).fit(recipe, self.outcome(recipe).steps)
 
     def embeddings(self, heads: list[Head]) -> Iterator[tuple[Fold, np.ndarray]]:
         """Each fold, with all sightings as its head sees them."""
+        if self._embedded[0] is not heads:
+            self._embedded = heads, []
+        kept = self._embedded[1]
         vectors = None
-        for fold, head in zip(self.folds, heads, strict=True):
-            if vectors is None or head.is_fitted:  # with no head, every fold sees the same
+        for number, (fold, head) in enumerate(zip(self.folds, heads, strict=True)):
+            if number < len(kept):
+                vectors = kept[number]
+            elif vectors is None or (head.is_fitted and head is not heads[number - 1]):  # else it sees the same
                 vectors = head(self.data.features)
+            if number == len(kept) and vectors.nbytes * (number + 1) <= KEPT_EMBEDDING_BYTES:
+                kept.append(vectors)
             yield fold, vectors
 
     def within(self, found: np.ndarray, rank: int) -> Estimate | None:
@@ -79,13 +108,19 @@ class Study:
 
         Among all cats, a head would gain just by pushing the cats that it trained on out of everyone's way.
         """
-        difference = 1 / self.outcome(recipe).unseen_ranks - 1 / self.outcome(over).unseen_ranks
+        return self.gain_over(recipe, self.outcome(over).unseen_ranks)
+
+    def gain_over(self, recipe: Recipe, unseen_ranks: np.ndarray) -> Estimate:
+        """As `gain`, over the ranks of another study with the same labels and folds."""
+        difference = 1 / self.outcome(recipe).unseen_ranks - 1 / unseen_ranks
         return estimate(difference, self.data.cats[self.queries]) or Estimate(0, 0, 0)
 
     def _try(self, recipe: Recipe) -> Outcome:
-        steps = None
+        started = time.monotonic()
+        steps = curves = None
         if recipe.head == HeadKind.PROJECTION:
-            heads, steps = self._tuned(recipe)
+            curves = Curves()
+            heads, steps = self._tuned(recipe, curves)
         else:
             heads = self._fitted(recipe)
         among_all, among_unseen = [], []
@@ -93,7 +128,8 @@ class Study:
             among_all.append(ranks(vectors, self.data.who, fold.queries))
             places = np.searchsorted(fold.held_out, fold.queries)
             among_unseen.append(ranks(vectors[fold.held_out], self.data.who.take(fold.held_out), places))
-        return Outcome(recipe, heads, np.concatenate(among_all), np.concatenate(among_unseen), steps)
+        seconds = time.monotonic() - started
+        return Outcome(recipe, heads, np.concatenate(among_all), np.concatenate(among_unseen), steps, curves, seconds)
 
     def _fitter(self, number: int, recipe: Recipe) -> Fitter:
         if number not in self._fitters:
@@ -101,9 +137,11 @@ class Study:
             # Pending photos stay out too: any of them may show a held-out cat.
             views = self.views.take(np.isin(self.views.cats, self.data.cats[train])) if self.views else None
             self._fitters[number] = Fitter(self.data, views, rows=train)
-        fitter = self._fitters[number]
+        return self._ready(self._fitters[number], recipe)
+
+    def _ready(self, fitter: Fitter, recipe: Recipe) -> Fitter:
         if recipe.start == Start.LIVE and fitter.live is None:
-            # The live head has seen every cat, so its recipe is fitted again on this fold's.
+            # The live head has seen every cat, so its recipe is fitted again on the fitter's own.
             fitter.live = fitter.fit(self.live)
         return fitter
 
@@ -114,11 +152,12 @@ class Study:
             heads.append(self._fitter(number, recipe).fit(recipe))
         return heads
 
-    def _tuned(self, recipe: Recipe) -> tuple[list[Head], int]:
+    def _tuned(self, recipe: Recipe, curves: Curves) -> tuple[list[Head], int]:
         """Each fold stops where the other folds' cats say, so that its own cats do not choose their best moment."""
         stops = _stops(recipe.steps)
-        curves = Curves()
         by_fold = [self._train_fold(number, recipe, stops, curves) for number in range(len(self.folds))]
+        if len(by_fold) == 1:  # no other fold can say where to stop, so it takes every step
+            return [by_fold[0][-1].head], recipe.steps
         merit = np.array([[checkpoint.merit for checkpoint in checkpoints] for checkpoints in by_fold])
         overall = merit.sum(0)
         best_for_other_folds = (overall - merit).argmax(1)
@@ -129,7 +168,7 @@ class Study:
         """One checkpoint for each of `stops`. The first fold also fills in `curves`."""
         fold = self.folds[number]
         unseen = self.data.take(fold.held_out[:WATCHED_ROWS])
-        seen = self.data.take(fold.train[: len(unseen)])
+        seen = replace(self.data.take(fold.train[: len(unseen)]), in_gallery=None)
         draws_curves = number == 0
         checkpoints = []
         for step in self._fitter(number, recipe).steps(recipe):

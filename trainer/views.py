@@ -33,7 +33,7 @@ def augment(image: Image.Image, box: Box, chance: random.Random) -> Image.Image:
 
 def load_views(gallery: Gallery, backbone: Backbone, data: Dataset, progress: Progress = quietly) -> Dataset:
     """Views of the named sightings under their cat, and of each pending one under a negative number of its own."""
-    originals = data.joined(_pending(gallery, data))
+    originals = replace(data, in_gallery=None).joined(_pending(gallery, data))
     rows = []
     vectors = []
     for row, crop in enumerate(originals.crops):

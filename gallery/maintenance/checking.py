@@ -80,4 +80,6 @@ def _side_file_problems(record: Record) -> Iterator[NabiError]:
             yield NabiError("{file} was damaged, and is set aside; mend it from a backup, or delete it.", file=copy)
     for path in side_files.label_files(record.folder):
         if not side_files.is_intact(path):
-            yield NabiError("{file} is damaged, so the run with these labels cannot be repeated; delete it.", file=path)
+            yield NabiError(
+                "{file} is damaged, so a run has lost its labels, a row or its scores; delete it.", file=path
+            )

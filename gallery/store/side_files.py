@@ -56,7 +56,7 @@ def run_registry(data_folder: Path) -> SideFile[dict[str, dict[str, dict[str, ob
 
 
 def label_files(data_folder: Path) -> list[Path]:
-    """The labels that each run used."""
+    """The labels that each run used, and the splits, rows and scores of experiments."""
     return sorted(data_folder.glob(f"{RUNS_FOLDER}/*.json.gz"))
 
 

@@ -26,7 +26,7 @@ def is_table(name: str) -> bool:
 
 def read_rosters(path: str, data: bytes, choices: Choices = NOTHING_CHOSEN, setting: Setting = ALONE) -> list[Table]:
     """A table for each sheet that is not blank, also where it is not read."""
-    workbook = _read_sheets(data)
+    workbook = read_sheets(data)
     tables = [_roster(path, sheet, choices, setting) for sheet in workbook.sheets]
     if sum(table.refusal is None for table in tables) > 1:
         tables = [_with_sheet_name(table, choices) for table in tables]
@@ -38,7 +38,7 @@ def read_rosters(path: str, data: bytes, choices: Choices = NOTHING_CHOSEN, sett
 
 def read_photo_list(path: str, data: bytes) -> list[Line]:
     """The rows of every visible sheet that has a column of files."""
-    sheets = _read_sheets(data).sheets
+    sheets = read_sheets(data).sheets
     tables = [table_of(path, sheet, {}) for sheet in sheets if not sheet.is_hidden]
     lists = [table for table in tables if "file" in table.columns.values()]
     if not lists:
@@ -52,7 +52,7 @@ def read_photo_list(path: str, data: bytes) -> list[Line]:
     return [line for table in lists for line in table.lines()]
 
 
-def _read_sheets(data: bytes) -> Workbook:
+def read_sheets(data: bytes) -> Workbook:
     """The content decides, since a CSV is often named .xls and a workbook .csv."""
     if len(data) > MAX_TABLE_MEGABYTES * 2**20:
         raise NabiError("The file is larger than {limit} MB.", limit=MAX_TABLE_MEGABYTES)

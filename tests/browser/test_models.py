@@ -27,7 +27,7 @@ def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(sign_in,
 def test_a_rollback_to_another_backbone_says_so_and_can_be_declined(sign_in, gallery, monkeypatch):
     monkeypatch.setitem(REGISTRY, "other", OTHER)
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING, backbone="other"))
+    run_now(gallery, Order(recipe=WHITENING, force=True, backbone="other"))
     page = sign_in(Role.ADMIN)
     go(page, "training")
     page.click("button[name=model][value='1']")

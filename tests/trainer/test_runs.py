@@ -169,7 +169,7 @@ def test_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monke
         return real(backbone, *rest)
 
     monkeypatch.setattr(gallery.vision, "describe_batch", describe)
-    switch = Order(recipe=QUICK.recipe, backbone="other")
+    switch = Order(recipe=WHITENING, force=True, backbone="other")
     assert run_now(gallery, switch).status == "cancelled"
     assert ask(gallery, photo(10, shot=9)).model_id == 1
     assert run_now(gallery, switch).result.went_live
