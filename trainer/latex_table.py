@@ -1,13 +1,10 @@
 """An experiment's rows as a LaTeX table that needs no package."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from reid_core.metrics import Estimate
+from trainer.results import Row
 from trainer.row_table import metrics_of
-
-if TYPE_CHECKING:
-    from trainer.results import Row
 
 # A page holds no more than these. The CSV has the rest.
 METRICS = {
@@ -41,7 +38,7 @@ CLOSING = r"""\hline
 """
 
 
-def table_latex(rows: Sequence["Row"]) -> str:
+def table_latex(rows: Sequence[Row]) -> str:
     headings = ["Row", "Recipe", "Backbone", "Seed", *METRICS.values(), "Time\n(s)", "Memory\n(MB)"]
     heading = _line([_stacked(text.splitlines()) for text in headings])
     return "\n".join([OPENING, heading, r"\hline", *map(_row_line, rows), CLOSING])
@@ -51,7 +48,7 @@ def escaped(text: str) -> str:
     return " ".join(text.split()).translate(ESCAPES)
 
 
-def _row_line(row: "Row") -> str:
+def _row_line(row: Row) -> str:
     metrics = metrics_of(row)
     return _line(
         [

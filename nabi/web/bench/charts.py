@@ -21,6 +21,11 @@ def colour_of(place: int) -> str:
     return COLOURS[place % len(COLOURS)]
 
 
+def plot_title(title: str) -> None:
+    """A plot's own label would push its x axis out of sight."""
+    gr.Markdown(f"#### {title}")
+
+
 @dataclass(frozen=True)
 class Axis:
     title: str
@@ -44,12 +49,12 @@ class LineChart:
         self.t = t
         self._note = note
         self._series = t("insight.line")
-        with gr.Column(visible=False, min_width=NARROWEST) as self._frame, gr.Group():
+        with gr.Column(visible=False, min_width=NARROWEST, elem_classes="chart") as self._frame:
+            plot_title(title)
             self._plot = gr.LinePlot(
                 x="x",
                 y="y",
                 color=self._series,
-                label=title,
                 x_title=x.title,
                 y_title=y.title,
                 x_axis_format=x.ticks,
@@ -62,7 +67,7 @@ class LineChart:
                 elem_id=name,
                 buttons=["fullscreen"],
             )
-            self._legend = gr.HTML(elem_id=f"{name}-legend", container=True)
+            self._legend = gr.HTML(elem_id=f"{name}-legend", padding=False)
         self.outputs: list[Block] = [self._frame, self._plot, self._legend]
 
     def showing(self, lines: Sequence[Line]) -> dict[Block, Any]:

@@ -29,7 +29,7 @@ class ComparedCurves:
                 t, "roc", t("chart.roc"), Axis(t("insight.log_far")), Axis(t("insight.tar"), PERCENT, [None, 1])
             )
             self._ranks = LineChart(
-                t, "ranks", t("chart.ranks"), Axis("N"), Axis(t("insight.within"), PERCENT, [None, 1])
+                t, "ranks", t("chart.ranks"), Axis("N", "~f"), Axis(t("insight.within"), PERCENT, [None, 1])
             )
         with gr.Row():
             self._loss = LineChart(

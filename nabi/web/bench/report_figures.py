@@ -11,7 +11,9 @@ from nabi.web.bench.shown import Shown, in_words, interval
 from nabi.web.texts import Texts
 from trainer.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Report, Standing, VerdictRates
 
-COLUMN_PIXELS = 170  # a phone scrolls sideways past two columns, and does not squeeze them
+# A phone scrolls sideways, and does not squeeze the columns.
+FIRST_COLUMN_WIDTH = "150px"
+COLUMN_WIDTH = "200px"
 
 
 class FigureTable:
@@ -19,11 +21,18 @@ class FigureTable:
 
     def __init__(self, label: str, name: str) -> None:
         self.frame = gr.Dataframe(
-            label=label, elem_id=name, datatype="str", interactive=False, wrap=True, max_height=900, visible=False
+            label=label,
+            elem_id=name,
+            elem_classes="figures",
+            datatype="str",
+            interactive=False,
+            wrap=True,
+            max_height=900,
+            visible=False,
         )
 
     def showing(self, headers: list[str], rows: list[list[str]]) -> dict[Block, Any]:
-        widths = [f"{COLUMN_PIXELS}px"] * len(headers)
+        widths = [FIRST_COLUMN_WIDTH] + [COLUMN_WIDTH] * (len(headers) - 1)
         value = {"headers": headers, "data": rows}
         return {self.frame: gr.update(value=value, column_widths=widths, visible=bool(rows))}
 

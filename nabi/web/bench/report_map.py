@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from gallery.gallery import Gallery
 from nabi.web.bench.cats_today import CatsToday
-from nabi.web.bench.charts import NARROWEST, colour_of
+from nabi.web.bench.charts import NARROWEST, colour_of, plot_title
 from nabi.web.texts import Texts
 from trainer.results import Point, Report
 
@@ -55,22 +55,22 @@ class EmbeddingMap:
         return updates
 
     def _plot(self, name: str, title: str) -> gr.ScatterPlot:
-        return gr.ScatterPlot(
-            x="x",
-            y="y",
-            color=self.t("insight.cat_number"),
-            label=title,
-            x_title="t-SNE 1",
-            y_title="t-SNE 2",
-            x_lim=list(LIMITS),
-            y_lim=list(LIMITS),
-            colors_in_legend=[],
-            tooltip="all",
-            height=HEIGHT,
-            min_width=NARROWEST,
-            elem_id=name,
-            buttons=["fullscreen"],
-        )
+        with gr.Column(min_width=NARROWEST, elem_classes="chart"):
+            plot_title(title)
+            return gr.ScatterPlot(
+                x="x",
+                y="y",
+                color=self.t("insight.cat_number"),
+                x_title="t-SNE 1",
+                y_title="t-SNE 2",
+                x_lim=list(LIMITS),
+                y_lim=list(LIMITS),
+                colors_in_legend=[],
+                tooltip="all",
+                height=HEIGHT,
+                elem_id=name,
+                buttons=["fullscreen"],
+            )
 
     def _frame(self, points: Sequence[Point], today: CatsToday) -> pd.DataFrame:
         t = self.t

@@ -33,4 +33,4 @@ def in_words(t: Texts, figure: Estimate | float | None) -> str:
     text = f"{figure.value:.1%} ({interval(figure)})"
     if figure.queries is None:
         return text
-    return f"{text} · {t('insight.queries', n=figure.queries)}, {t('insight.cats', n=figure.cats)}"
+    return f"{text}\n{t('insight.queries', n=figure.queries)}, {t('insight.cats', n=figure.cats)}"
