@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from reid_core.backbones import Backbone, Pooling, downloading
-from reid_core.pins import digest_of_folder, refuse_if_changed
+from reid_core.pins import check_weights
 
 PATCH_WEIGHT = 0.6  # of the patches' mean in the features, where each class token has 1
 MIEWID_WEIGHTS = "model.safetensors"
@@ -87,9 +87,7 @@ def _load_miewid(backbone: Backbone) -> MiewId:
 
 
 def build(backbone: Backbone) -> nn.Module:
-    if backbone.folder:
-        folder = Path(backbone.folder)
-        refuse_if_changed(backbone, folder, digest_of_folder(folder))
+    check_weights(backbone)
     source = f"local-dir:{backbone.folder}" if backbone.folder else f"hf-hub:{backbone.repo}@{backbone.revision}"
     network: nn.Module
     with downloading(backbone.folder or backbone.repo):

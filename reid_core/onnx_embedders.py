@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,10 +10,10 @@ from onnx import TensorProto, version_converter
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
 from reid_core.head import unit
-from reid_core.onnx_files import gist, read_model, refusing_faults
+from reid_core.onnx_files import gist, refusing_faults
 from reid_core.onnx_graphs import FEATURES, FREE_BATCH, OLDEST_OPSET, PIXELS, Chain, for_any_batch, model_of, shape_of
 from reid_core.onnx_sessions import open_session
-from reid_core.pins import refuse_if_changed
+from reid_core.pins import read_pinned
 
 FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.DOUBLE)
 SAME_FEATURES = 0.002  # the distance between two unit vectors that rounding in fp16 can explain
@@ -38,10 +37,7 @@ class ImageInput:
 
 def pinned_embedder(backbone: Backbone) -> Embedder:
     """That of a backbone which is an ONNX file, if the file is still the one that was chosen."""
-    path = Path(str(backbone.file))
-    model, digest = read_model(path) if path.is_file() else (onnx.ModelProto(), None)
-    refuse_if_changed(backbone, path, digest)
-    return as_embedder(model, backbone.name, backbone.size, backbone.output)
+    return as_embedder(read_pinned(backbone), backbone.name, backbone.size, backbone.output)
 
 
 def image_input(model: onnx.ModelProto, name: str) -> ImageInput:

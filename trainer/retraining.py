@@ -267,7 +267,7 @@ class Retraining:
         self.result.went_live = model_id != self.before.id
 
     def _is_already_live(self, backbone: Backbone, head: Head, recipe: Recipe) -> bool:
-        same_backbone = backbone.fingerprint == self.before.backbone.fingerprint
+        same_backbone = backbone == self.before.backbone  # the same weights at a new path need a new model
         head_sha = sha256(head.to_bytes()) if head.is_fitted else None
         same_head = head_sha == self.before.head and recipe.head == self.before.recipe["head"]
         return same_backbone and same_head and self._live_head() is not None

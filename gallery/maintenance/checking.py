@@ -11,6 +11,7 @@ from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import Record
 from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
+from reid_core.pins import check_weights
 
 MOST_NAMED_A_RULE = 20
 NAMELESS_CATS = "SELECT id FROM cats c WHERE NOT EXISTS (SELECT 1 FROM names WHERE cat_id = c.id AND name = c.name)"
@@ -37,7 +38,7 @@ def check(record: Record, store: PhotoStore, features: Features, models: Models)
         sightings = record.value("SELECT count(*) FROM sightings")
         pending = record.value("SELECT count(*) FROM sightings WHERE cat_id IS NULL")
     problems += [PhotoLost(sha) for sha in shas if not store.is_intact(sha)]
-    problems += [*_head_problems(models), *_side_file_problems(record)]
+    problems += [*_weight_problems(models.live().backbone), *_head_problems(models), *_side_file_problems(record)]
     return Checkup(cats, len(shas), sightings, pending, problems)
 
 
@@ -62,6 +63,13 @@ def _feature_problems(record: Record, features: Features, backbone: Backbone) ->
     sizes = record.column("SELECT DISTINCT length(vector) FROM features WHERE fingerprint = ?", backbone.fingerprint)
     if len(sizes) > 1:
         yield NabiError("The stored features differ in length.")
+
+
+def _weight_problems(backbone: Backbone) -> Iterator[NabiError]:
+    try:
+        check_weights(backbone)
+    except NabiError as error:
+        yield error
 
 
 def _head_problems(models: Models) -> Iterator[NabiError]:

@@ -53,7 +53,7 @@ def train(
     data: Data = DEFAULT_DATA,
     force: Annotated[bool, typer.Option("--force", help="Go live without winning the comparison.")] = False,
     backbone: Annotated[
-        str | None, typer.Option(help=f"Switch to {', '.join(REGISTRY)}, a timm name or a folder.")
+        str | None, typer.Option(help=f"Switch to {', '.join(REGISTRY)}, a timm name, a folder or an ONNX file.")
     ] = None,
     repeat: Annotated[
         int | None, typer.Option(metavar="RUN", help="Repeat a run on its own labels; nothing goes live.")
