@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING
 
 from gallery.transfer.tables import write_table
 from reid_core.metrics import Estimate
 from reid_core.verdict import Mode
 from trainer.experiment import loss_of, miner_of
-from trainer.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, VerdictRates
-
-if TYPE_CHECKING:
-    from trainer.results import Row
+from trainer.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, Row, VerdictRates
 
 Cell = str | int | float | None
 SHORT_NAMES = {"mean_average_precision": "map"}
@@ -23,7 +19,7 @@ SCORE_COLUMNS = (
 )
 
 
-def metrics_of(row: "Row") -> dict[str, Estimate | None]:
+def metrics_of(row: Row) -> dict[str, Estimate | None]:
     """Every metric by its column's name. All rows have the same names, with None where nothing was measured."""
     report = row.report
     metrics = {SHORT_NAMES.get(name, name): getattr(report, name) for name in RANKING_FIGURES}
@@ -37,7 +33,7 @@ def metrics_of(row: "Row") -> dict[str, Estimate | None]:
     return metrics
 
 
-def cells_of(row: "Row") -> dict[str, Cell]:
+def cells_of(row: Row) -> dict[str, Cell]:
     """One line of the table. The recipe's options come last, so that the line says all that was tried."""
     cells: dict[str, Cell] = {
         "row": row.number,
@@ -59,7 +55,7 @@ def cells_of(row: "Row") -> dict[str, Cell]:
     return cells | options | {"loss": loss_of(row.recipe), "miner": miner_of(row.recipe)}
 
 
-def table_csv(rows: Sequence["Row"]) -> bytes:
+def table_csv(rows: Sequence[Row]) -> bytes:
     """Shares run from 0 to 1, and a cell is empty where nothing was measured."""
     lines = [cells_of(row) for row in rows]
     return write_table(list(lines[0]) if lines else [], [line.values() for line in lines])
