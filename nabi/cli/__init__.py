@@ -16,6 +16,11 @@ TRAINING_COMMANDS = {
     "runs": "List the training runs, or roll back to an earlier model.",
     "settings": "Show or change the stranger rate and automatic retraining.",
 }
+EXPERIMENT_COMMANDS = {
+    "experiment": "Measure every combination of losses, heads, miners, backbones and seeds. Nothing goes live.",
+    "compare-backbones": "Compare backbones with the live one on this gallery, and recommend one.",
+    "put-live": "Put a row of an experiment live, and say what that changes.",
+}
 
 
 def build(words: list[str]) -> typer.Typer:
@@ -32,12 +37,13 @@ def build(words: list[str]) -> typer.Typer:
     app.command("restore")(maintenance.restore)
     app.command("erase")(maintenance.erase)
     app.command("space")(serving.space)
-    for name, summary in TRAINING_COMMANDS.items():
-        # Their options come from the trainer's types, which are slow to import, so load only the one that is called.
-        if words and words[0] == name:
-            app.command(name, help=summary)(getattr(import_module("nabi.cli.training"), name))
-        else:
-            app.command(name, help=summary)(_listed_only)
+    for module, commands in (("nabi.cli.training", TRAINING_COMMANDS), ("nabi.cli.experiments", EXPERIMENT_COMMANDS)):
+        for name, summary in commands.items():
+            # Their options come from the trainer's types, which are slow to import, so only the called one is loaded.
+            if words and words[0] == name:
+                app.command(name, help=summary)(getattr(import_module(module), name.replace("-", "_")))
+            else:
+                app.command(name, help=summary)(_listed_only)
     return app
 
 

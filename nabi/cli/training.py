@@ -11,7 +11,7 @@ import typer
 
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
-from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, print_json, progress_bar, warn
+from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
 from nabi.web.model_status import model_status
 from nabi.web.texts import Texts
 from reid_core.backbone_lookup import find_backbone
@@ -19,7 +19,7 @@ from reid_core.backbones import REGISTRY
 from reid_core.metrics import Estimate
 from reid_core.verdict import Rule
 from trainer import jobs, retraining
-from trainer.effects import effect_of
+from trainer.effects import Effect, effect_of
 from trainer.execution import run_now
 from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.results import Report, Standing
@@ -53,7 +53,10 @@ def train(
     data: Data = DEFAULT_DATA,
     force: Annotated[bool, typer.Option("--force", help="Go live without winning the comparison.")] = False,
     backbone: Annotated[
-        str | None, typer.Option(help=f"Switch to {', '.join(REGISTRY)}, a timm name, a folder or an ONNX file.")
+        str | None,
+        typer.Option(
+            help=f"Switch, if it does better, to {', '.join(REGISTRY)}, a timm name, a folder or an ONNX file."
+        ),
     ] = None,
     repeat: Annotated[
         int | None, typer.Option(metavar="RUN", help="Repeat a run on its own labels; nothing goes live.")
@@ -74,17 +77,19 @@ def train(
         _print_report(result.report)
     else:
         print(ENGLISH("training.uncompared"))
+    if result.baseline:
+        live = result.baseline
+        print(f"The live model, {live.recipe} on {live.backbone.name}: Rank-1 {percent(live.rank1).strip()}")
+        print(f"The gain over it: {signed(result.switch_gain)}")
     if result.reason:
         print(result.reason)
-    if result.winner:
+    if result.winner and not result.switch_lost:
         print(ENGLISH("training.winner", name=ENGLISH.recipe(result.winner)))
     if result.unnamed_visits:
         print(ENGLISH("training.unnamed_visits", n=result.unnamed_visits))
     if result.model_id:
         _print_status(gallery, gallery.settings.rule)
-    _say_if_held(gallery)
-    done = effect_of(run, gallery.models)
-    print(ENGLISH(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
+    print_effect(gallery, run)
 
 
 @with_recipe_options(without=SWEEP)
@@ -134,9 +139,8 @@ def runs(
         print_json({"live_model": gallery.models.live().id, "runs": registry.all()})
         return
     for run in registry.all():
-        model_id = effect_of(run, gallery.models).model_id
-        model = f"model {model_id}" if model_id else ""
-        print(f"{run.id:4}  {run.started_at}  {run.order.kind:9} {run.status:11} {model:10} {run.result.winner or ''}")
+        done = "; ".join(filter(None, (_tried(run), _put_live(gallery, run))))
+        print(plain(f"{run.id:4}  {run.started_at}  {run.order.kind:10} {run.status:11} {done}"))
     _say_if_held(gallery)
     print(ENGLISH("notice.live", model=gallery.models.live().id))
 
@@ -163,11 +167,45 @@ def settings(
     print_json(asdict(gallery.settings))
 
 
-def _run(gallery: Gallery, order: Order, *, json: bool) -> Run:
+def _tried(run: Run) -> str:
+    order, result = run.order, run.result
+    if order.experiment:
+        recipes = dict.fromkeys(recipe.name for recipe in order.experiment.recipes())
+        backbones = dict.fromkeys(row.backbone.name for row in result.rows)
+        where = f" on {', '.join(backbones)}" if backbones else ""
+        return f"tried {', '.join(recipes)}{where}: {len(result.rows)} rows"
+    if order.kind not in (Kind.TRAIN, Kind.SWEEP):
+        return ""
+    backbone = result.backbone.name if result.backbone else order.backbone
+    source = f", row {order.source.number} of run {order.source.run_id}" if order.source else ""
+    return f"tried {order.recipe.name}" + (f" on {backbone}" if backbone else "") + source
+
+
+def _put_live(gallery: Gallery, run: Run) -> str:
+    done = effect_of(run, gallery.models)
+    if done.model_id is None:
+        return "nothing went live"
+    model = gallery.models.get(done.model_id)
+    verb = "was kept" if done.effect in (Effect.KEPT, Effect.WAS_KEPT) else "went live"
+    return f"model {model.id} {verb}: {Recipe.of(**model.recipe).name} on {model.backbone.name}"
+
+
+def print_effect(gallery: Gallery, run: Run) -> None:
+    _say_if_held(gallery)
+    done = effect_of(run, gallery.models)
+    print(ENGLISH(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
+
+
+def run_or_exit(gallery: Gallery, order: Order) -> Run:
     with progress_bar() as show:
         run = run_now(gallery, order, lambda pulse: show(pulse.stage, pulse.share))
     if run.status != Status.DONE:
         sys.exit(str(run.result.reason or f"The run was {run.status}."))
+    return run
+
+
+def _run(gallery: Gallery, order: Order, *, json: bool) -> Run:
+    run = run_or_exit(gallery, order)
     if json:
         print_json(run)
     else:
@@ -184,13 +222,17 @@ def _say_if_held(gallery: Gallery) -> None:
         print(ENGLISH("training.held"))
 
 
-def _percent(estimate: Estimate | None) -> str:
+def percent(estimate: Estimate | None) -> str:
     return f"{estimate.value:6.1%} ({estimate.low:.0%} to {estimate.high:.0%})" if estimate else "not measured"
+
+
+def signed(gain: Estimate | None) -> str:
+    return f"{gain.value:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})" if gain else "not measured"
 
 
 def _print_standings(standings: list[Standing]) -> None:
     for standing in standings:
-        print(f"Rank-1 {_percent(standing.rank1):24} Rank-5 {_percent(standing.rank5):24} {standing.name}")
+        print(f"Rank-1 {percent(standing.rank1):24} Rank-5 {percent(standing.rank5):24} {standing.name}")
 
 
 def _print_report(report: Report) -> None:
@@ -208,7 +250,7 @@ def _print_report(report: Report) -> None:
             label = f"{mode}: {name}".replace("_", " ")
             figures[label] = rate
     for name, figure in figures.items():
-        print(f"  {name:{LABEL_WIDTH}} {_percent(figure)}")
+        print(f"  {name:{LABEL_WIDTH}} {percent(figure)}")
     for far, tar in report.tar_at_far.items():
         name = f"TAR at FAR {far:.1%}"
         print(f"  {name:{LABEL_WIDTH}} {tar:6.1%}")

@@ -37,6 +37,8 @@ def test_the_notebooks_cells_run_twice_and_the_second_time_restores_from_drive(t
                 names["server"].terminate()
         assert names["report"]["cats"] == 6
         assert names["ranks"].shape == (12,)
+        assert list(names["table"]["recipe"]) == ["whitening", "triplet", "arcface"]
+        assert [len(lines) for lines in names["curves"].values()] == [2, 2, 3, 3]
         assert Gallery(tmp_path / "data").check().sightings == 12
         if session == 0:  # leave only the backup, so that the second session has to restore
             shutil.rmtree(tmp_path / "data")

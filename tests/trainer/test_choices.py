@@ -111,7 +111,7 @@ def test_a_run_killed_just_after_going_live_does_not_say_that_it_changed_nothing
 )
 def test_an_action_that_would_switch_the_backbone_says_so_first(gallery, admin, act):
     populate(gallery)
-    run_now(gallery, replace(PLAIN, backbone="other"))
+    run_now(gallery, replace(PLAIN, backbone="other", force=True))
     jobs.roll_back(gallery, 1, OPERATOR)
     with pytest.raises(Unconfirmed, match="from tiny to other") as question:
         act(gallery, admin)
@@ -123,7 +123,7 @@ def test_an_action_that_would_switch_the_backbone_says_so_first(gallery, admin, 
 def test_forcing_from_an_older_report_uses_that_reports_backbone_after_asking(gallery, admin):
     populate(gallery)
     run_now(gallery, QUICK)
-    run_now(gallery, replace(PLAIN, backbone="other"))
+    run_now(gallery, replace(PLAIN, backbone="other", force=True))
     with pytest.raises(Unconfirmed, match="from other to tiny"):
         jobs.again(gallery, 1, admin, force=True)
     forced = jobs.again(gallery, 1, admin.agreeing(Consent.OTHER_BACKBONE), force=True)

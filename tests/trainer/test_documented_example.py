@@ -18,4 +18,5 @@ def test_the_python_example_in_the_training_guide_runs(gallery, monkeypatch, cap
     assert capsys.readouterr().out.splitlines()[0] == "Cat 3"
     assert len(names["ranks"]) == len(names["study"].queries)
     assert (names["run"].status, names["run"].result.model_id) == ("done", gallery.models.live().id)
+    assert (len(names["table"]), names["change"].row.recipe.loss) == (4, "arcface")
     assert names["report"] == names["run"].result.report

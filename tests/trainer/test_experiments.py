@@ -79,7 +79,7 @@ def test_an_experiment_that_is_too_large_or_misspelt_is_refused_before_it_starts
 
 
 def test_each_combination_gets_its_own_row_and_nothing_about_the_live_model_changes(gallery):
-    populate(gallery)
+    store_cats(gallery, 3, 3)
     before = gallery.models.all(), gallery.models.is_held(), jobs.due(gallery), ask(gallery, photo(10, shot=9))
     run = run_experiment(gallery, TWO_BY_TWO)
     assert tried(run) == [("triplet", "tiny"), ("arcface", "tiny"), ("triplet", "other"), ("arcface", "other")]
@@ -88,7 +88,6 @@ def test_each_combination_gets_its_own_row_and_nothing_about_the_live_model_chan
     assert all(row.seconds > 0 and row.peak_megabytes > 0 and row.photo_milliseconds for row in run.result.rows)
     assert (gallery.models.all(), gallery.models.is_held(), jobs.due(gallery)) == before[:3]
     assert ask(gallery, photo(10, shot=9)).candidates == before[3].candidates
-    assert gallery.check().problems == []
 
 
 def test_any_number_of_experiments_does_not_make_retraining_due(gallery):
@@ -112,6 +111,7 @@ def test_all_rows_ask_the_same_questions_whatever_their_seed_or_backbone_or_late
     asked = [[(query.sighting, query.cat, query.fold) for query in runs.scores(row)] for row in rows]
     assert (asked, len(asked[0]), gallery.cats.count()) == ([asked[0]] * 4, 24, 9)
     assert rows[0].curves.loss != rows[1].curves.loss
+    assert gallery.check().problems == []
 
 
 def test_rows_show_as_they_finish_and_outlive_a_cancel(gallery):

@@ -9,6 +9,7 @@ from tests.support.galleries import populate
 from trainer.dataset import load_dataset
 from trainer.execution import run_experiment
 from trainer.experiment import Experiment
+from trainer.exporting import export_embeddings
 from trainer.recipe import Recipe
 from trainer.runs import Runs
 from trainer.split_tables import read_split
@@ -105,3 +106,11 @@ def test_a_visit_on_both_sides_is_remarked_on(gallery, tmp_path):
 def test_a_faulty_split_is_refused_with_its_cause(gallery, table, lines, header, cause):
     with pytest.raises(NabiError, match=cause):
         read_split(gallery, table(lines, header))
+
+
+def test_the_embeddings_download_names_photos_as_a_split_reads_them(gallery, table, tmp_path):
+    export_embeddings(gallery, tmp_path / "all.npz")
+    stored = np.load(tmp_path / "all.npz")
+    columns = zip(stored["photo"], stored["box"], stored["cat"], ["train", "gallery", "query"] * 8, strict=True)
+    split = read_split(gallery, table([";".join(cells) for cells in columns], "photo;box;cat;split"), originals=False)
+    assert (split.train, split.gallery, split.query) == (8, 8, 8)

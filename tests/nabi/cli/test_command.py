@@ -10,7 +10,7 @@ from benchmarks.driving import nabi
 from gallery.gallery import Gallery
 from nabi.cli import main
 from reid_core.backbones import REGISTRY
-from tests.support.drawn import TINY, DrawnVision, photo
+from tests.support.drawn import OTHER, TINY, DrawnVision, photo
 from tests.support.galleries import populate, send, write_folder
 from tests.support.importing import write_csv
 from trainer.recipe import Recipe
@@ -161,3 +161,31 @@ def test_an_export_that_lacks_a_photo_names_it_and_fails(run, gallery, tmp_path)
     lost.unlink()
     status, out, err = run("export", "out.zip")
     assert (status, out.startswith("2 sightings written"), lost.name in err) == (1, True, True)
+
+
+def test_an_experiment_prints_a_line_for_each_row_saves_them_and_puts_one_live_only_when_told(run, tmp_path):
+    gallery = Gallery("data", DrawnVision())
+    populate(gallery)
+    asked = ("--loss", "triplet, arcface", "--head", "whitening,projection", "--steps", "3", "--scores", "scores.csv")
+    status, out, _ = run("experiment", *asked, "--json")
+    rows = lines(out)
+    assert (status, [row["loss"] for row in rows]) == (0, [None, "triplet", "arcface"])
+    assert {(row["backbone"], row["rank1"], row["rank5"], row["map"]) for row in rows} == {("tiny", 1, 1, 1)}
+    assert len((tmp_path / "scores.csv").read_text("utf-8").splitlines()) == 1 + 3 * 24
+    assert "arcface steps=3, seed 0, on tiny (MIT" in run("experiment", "--show", "1", "--table", "table.tex")[1]
+    assert "arcface" in (tmp_path / "table.tex").read_text("utf-8")
+
+    assert "from starter to arcface steps=3" in run("put-live", "1", "3", "--dry-run")[1]
+    assert (run("put-live", "1", "4")[0], gallery.models.live().id) == ("Run 1 has no row 4.", 1)
+    assert "nabi runs --roll-back 1" in run("put-live", "1", "3")[1]
+    promoted, experiment = run("runs")[1].splitlines()[:2]
+    assert promoted.endswith("row 3 of run 1; model 2 went live: arcface steps=3 on tiny")
+    assert experiment.endswith("tried whitening, triplet steps=3, arcface steps=3 on tiny: 3 rows; nothing went live")
+
+
+def test_comparing_backbones_recommends_one_and_names_any_that_cannot_be_had(run, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "other", OTHER)
+    populate(Gallery("data", DrawnVision()))
+    status, out, err = run("compare-backbones", "other,other=nowhere")
+    assert (status, "Recommended: stay with tiny" in out, "on other (MIT, " in out) == (1, True, True)
+    assert "No row for other=nowhere: nowhere holds no model.safetensors." in err
