@@ -1,6 +1,6 @@
 """The open-set report: what a recipe does on cats that it was not fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit
@@ -42,10 +42,13 @@ class Judged:
     trials: list[Trial]
     calibration: Calibration
     rule: Rule
+    _decisions: dict[int, tuple[Trial, Decision]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def decision(self, trial: Trial) -> Decision:
-        """What a volunteer who asked the trial's question would be told."""
-        return decide(trial.findings, self.calibration.judge, self.rule)
+        """What a volunteer who asked the trial's question would be told. A report asks about each several times."""
+        if id(trial) not in self._decisions:  # the trial is kept too, so that its id cannot pass to another
+            self._decisions[id(trial)] = trial, decide(trial.findings, self.calibration.judge, self.rule)
+        return self._decisions[id(trial)][1]
 
     def is_right_match(self, trial: Trial) -> bool:
         return _is_right_match(self.decision(trial), trial)
