@@ -1,5 +1,6 @@
 """Gradio's plots, each with a legend that wraps. The plots' own legends run off a phone's screen."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import gradio as gr
 import pandas as pd
 from gradio.blocks import Block
+from gradio.components.native_plot import NativePlot
 
 from nabi.web.texts import Texts
 
@@ -24,6 +26,18 @@ def colour_of(place: int) -> str:
 def plot_title(title: str) -> None:
     """A plot's own label would push its x axis out of sight."""
     gr.Markdown(f"#### {title}")
+
+
+def redraw_for_new_series(plot: NativePlot) -> None:
+    """Gradio fixes a plot's series when its options change, which is just before its new data arrive.
+
+    So once they have, the browser changes one more option: the title of the legend, which is not shown.
+    """
+    script = """(plot) => {
+        const series = plot?.data.map((point) => point[plot.columns.indexOf(%s)]);
+        return { __type__: "update", color_title: [...new Set(series)].join() };
+    }"""
+    plot.change(None, plot, plot, js=script % json.dumps(plot.color), trigger_mode="always_last")
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,7 @@ class LineChart:
                 buttons=["fullscreen"],
             )
             self._legend = gr.HTML(elem_id=f"{name}-legend", padding=False)
+        redraw_for_new_series(self._plot)
         self.outputs: list[Block] = [self._frame, self._plot, self._legend]
 
     def showing(self, lines: Sequence[Line]) -> dict[Block, Any]:

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from gallery.gallery import Gallery
 from nabi.web.bench.cats_today import CatsToday
-from nabi.web.bench.charts import NARROWEST, colour_of, plot_title
+from nabi.web.bench.charts import NARROWEST, colour_of, plot_title, redraw_for_new_series
 from nabi.web.texts import Texts
 from trainer.results import Point, Report
 
@@ -33,6 +33,7 @@ class EmbeddingMap:
         # The browser holds the points, so the server keeps nothing about a tab.
         self._points = {plot: gr.Textbox(visible="hidden", container=False) for plot in (self._before, self._after)}
         for plot, points in self._points.items():
+            redraw_for_new_series(plot)
             plot.select(self._photos_in_strip, points, [self._photos, self._cat], show_progress="hidden")
         inputs = [self._points[self._after], self._cat]
         self._cat.input(self._photos_of_cat, inputs, self._photos, show_progress="hidden", preprocess=False)
