@@ -24,16 +24,22 @@ class Rule:
 # Each handler then checks its own permission.
 HANDLER_CALL = Rule(r"POST /gradio_api/run/\w+", Permission.IDENTIFY, 8 * MEGABYTE)
 UPLOAD = Rule(r"POST /upload", Permission.IDENTIFY, MAX_CLIP_BYTES)
+GRADIO_FILES = r"(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)"
+BENCH = r"/bench/[a-z]{2}"  # with its language
+BENCH_EVENT = Rule(rf"POST {BENCH}/gradio_api/run/predict", Permission.TRAIN, 8 * MEGABYTE)
 RULES = (
     Rule(r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", ANYONE),
     Rule(r"(GET|POST) /join/.*", ANYONE, MEGABYTE),
-    Rule(r"GET /(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)", Permission.IDENTIFY),
+    Rule(rf"GET /{GRADIO_FILES}", Permission.IDENTIFY),
     Rule(r"GET /(picture/\d{1,12}/\w+|cats\.csv)", Permission.IDENTIFY),
     Rule(r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
     HANDLER_CALL,
     UPLOAD,
     Rule(r"POST /api/identify", Permission.IDENTIFY, MAX_CLIP_BYTES),
     Rule(r"GET /export\.zip", Permission.MANAGE_DATA),
+    Rule(rf"GET (/bench/?|{BENCH}/{GRADIO_FILES})", Permission.TRAIN),
+    Rule(r"GET /bench/(table\.csv|table\.tex|scores\.csv|model\.zip|embeddings\.zip)", Permission.TRAIN),
+    BENCH_EVENT,
 )
 
 

@@ -16,10 +16,12 @@ from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
 from nabi.web import export_download, group_link, pages, routes  # noqa: F401  (importing the pages registers their handlers)
+from nabi.web.bench import downloads
+from nabi.web.bench.mounting import mount_bench
 from nabi.web.forms import wrong_field
+from nabi.web.gradio_mount import mount_blocks
 from nabi.web.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.handlers import HANDLERS, Call, Handler
-from nabi.web.old_browsers import provide_for_old_browsers
 from nabi.web.site import Site
 from nabi.web.texts import FOLDER
 from reid_core.errors import NabiError
@@ -27,8 +29,7 @@ from reid_core.errors import NabiError
 # Preloading fetches the modules together. Found import by import, each level would cost a phone a round trip.
 MODULES = sorted(path.name for path in FOLDER.glob("static/*.js") if path.name != "service-worker.js")
 PRELOADS = [f'<link rel="modulepreload" href="/nabi/{name}">' for name in MODULES]
-ICONS = '<link rel="icon" href="/nabi/logo.svg"><link rel="apple-touch-icon" href="/nabi/icon-192.png">'
-HEAD = '<link rel="stylesheet" href="/nabi/nabi.css">' + ICONS + "".join(PRELOADS)
+HEAD = '<link rel="stylesheet" href="/nabi/nabi.css">' + "".join(PRELOADS)
 
 
 def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:
@@ -61,26 +62,13 @@ def build_app(site: Site) -> FastAPI:
     app.include_router(routes.router)
     app.include_router(export_download.router)
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
-    provide_for_old_browsers(app)
+    app.include_router(downloads.router)
+    mount_bench(app, site)
     app.add_middleware(Guard, site=site)
     for kind in (NabiError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):
         app.add_exception_handler(kind, _error_response)
-    return gr.mount_gradio_app(
-        app,
-        build_blocks(site),
-        "",
-        theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]),
-        head=HEAD,
-        root_path=site.host.url,
-        footer_links=[],
-        show_error=False,
-        ssr_mode=False,
-        run_history=False,
-        enable_monitoring=False,
-        mcp_server=False,
-        pwa=False,
-        trusted_origins=[site.host.url] if site.host.url else None,
-    )
+    theme = gr.themes.Base(font=["system-ui"], font_mono=["monospace"])
+    return mount_blocks(app, build_blocks(site), site.host, "", theme, head=HEAD)
 
 
 def _error_response(request: Request, error: Exception) -> Response:

@@ -1,6 +1,7 @@
 """The one guard in front of everything, Gradio's own routes included. It refuses what access.py does not list."""
 
 import json
+import re
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gallery.catalogue.joining import JoinRequest
 from gallery.catalogue.people import TokenKind
 from gallery.store.roles import NotAllowed, Person
-from nabi.web.access import ANYONE, HANDLER_CALL, MEGABYTE, UPLOAD, rule_for
+from nabi.web.access import ANYONE, BENCH, BENCH_EVENT, HANDLER_CALL, MEGABYTE, UPLOAD, rule_for
 from nabi.web.cookies import browser_token, cookie_header
 from nabi.web.handlers import HANDLERS
 from nabi.web.site import Site
@@ -78,11 +79,13 @@ class Guard:
         person = await run_in_threadpool(self._person, request)
         request.state.person = person
         refused = self._refusal(request, person)
-        if refused is None and HANDLER_CALL.matches(_line(request)):
+        rule = rule_for(_line(request))
+        if refused is None and rule in (HANDLER_CALL, BENCH_EVENT):
             body = await request.body()
             receive = _replaying(body, receive)
-            # Refuse anything but text, because Gradio would fetch the URL in a value that looks like a file.
-            if not _is_one_text(body):
+            # Gradio would read the file, or fetch the URL, in a value that looks like a file.
+            is_plain = _is_one_text(body) if rule is HANDLER_CALL else _names_no_file(body)
+            if not is_plain:
                 refused = unknown_address(request, HTTPStatus.BAD_REQUEST)
 
         async def send_with_headers(message: Message) -> None:
@@ -151,7 +154,7 @@ class Guard:
         headers["content-security-policy"] = POLICY if may_be_framed else f"{POLICY}; frame-ancestors 'self'"
         headers["x-content-type-options"] = "nosniff"
         headers["referrer-policy"] = "same-origin"
-        if _line(request).startswith("GET /assets/") and response_start["status"] == HTTPStatus.OK:
+        if re.match(f"GET ({BENCH})?/assets/", _line(request)) and response_start["status"] == HTTPStatus.OK:
             # Gradio names its assets by their content, so they never go stale.
             headers.setdefault("cache-control", f"private, max-age={YEAR_SECONDS}")
         else:
@@ -181,6 +184,20 @@ def _is_one_text(body: bytes) -> bool:
         return list(call) == ["data"] and [type(value) for value in call["data"]] == [str]
     except (ValueError, TypeError, RecursionError):
         return False
+
+
+def _names_no_file(body: bytes) -> bool:
+    """Whether the event's values are free of objects with a "path", which is how Gradio knows a file."""
+    try:
+        return not _has_path(json.loads(body)["data"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return False
+
+
+def _has_path(value: object) -> bool:
+    if isinstance(value, dict):
+        return "path" in value or _has_path(list(value.values()))
+    return isinstance(value, list) and any(_has_path(item) for item in value)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -14,7 +14,6 @@ from nabi.web.pages import (
     plans,
     review,
     sighting,
-    training,
 )
 
 __all__ = [
@@ -31,5 +30,4 @@ __all__ = [
     "plans",
     "review",
     "sighting",
-    "training",
 ]

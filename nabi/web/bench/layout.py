@@ -1,0 +1,57 @@
+"""The bench's tabs, and what is on each."""
+
+import gradio as gr
+
+from nabi.web.bench.backbones import add_backbones
+from nabi.web.bench.experiments import add_experiments
+from nabi.web.bench.model_list import add_models
+from nabi.web.bench.page import Page
+from nabi.web.bench.progress import Progress
+from nabi.web.bench.results import add_results
+from nabi.web.bench.retraining import add_retraining
+from nabi.web.bench.settings import add_settings
+from nabi.web.site import Site
+from nabi.web.texts import Texts
+
+# The colours of nabi.css, and only fonts that the reader has.
+THEME = gr.themes.Default(
+    primary_hue="orange",
+    neutral_hue="stone",
+    text_size="lg",
+    font=["system-ui", "Apple SD Gothic Neo", "Noto Sans CJK KR", "Malgun Gothic", "sans-serif"],
+    font_mono=["monospace"],
+).set(
+    body_background_fill="#faf6f0",
+    body_background_fill_dark="#171412",
+    body_text_color_subdued="#6b5f55",
+    body_text_color_subdued_dark="#b5a99d",
+    color_accent="#b4470f",
+    button_primary_background_fill="#b4470f",
+    button_primary_background_fill_dark="#b4470f",
+)
+
+
+def build_bench(site: Site, t: Texts) -> gr.Blocks:
+    with gr.Blocks(title=f"{t('subtab.training')} · {t('app.name')}", analytics_enabled=False) as blocks:
+        gr.HTML(t.render("bench/heading"), padding=False, js_on_load=f"document.documentElement.lang = '{t.language}'")
+        page = Page(site, t, blocks)
+        progress = Progress(page)
+        with gr.Tabs() as tabs:
+            with gr.Tab(t("bench.tab_retrain"), id="retrain"):
+                add_retraining(page, progress, tabs)
+            with gr.Tab(t("bench.tab_experiments"), id="experiments"):
+                add_experiments(page, progress, tabs)
+            with gr.Tab(t("bench.tab_results"), id="results"):
+                add_results(page)
+            with gr.Tab(t("training.models"), id="models"):
+                add_models(page)
+                add_settings(page)
+            with gr.Tab(t("bench.tab_backbones"), id="backbones"):
+                add_backbones(page, progress)
+        progress.finish()
+        page.finish(tabs)
+    # Outside Gradio's queue each event is one request, so the guard checks the person again for every one.
+    for event in blocks.fns.values():
+        event.queue = False
+        event.api_visibility = "private"
+    return blocks

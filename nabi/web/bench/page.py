@@ -1,0 +1,175 @@
+"""What every part of the bench shares: the gallery, the texts, and the two ways to wire a component."""
+
+import json
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import gradio as gr
+from gradio.blocks import Block
+from gradio.components import Component
+from starlette.requests import Request
+
+from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.error_messages import explain
+from gallery.store.roles import Permission, Person
+from gallery.store.staleness import Stale
+from gallery.store.versions import Version
+from nabi.web.site import Site
+from nabi.web.texts import Texts
+from trainer.runs import Runs
+
+Updates = dict[Block, Any]
+
+
+@dataclass(frozen=True)
+class Done:
+    """What an action has to say, and new values for its outputs."""
+
+    notice: str = ""
+    updates: Updates = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An action as the person gave it. While a question is open, the browser holds it."""
+
+    action: int  # its place in Page.actions
+    values: list[Any]
+    seen: str  # the gallery's version that the page showed
+    agreed: list[str] = field(default_factory=list)
+
+
+class Page:
+    """The server keeps nothing about a tab, so one that is open outlives a restart."""
+
+    def __init__(self, site: Site, t: Texts, blocks: gr.Blocks) -> None:
+        self.gallery = site.gallery
+        self.t = t
+        self.blocks = blocks
+        self.actions: list[Callable[..., Done]] = []
+        self._action_outputs: list[Block] = []
+        self.drawn = kept_in_browser()  # the gallery's version and a random word; each new value draws the views again
+        self.notice = gr.HTML(elem_id="notice", padding=False)
+        self._attempt = kept_in_browser()
+        with gr.Column(visible=False, elem_id="question") as self._dialog:
+            self._question = gr.HTML(padding=False)
+            with gr.Row():
+                self._decline = gr.Button(t("app.cancel"))
+                self._agree = gr.Button(variant="primary")
+        self._frame = [self.drawn, self.notice, self._attempt, self._dialog, self._question, self._decline, self._agree]
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.gallery.folder)
+
+    def render(self, template: str, /, **context: Any) -> str:
+        return self.t.render(f"bench/{template}", **context)
+
+    def redrawn(self) -> Updates:
+        return {self.drawn: f"{self.gallery.version()} {secrets.token_hex(4)}"}
+
+    def saying(self, text: str, *, is_error: bool = False) -> Updates:
+        return {self.notice: self.render("notice", text=text, is_error=is_error, token=secrets.token_hex(4))}
+
+    def view(
+        self,
+        draw: Callable[..., Updates],
+        outputs: Sequence[Block],
+        inputs: Sequence[Component] = (),
+        on: Sequence[Callable[..., Any]] | None = None,
+    ) -> None:
+        """Call `draw(*inputs)` when the page opens, after an action and when a run gets on; or only `on` these."""
+
+        def event(*values: Any) -> Updates:
+            try:
+                return draw(*values) or {self.notice: gr.skip()}
+            except Exception as error:
+                return self.saying(self.t.error(explain(error)), is_error=True)
+
+        triggers = [self.drawn.change] if on is None else on
+        self._listen(triggers, event, inputs, [*outputs, self.notice], trigger_mode="always_last")
+
+    def action(
+        self, button: gr.Button, act: Callable[..., Done], inputs: Sequence[Component] = (), outputs: Sequence[Block] = (), seen: gr.Textbox | None = None,
+    ) -> None:
+        """Call `act(person, *inputs)` on a click. A refusal is shown; after a question, `act` is called again.
+
+        A form that is not drawn again with the views gives `seen`, a text that starts with the version which it shows.
+        """
+        number = len(self.actions)
+        self.actions.append(act)
+        self._action_outputs += outputs
+
+        def event(request: gr.Request, drawn: str, *values: Any) -> Updates:
+            return self._try(Attempt(number, list(values), seen=drawn.partition(" ")[0]), request)
+
+        inputs = [seen or self.drawn, *inputs]
+        self._listen([button.click], event, inputs, [*self._frame, *outputs], trigger_mode="once")
+
+    def finish(self, tabs: gr.Tabs) -> None:
+        """Call this last, when all actions are known."""
+
+        def agree(request: gr.Request, attempt: str) -> Updates:
+            return self._try(Attempt(**json.loads(attempt)), request)
+
+        def decline() -> Updates:
+            return self.redrawn() | {self._dialog: gr.update(visible=False)}
+
+        outputs = [*self._frame, *self._action_outputs]
+        self._listen([self._agree.click], agree, [self._attempt], outputs, trigger_mode="once")
+        self.view(decline, [self.drawn, self._dialog], on=[self._decline.click, self.blocks.load, tabs.change])
+
+    def _listen(
+        self,
+        triggers: Sequence[Callable[..., Any]],
+        event: Callable[..., Updates],
+        inputs: Sequence[Component],
+        outputs: Sequence[Block],
+        trigger_mode: Any,
+    ) -> None:
+        # Values come as the browser sent them. Nabi checks them itself, and refuses in the reader's language.
+        gr.on(
+            triggers,
+            event,
+            list(inputs),
+            list(dict.fromkeys(outputs)),
+            preprocess=False,
+            show_progress="hidden",
+            trigger_mode=trigger_mode,
+        )
+
+    def _try(self, attempt: Attempt, request: gr.Request) -> Updates:
+        closed: Updates = {self._dialog: gr.update(visible=False)}
+        try:
+            person: Person = cast(Request, request.request).state.person
+            person.require(Permission.TRAIN)
+            by = person.having_seen(Version.parse(attempt.seen)).agreeing(*map(Consent, attempt.agreed))
+            done = self.actions[attempt.action](by, *attempt.values)
+        except Stale as stale:
+            again = Attempt(attempt.action, attempt.values, str(self.gallery.version()), attempt.agreed)
+            return self._asking(stale, again, self.t("consent.anyway"), self.t("consent.look_again"))
+        except Unconfirmed as asked:
+            choice = asked.choices[0]
+            again = Attempt(attempt.action, attempt.values, attempt.seen, [*attempt.agreed, choice])
+            return self._asking(asked, again, self.t(f"consent.{choice}"), self.t("app.cancel"))
+        except Exception as error:
+            return closed | self.redrawn() | self.saying(self.t.error(explain(error)), is_error=True)
+        return closed | self.redrawn() | self.saying(done.notice) | done.updates
+
+    def _asking(self, question: Stale | Unconfirmed, again: Attempt, agree: str, decline: str) -> Updates:
+        since = question.since if isinstance(question, Stale) else []
+        return {
+            self.notice: "",
+            self._dialog: gr.update(visible=True),
+            self._question: self.render("question", question=question, since=since),
+            self._attempt: json.dumps(vars(again)),
+            self._agree: agree,
+            self._decline: decline,
+        }
+
+
+def kept_in_browser() -> gr.Textbox:
+    """A text that the page remembers and does not show."""
+    return gr.Textbox("", visible="hidden", container=False)

@@ -1,0 +1,37 @@
+"""Runs and models in words, for the bench's sentences and tables."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from nabi.web.bench.page import Page
+from nabi.web.texts import Texts
+from trainer.effects import effect_of
+from trainer.runs import Run, RunProgress, Status
+
+
+def moment(page: Page, iso_text: str) -> str:
+    """In the gallery's time zone, or else the server's."""
+    zone = page.gallery.settings.time_zone
+    return f"{datetime.fromisoformat(iso_text).astimezone(ZoneInfo(zone) if zone else None):%Y-%m-%d %H:%M %Z}"
+
+
+def cost(t: Texts, progress: RunProgress) -> str:
+    text = t("training.cost", seconds=progress.seconds, memory=progress.peak_megabytes)
+    return f"{text} · GPU {progress.peak_gpu_megabytes} MB" if progress.peak_gpu_megabytes else text
+
+
+def headline(page: Page, run: Run) -> str:
+    """What a run that has ended did to the live model."""
+    t = page.t
+    done = effect_of(run, page.gallery.models)
+    words = [t("training.run", run=run.id) + ":"]
+    if run.status != Status.DONE:
+        words.append(t(f"status.{run.status}") + ".")
+    words.append(t(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
+    return " ".join(words)
+
+
+def outcome(page: Page, run: Run) -> str:
+    """Markup that says what came of a run that has ended."""
+    effect = effect_of(run, page.gallery.models).effect
+    return page.render("outcome", run=run, headline=headline(page, run), effect=effect)
