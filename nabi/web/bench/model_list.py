@@ -5,7 +5,7 @@ import gradio as gr
 from gallery.recognition.models import Model, Uptake
 from gallery.store.roles import Person
 from nabi.web.bench.page import Done, Page, Updates
-from nabi.web.bench.tables import text_table
+from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import moment
 from nabi.web.texts import Texts
 from reid_core.errors import NabiError

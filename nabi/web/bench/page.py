@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import gradio as gr
@@ -32,10 +32,22 @@ class Done:
 
 
 @dataclass(frozen=True)
+class Question:
+    """What an action asks first. If the person agrees, its `then` is called with these values."""
+
+    markup: str
+    agree: str  # the button's label
+    values: list[Any]
+
+
+Act = Callable[..., Done | Question]
+
+
+@dataclass(frozen=True)
 class Attempt:
     """An action as the person gave it. While a question is open, the browser holds it."""
 
-    action: int  # its place in Page.actions
+    number: int  # of the action, among the page's
     values: list[Any]
     seen: str  # the gallery's version that the page showed
     agreed: list[str] = field(default_factory=list)
@@ -48,17 +60,17 @@ class Page:
         self.gallery = site.gallery
         self.t = t
         self.blocks = blocks
-        self.actions: list[Callable[..., Done]] = []
+        self._actions: list[Act] = []
         self._action_outputs: list[Block] = []
         self.drawn = kept_in_browser()  # the gallery's version and a random word; each new value draws the views again
-        self.notice = gr.HTML(elem_id="notice", padding=False)
+        self._notice = gr.HTML(elem_id="notice", padding=False)
         self._attempt = kept_in_browser()
         with gr.Column(visible=False, elem_id="question") as self._dialog:
             self._question = gr.HTML(padding=False)
             with gr.Row():
                 self._decline = gr.Button(t("app.cancel"))
                 self._agree = gr.Button(variant="primary")
-        self._frame = [self.drawn, self.notice, self._attempt, self._dialog, self._question, self._decline, self._agree]
+        self._frame = [self.drawn, self._notice, self._attempt, self._dialog, self._question, self._decline, self._agree]
 
     @property
     def runs(self) -> Runs:
@@ -71,7 +83,7 @@ class Page:
         return {self.drawn: f"{self.gallery.version()} {secrets.token_hex(4)}"}
 
     def saying(self, text: str, *, is_error: bool = False) -> Updates:
-        return {self.notice: self.render("notice", text=text, is_error=is_error, token=secrets.token_hex(4))}
+        return {self._notice: self.render("notice", text=text, is_error=is_error, token=secrets.token_hex(4))}
 
     def view(
         self,
@@ -82,31 +94,37 @@ class Page:
     ) -> None:
         """Call `draw(*inputs)` when the page opens, after an action and when a run gets on; or only `on` these."""
 
-        def event(*values: Any) -> Updates:
+        def event(*values: Any) -> Any:
             try:
-                return draw(*values) or {self.notice: gr.skip()}
+                return draw(*values) or gr.skip()
             except Exception as error:
-                return self.saying(self.t.error(explain(error)), is_error=True)
+                return self._refusing(error)
 
         triggers = [self.drawn.change] if on is None else on
-        self._listen(triggers, event, inputs, [*outputs, self.notice], trigger_mode="always_last")
+        _listen(triggers, event, inputs, [*outputs, self._notice], trigger_mode="always_last")
 
     def action(
-        self, button: gr.Button, act: Callable[..., Done], inputs: Sequence[Component] = (), outputs: Sequence[Block] = (), seen: gr.Textbox | None = None,
+        self,
+        button: gr.Button,
+        act: Act,
+        inputs: Sequence[Component] = (),
+        outputs: Sequence[Block] = (),
+        *,
+        then: Act | None = None,
+        seen: gr.Textbox | None = None,
     ) -> None:
-        """Call `act(person, *inputs)` on a click. A refusal is shown; after a question, `act` is called again.
+        """Call `act(person, *inputs)` on a click. A refusal is shown, and a service's question is asked.
 
         A form that is not drawn again with the views gives `seen`, a text that starts with the version which it shows.
         """
-        number = len(self.actions)
-        self.actions.append(act)
+        number = len(self._actions)
+        self._actions += [act, then] if then else [act]
         self._action_outputs += outputs
 
-        def event(request: gr.Request, drawn: str, *values: Any) -> Updates:
-            return self._try(Attempt(number, list(values), seen=drawn.partition(" ")[0]), request)
+        def event(request: gr.Request, shown: str, *values: Any) -> Updates:
+            return self._try(Attempt(number, list(values), seen=shown.partition(" ")[0]), request)
 
-        inputs = [seen or self.drawn, *inputs]
-        self._listen([button.click], event, inputs, [*self._frame, *outputs], trigger_mode="once")
+        _listen([button.click], event, [seen or self.drawn, *inputs], [*self._frame, *outputs], trigger_mode="once")
 
     def finish(self, tabs: gr.Tabs) -> None:
         """Call this last, when all actions are known."""
@@ -114,57 +132,44 @@ class Page:
         def agree(request: gr.Request, attempt: str) -> Updates:
             return self._try(Attempt(**json.loads(attempt)), request)
 
-        def decline() -> Updates:
-            return self.redrawn() | {self._dialog: gr.update(visible=False)}
+        outputs = list(dict.fromkeys([*self._frame, *self._action_outputs]))
+        _listen([self._agree.click], agree, [self._attempt], outputs, trigger_mode="once")
+        self.view(self._afresh, [self.drawn, self._dialog], on=[self.blocks.load, tabs.change, self._decline.click])
 
-        outputs = [*self._frame, *self._action_outputs]
-        self._listen([self._agree.click], agree, [self._attempt], outputs, trigger_mode="once")
-        self.view(decline, [self.drawn, self._dialog], on=[self._decline.click, self.blocks.load, tabs.change])
+    def _afresh(self) -> Updates:
+        return self.redrawn() | {self._dialog: gr.update(visible=False)}
 
-    def _listen(
-        self,
-        triggers: Sequence[Callable[..., Any]],
-        event: Callable[..., Updates],
-        inputs: Sequence[Component],
-        outputs: Sequence[Block],
-        trigger_mode: Any,
-    ) -> None:
-        # Values come as the browser sent them. Nabi checks them itself, and refuses in the reader's language.
-        gr.on(
-            triggers,
-            event,
-            list(inputs),
-            list(dict.fromkeys(outputs)),
-            preprocess=False,
-            show_progress="hidden",
-            trigger_mode=trigger_mode,
-        )
+    def _refusing(self, error: Exception) -> Updates:
+        return self.saying(self.t.error(explain(error)), is_error=True)
 
     def _try(self, attempt: Attempt, request: gr.Request) -> Updates:
-        closed: Updates = {self._dialog: gr.update(visible=False)}
+        t = self.t
         try:
             person: Person = cast(Request, request.request).state.person
             person.require(Permission.TRAIN)
             by = person.having_seen(Version.parse(attempt.seen)).agreeing(*map(Consent, attempt.agreed))
-            done = self.actions[attempt.action](by, *attempt.values)
+            result = self._actions[attempt.number](by, *attempt.values)
         except Stale as stale:
-            again = Attempt(attempt.action, attempt.values, str(self.gallery.version()), attempt.agreed)
-            return self._asking(stale, again, self.t("consent.anyway"), self.t("consent.look_again"))
+            markup = self.render("question", question=stale, since=stale.since)
+            again = replace(attempt, seen=str(self.gallery.version()))
+            return self._asking(markup, again, t("consent.anyway"), t("consent.look_again"))
         except Unconfirmed as asked:
-            choice = asked.choices[0]
-            again = Attempt(attempt.action, attempt.values, attempt.seen, [*attempt.agreed, choice])
-            return self._asking(asked, again, self.t(f"consent.{choice}"), self.t("app.cancel"))
+            markup = self.render("question", question=asked, since=[])
+            again = replace(attempt, agreed=[*attempt.agreed, asked.choices[0]])
+            return self._asking(markup, again, t(f"consent.{asked.choices[0]}"), t("app.cancel"))
         except Exception as error:
-            return closed | self.redrawn() | self.saying(self.t.error(explain(error)), is_error=True)
-        return closed | self.redrawn() | self.saying(done.notice) | done.updates
+            return self._afresh() | self._refusing(error)
+        if isinstance(result, Question):
+            then = replace(attempt, number=attempt.number + 1, values=result.values)
+            return self._asking(result.markup, then, result.agree, t("app.cancel"))
+        return self._afresh() | self.saying(result.notice) | result.updates
 
-    def _asking(self, question: Stale | Unconfirmed, again: Attempt, agree: str, decline: str) -> Updates:
-        since = question.since if isinstance(question, Stale) else []
+    def _asking(self, markup: str, if_agreed: Attempt, agree: str, decline: str) -> Updates:
         return {
-            self.notice: "",
+            self._notice: "",
             self._dialog: gr.update(visible=True),
-            self._question: self.render("question", question=question, since=since),
-            self._attempt: json.dumps(vars(again)),
+            self._question: markup,
+            self._attempt: json.dumps(vars(if_agreed)),
             self._agree: agree,
             self._decline: decline,
         }
@@ -173,3 +178,16 @@ class Page:
 def kept_in_browser() -> gr.Textbox:
     """A text that the page remembers and does not show."""
     return gr.Textbox("", visible="hidden", container=False)
+
+
+def _listen(
+    triggers: Sequence[Callable[..., Any]],
+    event: Callable[..., Any],
+    inputs: Sequence[Component],
+    outputs: Sequence[Block],
+    trigger_mode: Any,
+) -> None:
+    # Values come as the browser sent them. Nabi checks them itself, and refuses in the reader's language.
+    gr.on(
+        triggers, event, list(inputs), list(outputs), preprocess=False, show_progress="hidden", trigger_mode=trigger_mode
+    )

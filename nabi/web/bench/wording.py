@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from nabi.web.bench.page import Page
 from nabi.web.texts import Texts
 from trainer.effects import effect_of
+from trainer.results import Row
 from trainer.runs import Run, RunProgress, Status
 
 
@@ -31,7 +32,9 @@ def headline(page: Page, run: Run) -> str:
     return " ".join(words)
 
 
-def outcome(page: Page, run: Run) -> str:
-    """Markup that says what came of a run that has ended."""
-    effect = effect_of(run, page.gallery.models).effect
-    return page.render("outcome", run=run, headline=headline(page, run), effect=effect)
+def row_label(t: Texts, run: Run, row: Row) -> str:
+    """Its run's number and its own, as in "3.2", and what it tried."""
+    words = [f"{run.id}.{row.number} {t.recipe(row.recipe.name)}", row.backbone.name]
+    if run.order.experiment and len(run.order.experiment.seeds) > 1:
+        words.append(f"{t('option.seed')} {row.seed}")
+    return " · ".join(words)

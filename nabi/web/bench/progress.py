@@ -1,0 +1,72 @@
+"""The run that is going, above every tab. A timer follows it, and touches no control."""
+
+import gradio as gr
+
+from gallery.store.roles import Person
+from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
+from nabi.web.bench.wording import cost, headline
+from trainer import jobs
+from trainer.progress import Stage
+from trainer.runs import Run, Status
+
+TICK_SECONDS = 1
+
+
+class Progress:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._starters: list[gr.Button] = []
+        self._timer = gr.Timer(TICK_SECONDS, active=False)
+        self._followed = kept_in_browser()  # the run's id, and how many rows of it the views have shown
+        with gr.Column(visible=False, variant="panel", elem_id="progress") as self._panel:
+            with gr.Row(equal_height=False):
+                self._bar = gr.HTML(padding=False, scale=5, min_width=200)
+                self._cancel = gr.Button(page.t("app.cancel"), min_width=90)
+
+    def start_button(self, label: str, *, is_primary: bool = True) -> gr.Button:
+        """A button that is off while a run is going."""
+        self._starters.append(gr.Button(label, variant="primary" if is_primary else "secondary"))
+        return self._starters[-1]
+
+    def finish(self) -> None:
+        """Call this when all start buttons are made."""
+        page = self.page
+        page.view(self._draw, [self._panel, self._timer, self._followed, self._bar, *self._starters])
+        page.view(self._tick, [page.drawn, self._bar], [self._followed], on=[self._timer.tick])
+        page.action(self._cancel, self._stop, [self._followed])
+
+    def _draw(self) -> Updates:
+        run = self.page.runs.latest()
+        is_going = run is not None and run.status == Status.RUNNING
+        updates: Updates = {button: gr.update(interactive=not is_going) for button in self._starters}
+        updates |= {self._panel: gr.update(visible=is_going), self._timer: gr.update(active=is_going)}
+        if run and is_going:
+            updates |= {self._followed: _milestone(run)} | self._moving(run)
+        return updates
+
+    def _tick(self, followed: str) -> Updates:
+        page = self.page
+        run = page.runs.get(_run_id(followed))
+        if run.status != Status.RUNNING:
+            return page.redrawn() | page.saying(headline(page, run), is_error=run.status == Status.FAILED)
+        return self._moving(run) if _milestone(run) == followed else page.redrawn()
+
+    def _moving(self, run: Run) -> Updates:
+        t = self.page.t
+        stage = run.pulse.stage
+        doing = t(f"stage.{stage}") if stage in list(Stage) else t("stage.trying", name=stage)
+        return {self._bar: self.page.render("progress", run=run, stage=doing, cost=cost(t, run.pulse))}
+
+    def _stop(self, by: Person, followed: str) -> Done:
+        run_id = _run_id(followed)
+        if jobs.cancel(self.page.gallery, by, run_id):
+            return Done(self.page.t("notice.cancelling"))
+        return Done(self.page.t("notice.run_ended", run=run_id))
+
+
+def _milestone(run: Run) -> str:
+    return f"{run.id} {len(run.result.rows)}"
+
+
+def _run_id(milestone: str) -> int:
+    return int(milestone.partition(" ")[0])
