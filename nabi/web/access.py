@@ -38,7 +38,7 @@ RULES = (
     Rule(r"POST /api/identify", Permission.IDENTIFY, MAX_CLIP_BYTES),
     Rule(r"GET /export\.zip", Permission.MANAGE_DATA),
     Rule(rf"GET (/bench/?|{BENCH}/{GRADIO_FILES})", Permission.TRAIN),
-    Rule(r"GET /bench/(table\.csv|table\.tex|scores\.csv|model\.zip|embeddings\.zip)", Permission.TRAIN),
+    Rule(r"GET /bench/(table\.csv|table\.tex|scores\.csv|model\.zip|embeddings\.npz)", Permission.TRAIN),
     BENCH_EVENT,
 )
 

@@ -1,5 +1,6 @@
 """Mounts a Gradio app with everything turned off that Nabi does not use."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import gradio as gr
@@ -17,7 +18,7 @@ def mount_blocks(
     host: Host,
     public_path: str,
     theme: gr.Theme,
-    styles: Path | None = None,
+    styles: Sequence[Path] = (),
     head: str = "",
 ) -> FastAPI:
     """The Blocks takes every path that `app` has not taken. Browsers reach `app` under `public_path`."""

@@ -35,8 +35,7 @@ def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
     split = SplitControls(page)
     button = progress.start_button(t("bench.run_experiment"))
 
-    def start(by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: Any, *values: Any) -> Done:
-        split_values, options = values[: len(split.inputs)], values[len(split.inputs) :]
+    def start(by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: str, split_file: str, *options: Any) -> Done:
         experiment = Experiment(
             controls.recipe(options),
             losses=losses,
@@ -44,10 +43,10 @@ def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
             miners=miners,
             backbones=names,
             seeds=seed_list.replace(",", " ").split(),
-            split=split.read(*split_values),
+            split=split.read(split_file),
         )
         jobs.experiment(page.gallery, experiment, by)
         return Done(t("notice.started"))
 
-    page.action(button, start, [*lists, backbones, seeds, *split.inputs, *controls.inputs])
+    page.action(button, start, [*lists, backbones, seeds, split.file, *controls.inputs])
     return ExperimentRows(page, compares_backbones=False)

@@ -2,12 +2,13 @@
 
 import gradio as gr
 
-from nabi.web.bench.backbones import add_backbones
+from nabi.web.bench.backbones import add_comparison, add_switch
 from nabi.web.bench.experiments import add_experiments
 from nabi.web.bench.model_list import add_models
 from nabi.web.bench.page import Page
 from nabi.web.bench.progress import Progress
-from nabi.web.bench.results import add_results
+from nabi.web.bench.reports import REPORTS_TAB, Reports
+from nabi.web.bench.run_list import add_run_list
 from nabi.web.bench.retraining import add_retraining
 from nabi.web.bench.settings import add_settings
 from nabi.web.site import Site
@@ -38,16 +39,20 @@ def build_bench(site: Site, t: Texts) -> gr.Blocks:
         progress = Progress(page)
         with gr.Tabs() as tabs:
             with gr.Tab(t("bench.tab_retrain"), id="retrain"):
-                add_retraining(page, progress, tabs)
+                retrained = add_retraining(page, progress)
             with gr.Tab(t("bench.tab_experiments"), id="experiments"):
-                add_experiments(page, progress, tabs)
-            with gr.Tab(t("bench.tab_results"), id="results"):
-                add_results(page)
+                experiment = add_experiments(page, progress)
+            with gr.Tab(t("bench.tab_results"), id=REPORTS_TAB):
+                add_run_list(page)
+                reports = Reports(page)
             with gr.Tab(t("training.models"), id="models"):
                 add_models(page)
                 add_settings(page)
             with gr.Tab(t("bench.tab_backbones"), id="backbones"):
-                add_backbones(page, progress)
+                comparison = add_comparison(page, progress)
+                add_switch(page, progress)
+        for outcome in (retrained, experiment.outcome, comparison.outcome):
+            reports.open_from(outcome, tabs)
         progress.finish()
         page.finish(tabs)
     # Outside Gradio's queue each event is one request, so the guard checks the person again for every one.

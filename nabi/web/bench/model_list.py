@@ -12,12 +12,12 @@ from reid_core.errors import NabiError
 from trainer import jobs
 from trainer.recipe import Recipe
 
-COLUMNS = ("bench.model", "training.status", "training.backbone", "training.recipe", "bench.added", "bench.uptake")
+COLUMNS = {"bench.model": 90, "training.status": 100, "training.backbone": 140, "training.recipe": 240, "bench.added": 210, "bench.uptake": 320}
 
 
 def add_models(page: Page) -> None:
     t, gallery = page.t, page.gallery
-    table = text_table([t(column) for column in COLUMNS], "models")
+    table = text_table({t(key): width for key, width in COLUMNS.items()}, "models")
     with gr.Row(elem_classes="ends"):
         choice = gr.Dropdown([], label=t("bench.roll_back_to"), filterable=False, scale=3)
         button = gr.Button(t("training.roll_back"))
@@ -25,7 +25,7 @@ def add_models(page: Page) -> None:
     gr.Markdown(f"## {t('bench.take_away')}\n{t('bench.take_away_hint')}")
     with gr.Row():
         gr.Button(t("bench.export_model"), link="/bench/model.zip")
-        gr.Button(t("bench.export_embeddings"), link="/bench/embeddings.zip")
+        gr.Button(t("bench.export_embeddings"), link="/bench/embeddings.npz")
 
     def draw() -> Updates:
         models, live = gallery.models.all(), gallery.models.live()

@@ -15,7 +15,7 @@ from nabi.web.guard import texts_of
 from nabi.web.site import Site
 from nabi.web.texts import LANGUAGES, Texts
 
-STYLES = Path(__file__).with_name("bench.css")
+STYLES = sorted(Path(__file__).parent.glob("*.css"))
 BUILDING = threading.Lock()  # Gradio keeps the Blocks that is being built in a global
 
 router = APIRouter()

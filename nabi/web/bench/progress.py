@@ -3,6 +3,7 @@
 import gradio as gr
 
 from gallery.store.roles import Person
+from nabi.web.bench.live_curves import LiveCurves
 from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
 from nabi.web.bench.wording import cost, headline
 from trainer import jobs
@@ -29,10 +30,12 @@ class Progress:
         return self._starters[-1]
 
     def finish(self) -> None:
-        """Call this when all start buttons are made."""
+        """Call this below the tabs. The curves go there, so that no control moves when they appear."""
         page = self.page
-        page.view(self._draw, [self._panel, self._timer, self._followed, self._bar, *self._starters])
-        page.view(self._tick, [page.drawn, self._bar], [self._followed], on=[self._timer.tick])
+        self._curves = LiveCurves(page.t)
+        moving = [self._bar, *self._curves.outputs]
+        page.view(self._draw, [self._panel, self._timer, self._followed, *moving, *self._starters])
+        page.view(self._tick, [page.drawn, *moving], [self._followed], on=[self._timer.tick])
         page.action(self._cancel, self._stop, [self._followed])
 
     def _draw(self) -> Updates:
@@ -41,8 +44,8 @@ class Progress:
         updates: Updates = {button: gr.update(interactive=not is_going) for button in self._starters}
         updates |= {self._panel: gr.update(visible=is_going), self._timer: gr.update(active=is_going)}
         if run and is_going:
-            updates |= {self._followed: _milestone(run)} | self._moving(run)
-        return updates
+            return updates | {self._followed: _milestone(run)} | self._moving(run)
+        return updates | self._curves.values(None)
 
     def _tick(self, followed: str) -> Updates:
         page = self.page
@@ -55,7 +58,8 @@ class Progress:
         t = self.page.t
         stage = run.pulse.stage
         doing = t(f"stage.{stage}") if stage in list(Stage) else t("stage.trying", name=stage)
-        return {self._bar: self.page.render("progress", run=run, stage=doing, cost=cost(t, run.pulse))}
+        bar = self.page.render("progress", run=run, stage=doing, cost=cost(t, run.pulse))
+        return self._curves.values(run.pulse.curves) | {self._bar: bar}
 
     def _stop(self, by: Person, followed: str) -> Done:
         run_id = _run_id(followed)

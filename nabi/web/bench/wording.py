@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from nabi.web.bench.page import Page
 from nabi.web.texts import Texts
 from trainer.effects import effect_of
+from trainer.experiment import OwnSplit
 from trainer.results import Row
 from trainer.runs import Run, RunProgress, Status
 
@@ -38,3 +39,12 @@ def row_label(t: Texts, run: Run, row: Row) -> str:
     if run.order.experiment and len(run.order.experiment.seeds) > 1:
         words.append(f"{t('option.seed')} {row.seed}")
     return " · ".join(words)
+
+
+def describe_split(t: Texts, split: OwnSplit) -> list[str]:
+    size = t("bench.split_size", name=split.name, train=split.train, gallery=split.gallery, query=split.query)
+    return [size, *map(t.error, split.remarks)]
+
+
+def run_label(t: Texts, run: Run) -> str:
+    return f"{t('training.run', run=run.id)} · {t(f'kind.{run.order.kind}')}"
