@@ -1,7 +1,7 @@
 """The bench's files. Each is made when it is asked for, and none stays on the disk."""
 
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from nabi.web.routes import gallery_of
 from trainer.exporting import export_embeddings, export_model
 from trainer.latex_table import table_latex
-from trainer.row_table import scores_csv, table_csv
+from trainer.row_table import table_csv
 from trainer.runs import Runs
 
 CHUNK_BYTES = 2**20
@@ -34,7 +34,10 @@ def table_as_latex(request: Request, run: int) -> Response:
 
 @router.get("/scores.csv")
 def scores(request: Request, run: int) -> Response:
-    content = SCORES
+    gallery = gallery_of(request)
+    runs = Runs(gallery.folder)
+    by_row = {row.number: runs.scores(row) for row in runs.get(run).result.rows}
+    content = scores_csv(by_row, {cat.id: cat.label for cat in gallery.cats.all()})
     return Response(content, headers=_saved_as(f"experiment-{run}-scores.csv"), media_type="text/csv")
 
 

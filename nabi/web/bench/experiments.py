@@ -1,6 +1,5 @@
 """The form that starts an experiment."""
 
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -8,12 +7,12 @@ import gradio as gr
 from gallery.store.roles import Person
 from nabi.web.bench.backbones import backbone_list
 from nabi.web.bench.experiment_rows import ExperimentRows
-from nabi.web.bench.page import Done, Page, Updates
+from nabi.web.bench.own_split import SplitControls
+from nabi.web.bench.page import Done, Page
 from nabi.web.bench.progress import Progress
 from nabi.web.bench.recipe_controls import RecipeControls, option_choices
-from nabi.web.bench.own_split import SplitControls
 from trainer import jobs
-from trainer.experiment import LIVE_BACKBONE, Experiment
+from trainer.experiment import Experiment
 from trainer.recipe import Recipe
 
 LISTED_OPTIONS = {"losses": "loss", "heads": "head", "miners": "miner"}  # Experiment's lists, and Recipe's options
@@ -24,7 +23,12 @@ def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
     gr.Markdown(t("bench.experiment_hint"))
     with gr.Row():
         lists = [
-            gr.CheckboxGroup(option_choices(t, option), value=[getattr(Recipe(), option).value], label=t(f"bench.{name}"), min_width=280)
+            gr.CheckboxGroup(
+                option_choices(t, option),
+                value=[getattr(Recipe(), option).value],
+                label=t(f"bench.{name}"),
+                min_width=280,
+            )
             for name, option in LISTED_OPTIONS.items()
         ]
     with gr.Row():
@@ -35,7 +39,9 @@ def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
     split = SplitControls(page)
     button = progress.start_button(t("bench.run_experiment"))
 
-    def start(by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: str, split_file: str, *options: Any) -> Done:
+    def start(
+        by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: str, split_file: str, *options: Any
+    ) -> Done:
         experiment = Experiment(
             controls.recipe(options),
             losses=losses,

@@ -8,8 +8,8 @@ from nabi.web.bench.model_list import add_models
 from nabi.web.bench.page import Page
 from nabi.web.bench.progress import Progress
 from nabi.web.bench.reports import REPORTS_TAB, Reports
-from nabi.web.bench.run_list import add_run_list
 from nabi.web.bench.retraining import add_retraining
+from nabi.web.bench.run_list import add_run_list
 from nabi.web.bench.settings import add_settings
 from nabi.web.site import Site
 from nabi.web.texts import Texts

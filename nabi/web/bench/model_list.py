@@ -12,7 +12,14 @@ from reid_core.errors import NabiError
 from trainer import jobs
 from trainer.recipe import Recipe
 
-COLUMNS = {"bench.model": 90, "training.status": 100, "training.backbone": 140, "training.recipe": 240, "bench.added": 210, "bench.uptake": 320}
+COLUMNS = {
+    "bench.model": 90,
+    "training.status": 100,
+    "training.backbone": 140,
+    "training.recipe": 240,
+    "bench.added": 210,
+    "bench.uptake": 320,
+}
 
 
 def add_models(page: Page) -> None:

@@ -70,7 +70,15 @@ class Page:
             with gr.Row():
                 self._decline = gr.Button(t("app.cancel"))
                 self._agree = gr.Button(variant="primary")
-        self._frame = [self.drawn, self._notice, self._attempt, self._dialog, self._question, self._decline, self._agree]
+        self._frame = [
+            self.drawn,
+            self._notice,
+            self._attempt,
+            self._dialog,
+            self._question,
+            self._decline,
+            self._agree,
+        ]
 
     @property
     def runs(self) -> Runs:
@@ -189,5 +197,11 @@ def _listen(
 ) -> None:
     # Values come as the browser sent them. Nabi checks them itself, and refuses in the reader's language.
     gr.on(
-        triggers, event, list(inputs), list(outputs), preprocess=False, show_progress="hidden", trigger_mode=trigger_mode
+        triggers,
+        event,
+        list(inputs),
+        list(outputs),
+        preprocess=False,
+        show_progress="hidden",
+        trigger_mode=trigger_mode,
     )

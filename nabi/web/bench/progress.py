@@ -19,10 +19,9 @@ class Progress:
         self._starters: list[gr.Button] = []
         self._timer = gr.Timer(TICK_SECONDS, active=False)
         self._followed = kept_in_browser()  # the run's id, and how many rows of it the views have shown
-        with gr.Column(visible=False, variant="panel", elem_id="progress") as self._panel:
-            with gr.Row(equal_height=False):
-                self._bar = gr.HTML(padding=False, scale=5, min_width=200)
-                self._cancel = gr.Button(page.t("app.cancel"), min_width=90)
+        with gr.Row(visible=False, variant="panel", elem_id="progress") as self._panel:
+            self._bar = gr.HTML(padding=False, scale=5, min_width=200)
+            self._cancel = gr.Button(page.t("app.cancel"), min_width=90)
 
     def start_button(self, label: str, *, is_primary: bool = True) -> gr.Button:
         """A button that is off while a run is going."""

@@ -33,7 +33,12 @@ class Reports:
         self._cost = gr.HTML(padding=False)
         self._views = ReportViews(page.t, page.gallery)
         page.view(self._list, [self._chosen])
-        page.view(self._describe, [self._cost, *self._outcome.outputs], [self._chosen], on=[page.drawn.change, self._chosen.change])
+        page.view(
+            self._describe,
+            [self._cost, *self._outcome.outputs],
+            [self._chosen],
+            on=[page.drawn.change, self._chosen.change],
+        )
         # A report never changes, so a run that gets on does not draw these again.
         changes = [self._chosen.change, self._views.detail.input]
         page.view(self._draw, self._views.outputs, [self._chosen, self._views.detail], on=changes)
@@ -59,7 +64,9 @@ class Reports:
     def _describe(self, keys: list[str] | None) -> Updates:
         """The outcome is that of the first run which is chosen."""
         t, runs = self.page.t, self._runs_of(keys)
-        costs = [f"{run_label(t, run)} · {cost(t, run.pulse)} · {t('option.seed')} {run.order.recipe.seed}" for run in runs]
+        costs = [
+            f"{run_label(t, run)} · {cost(t, run.pulse)} · {t('option.seed')} {run.order.recipe.seed}" for run in runs
+        ]
         outcome = self._outcome.of(runs[0] if runs else None, offers_report=False)
         return outcome | {self._cost: self.page.render("sentences", sentences=costs, tone="")}
 

@@ -10,12 +10,22 @@ from trainer.recipe import Recipe
 from trainer.runs import Kind, Run
 
 RUNS_SHOWN = 100
-COLUMNS = {"training.run_column": 140, "training.status": 110, "bench.tried": 220, "bench.went_live": 190, "figure.rank1": 145, "figure.mean_average_precision": 145, "training.started": 140}
+COLUMNS = {
+    "training.run_column": 140,
+    "training.status": 110,
+    "bench.tried": 220,
+    "bench.went_live": 190,
+    "figure.rank1": 145,
+    "figure.mean_average_precision": 145,
+    "training.started": 140,
+}
 
 
 def add_run_list(page: Page) -> None:
     t = page.t
-    table = text_table({t(key): width for key, width in COLUMNS.items()}, "runs", t("training.newest_runs", n=RUNS_SHOWN))
+    table = text_table(
+        {t(key): width for key, width in COLUMNS.items()}, "runs", t("training.newest_runs", n=RUNS_SHOWN)
+    )
 
     def draw() -> Updates:
         return {table: [_cells(page, run) for run in page.runs.all(RUNS_SHOWN)]}
