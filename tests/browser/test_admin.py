@@ -3,12 +3,10 @@ from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.handlers import HANDLERS
+from tests.support.bench import open_bench, open_tab, roll_back, sees_soon
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, send, visit_of, write_folder
 from tests.support.pages import go, identify, press, sees, unfold
-from trainer.execution import run_now
-from trainer.recipe import Recipe
-from trainer.runs import Order
 
 
 def test_correcting_retraining_and_rolling_back_while_a_volunteer_identifies(sign_in, gallery):
@@ -24,35 +22,21 @@ def test_correcting_retraining_and_rolling_back_while_a_volunteer_identifies(sig
     unfold(admin, "Not this cat? Change it")
     press(admin, "It's Cat 1")
     sees(admin, "Recorded as Cat 1.")
-    press(admin, "Admin")
+    open_bench(admin)
     press(admin, "Retrain")
     sees(admin, "You can close this tab")
     volunteer_is_served()
-    expect(admin.get_by_text("Run 1: Model 2 is live.")).to_be_visible(timeout=120_000)
+    sees_soon(admin, "Run 1: Model 2 is live.")
     volunteer_is_served()
     press(admin, "See the report")
     sees(admin, "On cats that the head never saw")
-    expect(admin.get_by_role("img", name="ROC")).to_be_visible()
-    press(admin, "Training")
-    press(admin, "Put live")
+    expect(admin.locator("#roc canvas, #roc svg.marks")).to_be_visible()
+    roll_back(admin, 1)
+    open_tab(admin, "Overview")
     sees(admin, "Live: model 1")
     volunteer_is_served()
-
-
-def test_a_run_can_be_watched_and_cancelled_from_a_new_tab(sign_in, gallery):
-    populate(gallery)
-    page = sign_in(Role.ADMIN)
-    press(page, "Admin")
-    unfold(page, "Advanced")
-    page.get_by_label("Most steps").fill("100000")
-    press(page, "Retrain")
-    sees(page, "The run has started")
-    page.close()
-    page = sign_in(Role.ADMIN)
-    press(page, "Admin")
-    expect(page.get_by_role("img", name="Loss, by step")).to_be_visible(timeout=120_000)
-    press(page, "Cancel")
-    sees(page, "Cancelled. The live model is untouched.")
+    press(admin, "People")
+    expect(admin.get_by_role("button", name="Invite", exact=True)).to_be_visible()
 
 
 def test_inviting_changing_a_role_and_revoking(sign_in, open_link):
@@ -107,11 +91,10 @@ def test_every_page_draws_and_fits_a_phone(sign_in, gallery, locale):
     enrol(gallery, "Long" * 25, 20, (7, 8), colony="Colony" * 16, status="dead")
     gallery.labelling.name(ids_of(gallery, cats[2])[:2], cats[0], OPERATOR)
     gallery.conversations.ask(visit_of(gallery, send(gallery, photo(1, 2))).id, "Who?", OPERATOR)
-    run_now(gallery, Order(recipe=Recipe(steps=5)))
     gallery.joining.ask(gallery.joining.new_link(OPERATOR), "Long" * 25, "a token")
     page = sign_in(Role.ADMIN, locale=locale)
     for name in (name.removeprefix("page_") for name, handler in HANDLERS.items() if handler.is_page):
         row_id = 1 if name == "colony" else 9
-        go(page, f"{name}?id={row_id}&cat=1&run=1&visit=27")
+        go(page, f"{name}?id={row_id}&cat=1&visit=27")
         assert page.locator("#screen > .callout.warn + a[href='#/identify']").count() == 0, page.inner_text("#screen")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name

@@ -1,10 +1,11 @@
-"""The training page asks before it puts a model live that the admin did not expect."""
+"""The bench asks before it puts a model live that the admin did not expect."""
 
 from gallery.store.roles import Role
 from reid_core.backbones import REGISTRY
+from tests.support.bench import open_bench, open_tab, roll_back
 from tests.support.drawn import OTHER, TINY
 from tests.support.galleries import populate
-from tests.support.pages import go, press, sees
+from tests.support.pages import press, sees
 from trainer.execution import run_now
 from trainer.recipe import WHITENING
 from trainer.runs import Order
@@ -14,13 +15,15 @@ def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(sign_in,
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING))
     page = sign_in(Role.ADMIN)
-    go(page, "training")
+    open_bench(page, "Models")
+    sees(page, "tiny")
     populate(gallery, 1, 4)
     run_now(gallery, Order(recipe=WHITENING, force=True))
-    page.click("button[name=model][value='1']")
+    roll_back(page, 1)
     sees(page, "This has changed since you opened the page.")
     assert gallery.models.live().id == 3
     press(page, "Do it anyway")
+    open_tab(page, "Overview")
     sees(page, "Live: model 1")
 
 
@@ -29,12 +32,13 @@ def test_a_rollback_to_another_backbone_says_so_and_can_be_declined(sign_in, gal
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING, force=True, backbone="other"))
     page = sign_in(Role.ADMIN)
-    go(page, "training")
-    page.click("button[name=model][value='1']")
+    open_bench(page, "Models")
+    roll_back(page, 1)
     sees(page, "from other to tiny")
     press(page, "Cancel")
     assert gallery.models.live().backbone == OTHER
-    page.click("button[name=model][value='1']")
-    page.click("dialog button[name=_agree]")
+    roll_back(page, 1)
+    press(page, "Switch the backbone")
+    open_tab(page, "Overview")
     sees(page, "Live: model 1")
     assert gallery.models.live().backbone == TINY

@@ -7,8 +7,9 @@ from benchmarks.driving import free_port, wait_for
 from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import Host
 from nabi.web.site import Site
+from tests.support.bench import open_bench
 from tests.support.drawn import photo
-from tests.support.pages import go, identify, name_new, press, shows_its_pictures
+from tests.support.pages import go, identify, name_new, press, sees, shows_its_pictures
 from tests.support.servers import serving
 
 CONFIG = """daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
@@ -40,6 +41,10 @@ def test_links_cookies_and_origin_checks_work_behind_an_https_proxy(gallery, ope
             go(page, "mine")
             press(page, "Link for my second device")
             assert page.locator("#secret input").input_value().startswith(f"{public}/join/")
+            open_bench(page, "Models")
+            press(page, "Save")
+            sees(page, "No setting was changed.")
+            assert page.url == f"{public}/bench/en/"
             foreign = page.request.post(f"{public}/sign-out", headers={"origin": "https://other.example"})
             assert foreign.status == 403
         finally:

@@ -134,7 +134,7 @@ def test_a_volunteers_browser_is_refused_every_curator_and_admin_call(sign_in):
     script = "async (names) => { const { call } = await import('/nabi/server.js'); "
     replies = page.evaluate(script + "return Promise.all(names.map((name) => call(name, ''))); }", above)
     assert [reply["error"] for reply in replies] == ["Your role does not allow this."] * len(above)
-    go(page, "training")
+    go(page, "people")
     sees(page, "Your role does not allow this.")
 
 

@@ -1,5 +1,6 @@
 """A server in a thread, and the command with the tiny embedder."""
 
+import re
 import sys
 import threading
 from contextlib import contextmanager
@@ -26,3 +27,12 @@ def serving(site, port=None):
     finally:
         server.should_exit = True
         thread.join()
+
+
+def every_route(routes, prefix=""):
+    for route in routes:
+        inner = getattr(route, "routes", None) or getattr(getattr(route, "original_router", None), "routes", None)
+        if inner:
+            yield from every_route(inner, prefix + getattr(route, "path", ""))
+        for method in getattr(route, "methods", None) or ():
+            yield method, re.sub(r"\{[^}]*\}", "1", prefix + route.path)

@@ -24,6 +24,7 @@ from nabi.web.site import Site
 from nabi.web.upkeep import Upkeep
 from reid_core import engines
 from reid_core.errors import NabiError
+from tests.support.bench import opened_bench
 from tests.support.drawn import TINY, photo
 from tests.support.galleries import ask, enrol, names, populate, send, write_folder
 from tests.support.servers import TINY_COMMAND
@@ -264,7 +265,7 @@ def test_a_damaged_run_registry_is_named_and_training_goes_on(gallery, url, tmp_
     assert ["runs.json" in problem for problem in problems(gallery)] == [True]
     assert "runs.json" in str(gallery.back_up(tmp_path / "backup").warnings[0])
     with Client(url) as client:
-        assert client.join(gallery, "Ada", Role.ADMIN).call("page_training")["error"] is None
+        assert "Live: model 2" in opened_bench(client.join(gallery, "Ada", Role.ADMIN))
     run = run_now(gallery, Order(recipe=WHITENING))
     assert (run.id, run.status) == (2, "done")
     assert ["set aside" in problem for problem in problems(gallery)] == [True]

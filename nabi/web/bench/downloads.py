@@ -37,7 +37,8 @@ def scores(request: Request, run: int) -> Response:
     gallery = gallery_of(request)
     runs = Runs(gallery.folder)
     by_row = {row.number: runs.scores(row) for row in runs.get(run).result.rows}
-    content = scores_csv(by_row, {cat.id: cat.label for cat in gallery.cats.all()})
+    cats = gallery.cats.by_id({query.cat for queries in by_row.values() for query in queries})
+    content = scores_csv(by_row, {cat_id: cat.label for cat_id, cat in cats.items()})
     return Response(content, headers=_saved_as(f"experiment-{run}-scores.csv"), media_type="text/csv")
 
 

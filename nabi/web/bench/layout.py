@@ -38,7 +38,7 @@ def build_bench(site: Site, t: Texts) -> gr.Blocks:
         page = Page(site, t, blocks)
         progress = Progress(page)
         with gr.Tabs() as tabs:
-            with gr.Tab(t("bench.tab_retrain"), id="retrain"):
+            with gr.Tab(t("bench.tab_overview"), id="overview"):
                 retrained = add_retraining(page, progress)
             with gr.Tab(t("bench.tab_experiments"), id="experiments"):
                 experiment = add_experiments(page, progress)

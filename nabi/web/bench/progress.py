@@ -1,4 +1,4 @@
-"""The run that is going, above every tab. A timer follows it, and touches no control."""
+"""The run that is going, at the bottom of every tab. A timer follows it, and touches no control."""
 
 import gradio as gr
 
@@ -20,8 +20,8 @@ class Progress:
         self._timer = gr.Timer(TICK_SECONDS, active=False)
         self._followed = kept_in_browser()  # the run's id, and how many rows of it the views have shown
         with gr.Row(visible=False, variant="panel", elem_id="progress") as self._panel:
-            self._bar = gr.HTML(padding=False, scale=5, min_width=200)
-            self._cancel = gr.Button(page.t("app.cancel"), min_width=90)
+            self._bar = gr.HTML(padding=False, min_width=160)
+            self._cancel = gr.Button(page.t("app.cancel"), scale=0, min_width=100, size="md")
 
     def start_button(self, label: str, *, is_primary: bool = True) -> gr.Button:
         """A button that is off while a run is going."""

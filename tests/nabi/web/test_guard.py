@@ -1,4 +1,3 @@
-import re
 
 import pytest
 
@@ -8,15 +7,7 @@ from nabi.web.assembly import build_app
 from tests.support.clips import clip
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol
-
-
-def every_route(routes, prefix=""):
-    for route in routes:
-        inner = getattr(route, "routes", None) or getattr(getattr(route, "original_router", None), "routes", None)
-        if inner:
-            yield from every_route(inner, prefix + getattr(route, "path", ""))
-        for method in getattr(route, "methods", None) or ():
-            yield method, re.sub(r"\{[^}]*\}", "1", prefix + route.path)
+from tests.support.servers import every_route
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.access import RULES, rule_for
 from nabi.web.assembly import build_blocks
+from nabi.web.bench import downloads
 from nabi.web.handlers import HANDLERS
 from nabi.web.routes import router
 from tests.support.galleries import enrol
@@ -96,15 +97,6 @@ HANDLER_ROLES = {
     "close_group_link": "admin",
     "approve": "admin",
     "decline": "admin",
-    "page_training": "admin",
-    "page_report": "admin",
-    "retrain": "admin",
-    "sweep": "admin",
-    "run_again": "admin",
-    "cancel_run": "admin",
-    "roll_back": "admin",
-    "show_licence": "admin",
-    "save_settings": "admin",
 }
 ROUTE_ROLES = {
     "GET /healthz": "stranger",
@@ -129,12 +121,20 @@ ROUTE_ROLES = {
     "POST /api/identify": "volunteer",
     "POST /sign-out": "volunteer",
     "GET /export.zip": "admin",
+    "GET /bench": "admin",
+    "GET /bench/en/": "admin",
+    "GET /bench/ko/config": "admin",
+    "GET /bench/en/assets/any.js": "admin",
+    "POST /bench/en/gradio_api/run/predict": "admin",
+    "GET /bench/table.csv": "admin",
+    "GET /bench/table.tex": "admin",
+    "GET /bench/scores.csv": "admin",
+    "GET /bench/model.zip": "admin",
+    "GET /bench/embeddings.npz": "admin",
 }
 # Most handlers are called with no fields. These need some.
 FIELDS = {
     "page_history": {"cat": 1},  # with no cat, it is the whole gallery's history, which is for curators
-    "retrain": {"margin": -1},  # a wrong option, so that no run starts
-    "sweep": {"margin": -1},
 }
 
 
@@ -174,7 +174,7 @@ def test_a_stranger_is_refused_by_every_handler(url):
 def test_the_table_has_every_rule_of_the_guard_and_every_route_of_our_own():
     assert {rule_for(line) for line in ROUTE_ROLES} == set(RULES)
     requests = [line.split() for line in ROUTE_ROLES]
-    for route in router.routes:
+    for route in [*router.routes, *downloads.router.routes]:
         assert any(method in route.methods and route.path_regex.match(path) for method, path in requests), route
 
 

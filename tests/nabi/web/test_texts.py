@@ -9,7 +9,8 @@ from gallery.catalogue.details import CHOICES, DETAILS
 from gallery.store.consent import Consent
 from gallery.store.entries import Action
 from nabi.web.texts import FOLDER, Texts, catalogue
-from trainer.recipe import Recipe
+from trainer.progress import Stage
+from trainer.runs import Kind, Status
 
 
 def flat(language):
@@ -50,7 +51,9 @@ def test_every_text_that_is_asked_for_exists():
         | {f"consent.{name}" for name in Consent}
         | {f"notice.{name}" for name in calls("call.notice")}
     )
-    wanted |= {f"option.{name}" for name in Recipe.model_fields} | {f"detail.{name}" for name in DETAILS}
+    wanted |= {f"detail.{name}" for name in DETAILS}
+    wanted |= set(calls("t", "self.t", "page.t", "self.page.t"))
+    wanted |= {f"{kind.__name__.lower()}.{name}" for kind in (Kind, Stage, Status) for name in kind}
     wanted |= {f"value.{value}" for values in CHOICES.values() for value in values}
     assert wanted <= set(flat("en"))
 

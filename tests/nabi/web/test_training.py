@@ -1,87 +1,90 @@
+"""What the bench says about the live model and the runs."""
+
 from dataclasses import replace
 
+import pytest
+from pydantic import Field
+
+from benchmarks.driving import Client
+from gallery.store.roles import OPERATOR, Role
+from nabi.web.bench import recipe_controls
+from nabi.web.bench.layout import build_bench
+from nabi.web.texts import LANGUAGES, Texts
 from reid_core.backbones import REGISTRY
+from tests.support.bench import opened_bench
 from tests.support.drawn import OTHER
 from tests.support.galleries import populate
-from tests.support.handlers import answer
+from trainer import jobs
 from trainer.execution import run_now
-from trainer.recipe import WHITENING
+from trainer.recipe import WHITENING, Recipe
 from trainer.runs import Order
 
 
-def test_after_a_rollback_every_page_names_one_live_model(site, gallery):
+@pytest.fixture
+def bench(gallery, url):
+    admin = Client(url).join(gallery, "Ada", Role.ADMIN)
+    return lambda: opened_bench(admin)
+
+
+def test_after_a_rollback_the_bench_names_one_live_model(bench, gallery):
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING))
-    assert "Model 2 is live." in answer(site, "page_training").html
-    answer(site, "roll_back", "model=1")
-    training, report = answer(site, "page_training").html, answer(site, "page_report", "run=1").html
-    for page in (training, report):
-        assert "Model 2 is live" not in page
-        assert "model 1 is live now" in page
-    assert "An admin chose the live model" in training
+    assert "Model 2 is live." in bench()
+    jobs.roll_back(gallery, 1, OPERATOR)
+    page = bench()
+    assert "Model 2 is live" not in page
+    assert "model 1 is live now" in page
+    assert "An admin chose the live model" in page
 
 
-def test_the_page_says_when_the_live_model_can_never_match(site, gallery):
+def test_the_page_says_when_the_live_model_can_never_match(bench, gallery):
     populate(gallery, 2)
-    assert "never says" not in answer(site, "page_training").html
+    assert "never says" not in bench()
     run_now(gallery, Order(recipe=WHITENING.but(width=2), force=True))
-    assert "never says" in answer(site, "page_training").html
+    assert "never says" in bench()
 
 
-def test_saving_one_setting_leaves_the_others(site, gallery):
-    gallery.change_settings(stranger_rate=0.05, fixed_threshold=0.5)
-    answer(site, "save_settings", "retrain_after=7")
-    settings = gallery.settings
-    assert (settings.stranger_rate, settings.fixed_threshold, settings.retrain_after) == (0.05, 0.5, 7)
-    answer(site, "save_settings", "fixed_threshold=")
-    assert (gallery.settings.fixed_threshold, gallery.settings.retrain_after) == (None, 7)
-    assert answer(site, "save_settings").notice == "No setting was changed."
-
-
-def test_a_run_on_few_cats_says_that_its_head_went_live_uncompared(site, gallery):
-    populate(gallery, 2)
-    run_now(gallery, Order())
-    page = answer(site, "page_training").html
-    for text in ("Model 2 is live.", "Nothing was compared", "the gallery has 2 and 2", "Recipe: whitening."):
-        assert text in page
-    assert "See the report" not in page
-    assert "live anyway" not in page
-
-
-def test_the_page_says_what_the_judge_rests_on(site, gallery):
+def test_the_page_says_what_the_judge_rests_on(bench, gallery):
     populate(gallery)
-    page = answer(site, "page_training").html
+    page = bench()
     assert "is the one that Nabi ships" in page
-    assert "tiny · starter (the head that Nabi ships)" in page
+    assert '"tiny", "starter (the head that Nabi ships)"' in page
     run_now(gallery, Order(recipe=WHITENING))
-    assert "adjusted on 8 cats of this gallery" in answer(site, "page_training").html
-    assert "<th>starter (the head that Nabi ships)</th>" in answer(site, "page_report", "run=1").html
+    assert "adjusted on 8 cats of this gallery" in bench()
 
 
-def test_the_page_says_when_a_model_is_from_another_release(site, gallery):
-    assert "another release" not in answer(site, "page_training").html
+def test_the_page_says_when_a_model_is_from_another_release(bench, gallery):
+    assert "another release" not in bench()
     gallery.models.recalibrate(1, replace(gallery.models.live().calibration, starter=None))
-    assert "another release" in answer(site, "page_training").html
+    assert "another release" in bench()
 
 
-def test_a_backbone_with_no_starter_is_said_to_lack_a_judge_and_then_matches(site, gallery, monkeypatch):
+def test_a_backbone_with_no_starter_is_said_to_lack_a_judge_and_then_matches(bench, gallery, monkeypatch):
     monkeypatch.setitem(REGISTRY, "other", OTHER)
-    assert "ships no head or judge" in answer(site, "show_licence", "backbone=other").html
     run_now(gallery, Order(backbone="other"))
-    assert "It has no judge" in answer(site, "page_training").html
+    assert "It has no judge" in bench()
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING))
-    assert "until its judge has been adjusted on 30 cats" in answer(site, "page_training").html
+    assert "until its judge has been adjusted on 30 cats" in bench()
     gallery.change_settings(fixed_threshold=0.5)
-    page = answer(site, "page_training").html
+    page = bench()
     assert "The fixed cosine 0.5 decides" in page
     assert "never says" not in page
 
 
-def test_a_report_draws_support_only_where_a_judge_decided(site, gallery):
-    populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING))
-    gallery.change_settings(fixed_threshold=0.5)
-    run_now(gallery, Order(recipe=WHITENING))
-    drawn = ["Support for the first cat" in answer(site, "page_report", f"run={run}").html for run in (1, 2)]
-    assert drawn == [True, False]
+def test_the_table_of_runs_says_both_what_was_tried_and_what_went_live(bench, gallery):
+    populate(gallery, 2)
+    run_now(gallery, Order(recipe=Recipe(loss="arcface")))
+    assert '"1 Retrain", "Done", "arcface · tiny", "Model 2: whitening · tiny"' in bench()
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_new_option_of_recipe_gets_its_control_before_it_has_a_text(site, monkeypatch, language):
+    class WithDropout(Recipe, frozen=True):
+        input_dropout: float = Field(default=0.25, ge=0, lt=1)
+
+    monkeypatch.setattr(recipe_controls, "Recipe", WithDropout)
+    blocks = build_bench(site, Texts(language)).blocks.values()
+    assert [block.value for block in blocks if getattr(block, "label", None) == "Input dropout"] == [0.25, 0.25]
+    controls = recipe_controls.RecipeControls(Texts(language))
+    assert controls.recipe([*(control.value for control in controls.inputs[:-1]), 0.5]).input_dropout == 0.5

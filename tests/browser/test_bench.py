@@ -1,0 +1,159 @@
+"""Retraining, settings and backbones on the bench."""
+
+import pytest
+from playwright.sync_api import expect
+
+from gallery.store.roles import OPERATOR, Role
+from nabi.web.texts import Texts
+from reid_core.backbones import REGISTRY
+from tests.support.bench import field, open_bench, pick, unfold_section
+from tests.support.drawn import OTHER
+from tests.support.galleries import populate
+from tests.support.pages import press, sees
+from trainer.execution import run_now
+from trainer.recipe import WHITENING
+from trainer.runs import Order, Runs
+
+
+@pytest.fixture
+def bench(sign_in):
+    return lambda tab=None, **options: open_bench(sign_in(Role.ADMIN, **options), tab)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def test_a_run_can_be_watched_cancelled_and_resumed_from_a_new_tab(bench, gallery):
+    populate(gallery)
+    page = bench()
+    unfold_section(page, "Advanced")
+    field(page, "Most steps").fill("100000")
+    button(page, "Retrain").dblclick(delay=80)
+    sees(page, "You can close this tab")
+    page.close()
+    page = bench()
+    expect(page.locator("#live-loss canvas, #live-loss svg.marks")).to_be_visible(timeout=180_000)
+    press(page, "Cancel")
+    sees(page, "Cancelled. The live model is untouched.")
+    assert [run.order.recipe.steps for run in Runs(gallery.folder).all()] == [100_000]
+    press(page, "Run it again")
+    sees(page, "Run 2: ")
+    press(page, "Cancel")
+    sees(page, "Run 2: Cancelled.")
+
+
+def test_a_wrong_option_is_named_and_stays_to_be_mended(bench, gallery):
+    page = bench()
+    unfold_section(page, "Advanced")
+    field(page, "Triplet margin").fill("-1")
+    for name in ("Retrain", "Try every combination"):
+        press(page, name)
+        sees(page, "The option margin is wrong")
+        page.get_by_label("Close").click()
+    expect(field(page, "Triplet margin")).to_have_value("-1")
+    assert Runs(gallery.folder).all() == []
+
+
+def test_saving_one_setting_leaves_the_others_and_asks_about_a_newer_change(bench, gallery):
+    gallery.change_settings(fixed_threshold=0.5)
+    page = bench("Models")
+    fixed = field(page, "One fixed cosine instead (for research)")
+    expect(fixed).to_have_value("0.5")
+    gallery.change_settings(stranger_rate=0.05)
+    field(page, "Retrain after this many labels (0: never)").fill("7")
+    press(page, "Save")
+    sees(page, "This has changed since you opened the page.")
+    press(page, "Do it anyway")
+    sees(page, "Saved.")
+    settings = gallery.settings
+    assert (settings.stranger_rate, settings.fixed_threshold, settings.retrain_after) == (0.05, 0.5, 7)
+    press(page, "Save")
+    sees(page, "No setting was changed.")
+    fixed.fill("")
+    press(page, "Save")
+    sees(page, "Saved.")
+    assert (gallery.settings.fixed_threshold, gallery.settings.retrain_after) == (None, 7)
+
+
+def test_a_run_on_few_cats_says_that_its_head_went_live_uncompared(bench, gallery):
+    populate(gallery, 2)
+    run_now(gallery, Order())
+    page = bench()
+    for text in ("Model 2 is live.", "Nothing was compared", "the gallery has 2 and 2", "Recipe: whitening."):
+        sees(page, text)
+    expect(button(page, "See the report")).to_be_hidden()
+    expect(page.get_by_role("button", name="live anyway")).to_be_hidden()
+
+
+def test_a_report_names_the_starter_and_draws_support_only_where_a_judge_decided(bench, gallery):
+    populate(gallery)
+    run_now(gallery, Order(recipe=WHITENING))
+    gallery.change_settings(fixed_threshold=0.5)
+    run_now(gallery, Order(recipe=WHITENING))
+    gallery.models.activate(1, OPERATOR)
+    page = bench("Reports", width=1200)
+    for run in (1, 2):
+        pick(page, "Runs and rows to overlay", f"Run {run}")
+        page.keyboard.press("Escape")
+    sees(page, "model 1 is live now")
+    expect(page.locator("#standings")).to_contain_text("starter (the head that Nabi ships)")
+    expect(page.locator("#strengths")).to_be_visible()
+    page.get_by_role("heading", name="On cats that").click()
+    field(page, Texts("en")("insight.detail_of")).click()
+    page.get_by_role("option", name="Run 2").click()
+    expect(page.locator("#strengths")).to_be_hidden()
+    expect(page.locator("#scores")).to_be_visible()
+
+
+def test_a_backbones_licence_is_shown_before_a_switch(bench, gallery, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "other", OTHER)
+    page = bench("Backbones")
+    pick(page, "Backbone to switch to", "other")
+    press(page, "Show its licence")
+    sees(page, "Licence: MIT")
+    sees(page, "ships no head or judge")
+    expect(button(page, "Switch to it")).to_be_visible()
+    press(page, "Cancel")
+    expect(button(page, "Switch to it")).to_be_hidden()
+    assert Runs(gallery.folder).all() == []
+
+
+@pytest.mark.parametrize("is_revoked", [True, False])
+def test_the_open_tab_of_someone_who_is_no_longer_an_admin_starts_nothing(bench, gallery, person, is_revoked):
+    page = bench()
+    (member,) = gallery.people.all()
+    person("Another", Role.ADMIN)
+    if is_revoked:
+        gallery.people.revoke(member.id, OPERATOR)
+    else:
+        gallery.people.set_role(member.id, Role.CURATOR, OPERATOR)
+    press(page, "Retrain")
+    sees(page, "Sign in first" if is_revoked else "Your role does not allow this.")
+    assert Runs(gallery.folder).all() == []
+
+
+def test_the_service_worker_neither_keeps_nor_breaks_the_bench(sign_in):
+    page = sign_in(Role.ADMIN, service_workers="allow")
+    page.wait_for_function("navigator.serviceWorker.controller")
+    open_bench(page, "Models")
+    press(page, "Save")
+    sees(page, "No setting was changed.")
+    kept = "Promise.all((await caches.keys()).map(async (name) => (await caches.open(name)).keys()))"
+    urls = page.evaluate(f"async () => (await {kept}).flat().map((request) => request.url)")
+    assert [url for url in urls if "/bench" in url] == []
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_every_tab_draws_and_fits_a_phone(sign_in, gallery, url, language):
+    populate(gallery)
+    run_now(gallery, Order(recipe=WHITENING))
+    page = sign_in(Role.ADMIN, locale=language)
+    page.goto(f"{url}/bench")
+    page.wait_for_selector(".callout")
+    expect(page.get_by_role("tab")).to_have_count(5)
+    for tab in page.get_by_role("tab").all():
+        tab.click()
+        page.wait_for_load_state("networkidle")
+        expect(page.locator(".toast")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), tab.inner_text()
