@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from nabi.web.routes import gallery_of
 from trainer.exporting import export_embeddings, export_model
 from trainer.latex_table import table_latex
-from trainer.row_table import table_csv
+from trainer.row_table import scores_csv, table_csv
 from trainer.runs import Runs
 
 CHUNK_BYTES = 2**20

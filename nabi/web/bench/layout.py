@@ -14,13 +14,13 @@ from nabi.web.bench.settings import add_settings
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 
+FONTS = ["system-ui", "Apple SD Gothic Neo", "Noto Sans CJK KR", "Malgun Gothic", "sans-serif"]
 # The colours of nabi.css, and only fonts that the reader has.
 THEME = gr.themes.Default(
     primary_hue="orange",
     neutral_hue="stone",
-    text_size="lg",
-    font=["system-ui", "Apple SD Gothic Neo", "Noto Sans CJK KR", "Malgun Gothic", "sans-serif"],
-    font_mono=["monospace"],
+    font=FONTS,
+    font_mono=FONTS,  # of tables, where a fixed width wastes room
 ).set(
     body_background_fill="#faf6f0",
     body_background_fill_dark="#171412",

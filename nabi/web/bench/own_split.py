@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import gradio as gr
-from trainer.split_tables import read_split
 
 from gallery.store.error_messages import explain
 from nabi.web.bench.page import Page, Updates, kept_in_browser
 from nabi.web.bench.wording import describe_split
 from trainer.experiment import OwnSplit
+from trainer.split_tables import read_split
 
 CHOOSE_FILE = Path(__file__).with_name("choose_file.js")
 

@@ -184,8 +184,8 @@ class Page:
 
 
 def kept_in_browser() -> gr.Textbox:
-    """A text that the page remembers and does not show."""
-    return gr.Textbox("", visible="hidden", container=False)
+    """A text that the page remembers and does not show. Gradio shows a hidden one when its column appears."""
+    return gr.Textbox("", container=False, interactive=False, elem_classes="kept-in-browser")
 
 
 def _listen(

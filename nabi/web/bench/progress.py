@@ -31,9 +31,10 @@ class Progress:
     def finish(self) -> None:
         """Call this below the tabs. The curves go there, so that no control moves when they appear."""
         page = self.page
-        self._curves = LiveCurves(page.t)
+        with gr.Column(visible=False) as self._below:
+            self._curves = LiveCurves(page.t)
         moving = [self._bar, *self._curves.outputs]
-        page.view(self._draw, [self._panel, self._timer, self._followed, *moving, *self._starters])
+        page.view(self._draw, [self._panel, self._below, self._timer, self._followed, *moving, *self._starters])
         page.view(self._tick, [page.drawn, *moving], [self._followed], on=[self._timer.tick])
         page.action(self._cancel, self._stop, [self._followed])
 
@@ -41,10 +42,11 @@ class Progress:
         run = self.page.runs.latest()
         is_going = run is not None and run.status == Status.RUNNING
         updates: Updates = {button: gr.update(interactive=not is_going) for button in self._starters}
-        updates |= {self._panel: gr.update(visible=is_going), self._timer: gr.update(active=is_going)}
+        updates |= {part: gr.update(visible=is_going) for part in (self._panel, self._below)}
+        updates[self._timer] = gr.update(active=is_going)
         if run and is_going:
             return updates | {self._followed: _milestone(run)} | self._moving(run)
-        return updates | self._curves.values(None)
+        return updates
 
     def _tick(self, followed: str) -> Updates:
         page = self.page

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from gallery.gallery import Gallery
 from nabi.web.bench.cats_today import CatsToday
 from nabi.web.bench.charts import NARROWEST, colour_of, plot_title, redraw_for_new_series
+from nabi.web.bench.page import kept_in_browser
 from nabi.web.texts import Texts
 from trainer.results import Point, Report
 
@@ -31,7 +32,7 @@ class EmbeddingMap:
         self._cat = gr.Dropdown([], label=t("insight.map_cat"), filterable=False, interactive=True)
         self._photos = gr.HTML(elem_id="map-photos", padding=False)
         # The browser holds the points, so the server keeps nothing about a tab.
-        self._points = {plot: gr.Textbox(visible="hidden", container=False) for plot in (self._before, self._after)}
+        self._points = {plot: kept_in_browser() for plot in (self._before, self._after)}
         for plot, points in self._points.items():
             redraw_for_new_series(plot)
             plot.select(self._photos_in_strip, points, [self._photos, self._cat], show_progress="hidden")

@@ -1,4 +1,3 @@
-
 import pytest
 
 from benchmarks.driving import Client
