@@ -48,7 +48,7 @@ def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
             heads=heads,
             miners=miners,
             backbones=names,
-            seeds=seed_list.replace(",", " ").split(),
+            seeds=tuple(Recipe.of(seed=word).seed for word in seed_list.replace(",", " ").split()),
             split=split.read(split_file),
         )
         jobs.experiment(page.gallery, experiment, by)

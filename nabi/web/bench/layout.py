@@ -26,7 +26,7 @@ THEME = gr.themes.Default(
     body_background_fill_dark="#171412",
     body_text_color_subdued="#6b5f55",
     body_text_color_subdued_dark="#b5a99d",
-    color_accent="#b4470f",
+    color_accent="#c9560f",
     button_primary_background_fill="#b4470f",
     button_primary_background_fill_dark="#b4470f",
 )

@@ -11,8 +11,6 @@ from pydantic.fields import FieldInfo
 from nabi.web.texts import Texts, catalogue
 from trainer.recipe import Recipe
 
-NARROWEST_PIXELS = 150  # two fit side by side on a phone
-
 
 def option_label(t: Texts, name: str) -> str:
     """An option that has no text yet goes by its name."""
@@ -27,7 +25,7 @@ def option_choices(t: Texts, name: str) -> list[tuple[str, str]]:
 class RecipeControls:
     def __init__(self, t: Texts, without: Collection[str] = ()) -> None:
         options = {name: option for name, option in Recipe.model_fields.items() if name not in without}
-        with gr.Row(elem_classes="fields"):
+        with gr.Row(elem_classes="options"):
             self._controls = {name: _control(t, name, option) for name, option in options.items()}
         self.inputs = list(self._controls.values())
 
@@ -41,11 +39,11 @@ def _control(t: Texts, name: str, option: FieldInfo) -> Component:
     default = option.default
     label = option_label(t, name)
     if isinstance(default, bool):
-        return gr.Checkbox(default, label=label, min_width=NARROWEST_PIXELS)
+        return gr.Checkbox(default, label=label)
     if isinstance(default, Enum):
         choices = option_choices(t, name)
-        return gr.Dropdown(choices, value=default.value, label=label, filterable=False, min_width=NARROWEST_PIXELS)
+        return gr.Dropdown(choices, value=default.value, label=label, filterable=False)
     if isinstance(default, int | float):
         step = 1 if option.annotation is int else (default or 1) / 10
-        return gr.Number(default, label=label, step=step, min_width=NARROWEST_PIXELS)
-    return gr.Textbox(default, label=label, min_width=NARROWEST_PIXELS)
+        return gr.Number(default, label=label, step=step)
+    return gr.Textbox(default, label=label)

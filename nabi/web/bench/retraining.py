@@ -17,9 +17,8 @@ from trainer.runs import Kind, Order
 
 def add_retraining(page: Page, progress: Progress) -> Outcome:
     t, gallery = page.t, page.gallery
-    with gr.Row():
-        gr.Markdown(t("bench.retrain_hint"), scale=3, min_width=300)
-        retrain_button = progress.start_button(t("training.retrain"))
+    gr.Markdown(t("bench.retrain_hint"))
+    retrain_button = progress.start_button(t("training.retrain"))
     outcome = Outcome(page)
     live = gr.HTML(padding=False)
     with gr.Accordion(t("training.advanced"), open=False):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import gradio as gr
 import pytest
 from pydantic import Field
 
@@ -86,5 +87,6 @@ def test_a_new_option_of_recipe_gets_its_control_before_it_has_a_text(site, monk
     monkeypatch.setattr(recipe_controls, "Recipe", WithDropout)
     blocks = build_bench(site, Texts(language)).blocks.values()
     assert [block.value for block in blocks if getattr(block, "label", None) == "Input dropout"] == [0.25, 0.25]
-    controls = recipe_controls.RecipeControls(Texts(language))
+    with gr.Blocks(analytics_enabled=False):
+        controls = recipe_controls.RecipeControls(Texts(language))
     assert controls.recipe([*(control.value for control in controls.inputs[:-1]), 0.5]).input_dropout == 0.5
