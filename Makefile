@@ -19,15 +19,15 @@ run: install
 
 format: install
 	$(BIN)/ruff format .
-	$(FORMAT_JS) --replace $(STATIC)/*.js
-	$(FORMAT_CSS) --replace $(STATIC)/*.css
+	$(FORMAT_JS) --replace $(STATIC)/*.js nabi/web/bench/*.js
+	$(FORMAT_CSS) --replace $(STATIC)/*.css nabi/web/bench/*.css
 
 test: install
 	command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	for file in $(STATIC)/*.js; do $(FORMAT_JS) $$file | diff -u $$file - || exit 1; done
-	for file in $(STATIC)/*.css; do $(FORMAT_CSS) $$file | diff -u $$file - || exit 1; done
+	for file in $(STATIC)/*.js nabi/web/bench/*.js; do $(FORMAT_JS) $$file | diff -u $$file - || exit 1; done
+	for file in $(STATIC)/*.css nabi/web/bench/*.css; do $(FORMAT_CSS) $$file | diff -u $$file - || exit 1; done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest

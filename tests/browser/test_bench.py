@@ -95,13 +95,10 @@ def test_a_report_names_the_starter_and_draws_support_only_where_a_judge_decided
     page = bench("Reports", width=1200)
     for run in (1, 2):
         pick(page, "Runs and rows to overlay", f"Run {run}")
-        page.keyboard.press("Escape")
     sees(page, "model 1 is live now")
     expect(page.locator("#standings")).to_contain_text("starter (the head that Nabi ships)")
     expect(page.locator("#strengths")).to_be_visible()
-    page.get_by_role("heading", name="On cats that").click()
-    field(page, Texts("en")("insight.detail_of")).click()
-    page.get_by_role("option", name="Run 2").click()
+    pick(page, Texts("en")("insight.detail_of"), "Run 2")
     expect(page.locator("#strengths")).to_be_hidden()
     expect(page.locator("#scores")).to_be_visible()
 

@@ -34,6 +34,7 @@ def field(page, label):
 def pick(page, label, option):
     field(page, label).click()
     page.get_by_role("option", name=option).click()
+    field(page, label).blur()
 
 
 def roll_back(page, model):
@@ -52,10 +53,18 @@ def opened_bench(client):
     config = client.get("/bench/en/config").json()
     values = {component["id"]: component["props"].get("value") for component in config["components"]}
     drawn = []
-    for event in config["dependencies"]:
-        if event["backend_fn"] and {trigger for _, trigger in event["targets"]} & {"load", "change"}:
+    # Load events come first, as in a browser, and their texts are the inputs of the others.
+    events = sorted(config["dependencies"], key=lambda event: "load" not in _triggers(event))
+    for event in events:
+        if event["backend_fn"] and _triggers(event) & {"load", "change"}:
             call = {"fn_index": event["id"], "data": [values[number] for number in event["inputs"]]}
             drawn.append(client.post(EVENT, json=call).raise_for_status().json()["data"])
+            outputs = zip(event["outputs"], drawn[-1], strict=True)
+            values |= {number: value for number, value in outputs if isinstance(value, str)}
     text = json.dumps(drawn, ensure_ascii=False)
     assert "toast stays" not in text, text
     return text
+
+
+def _triggers(event):
+    return {trigger for _, trigger in event["targets"]}

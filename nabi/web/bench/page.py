@@ -16,6 +16,7 @@ from gallery.store.error_messages import explain
 from gallery.store.roles import Permission, Person
 from gallery.store.staleness import Stale
 from gallery.store.versions import Version
+from nabi.web.bench.stamp import Stamp
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from trainer.runs import Runs
@@ -62,7 +63,7 @@ class Page:
         self.blocks = blocks
         self._actions: list[Act] = []
         self._action_outputs: list[Block] = []
-        self.drawn = kept_in_browser()  # the gallery's version and a random word; each new value draws the views again
+        self.drawn = kept_in_browser()  # a Stamp; each new value draws the views again
         self._notice = gr.HTML(elem_id="notice", padding=False)
         self._attempt = kept_in_browser()
         with gr.Column(visible=False, elem_id="question") as self._dialog:
@@ -88,7 +89,7 @@ class Page:
         return self.t.render(f"bench/{template}", **context)
 
     def redrawn(self) -> Updates:
-        return {self.drawn: f"{self.gallery.version()} {secrets.token_hex(4)}"}
+        return {self.drawn: Stamp.of(self.gallery).text()}
 
     def saying(self, text: str, *, is_error: bool = False) -> Updates:
         return {self._notice: self.render("notice", text=text, is_error=is_error, token=secrets.token_hex(4))}

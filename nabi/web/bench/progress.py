@@ -4,7 +4,8 @@ import gradio as gr
 
 from gallery.store.roles import Person
 from nabi.web.bench.live_curves import LiveCurves
-from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
+from nabi.web.bench.page import Done, Page, Updates
+from nabi.web.bench.stamp import Stamp
 from nabi.web.bench.wording import cost, headline
 from trainer import jobs
 from trainer.progress import Stage
@@ -18,7 +19,6 @@ class Progress:
         self.page = page
         self._starters: list[gr.Button] = []
         self._timer = gr.Timer(TICK_SECONDS, active=False)
-        self._followed = kept_in_browser()  # the run's id, and how many rows of it the views have shown
         with gr.Row(visible=False, variant="panel", elem_id="progress") as self._panel:
             self._bar = gr.HTML(padding=False, min_width=160)
             self._cancel = gr.Button(page.t("app.cancel"), scale=0, min_width=100, size="md")
@@ -34,26 +34,27 @@ class Progress:
         with gr.Column(visible=False) as self._below:
             self._curves = LiveCurves(page.t)
         moving = [self._bar, *self._curves.outputs]
-        page.view(self._draw, [self._panel, self._below, self._timer, self._followed, *moving, *self._starters])
-        page.view(self._tick, [page.drawn, *moving], [self._followed], on=[self._timer.tick])
-        page.action(self._cancel, self._stop, [self._followed])
+        page.view(self._draw, [self._panel, self._below, self._timer, *moving, *self._starters], [page.drawn])
+        page.view(self._tick, [page.drawn, *moving], [page.drawn], on=[self._timer.tick])
+        page.action(self._cancel, self._stop, [page.drawn])
 
-    def _draw(self) -> Updates:
-        run = self.page.runs.latest()
-        is_going = run is not None and run.status == Status.RUNNING
+    def _draw(self, drawn: str) -> Updates:
+        """It goes by the stamp, so the timer stops only once every view has been drawn after the run's end."""
+        run_id = Stamp.parse(drawn).going
+        is_going = bool(run_id)
         updates: Updates = {button: gr.update(interactive=not is_going) for button in self._starters}
         updates |= {part: gr.update(visible=is_going) for part in (self._panel, self._below)}
         updates[self._timer] = gr.update(active=is_going)
-        if run and is_going:
-            return updates | {self._followed: _milestone(run)} | self._moving(run)
-        return updates
+        return updates | self._moving(self.page.runs.get(run_id)) if is_going else updates
 
-    def _tick(self, followed: str) -> Updates:
-        page = self.page
-        run = page.runs.get(_run_id(followed))
+    def _tick(self, drawn: str) -> Updates:
+        page, stamp = self.page, Stamp.parse(drawn)
+        if not stamp.going:
+            return {}
+        run = page.runs.get(stamp.going)
         if run.status != Status.RUNNING:
             return page.redrawn() | page.saying(headline(page, run), is_error=run.status == Status.FAILED)
-        return self._moving(run) if _milestone(run) == followed else page.redrawn()
+        return self._moving(run) if len(run.result.rows) == stamp.rows else page.redrawn()
 
     def _moving(self, run: Run) -> Updates:
         t = self.page.t
@@ -62,16 +63,8 @@ class Progress:
         bar = self.page.render("progress", run=run, stage=doing, cost=cost(t, run.pulse))
         return self._curves.values(run.pulse.curves) | {self._bar: bar}
 
-    def _stop(self, by: Person, followed: str) -> Done:
-        run_id = _run_id(followed)
+    def _stop(self, by: Person, drawn: str) -> Done:
+        run_id = Stamp.parse(drawn).going
         if jobs.cancel(self.page.gallery, by, run_id):
             return Done(self.page.t("notice.cancelling"))
         return Done(self.page.t("notice.run_ended", run=run_id))
-
-
-def _milestone(run: Run) -> str:
-    return f"{run.id} {len(run.result.rows)}"
-
-
-def _run_id(milestone: str) -> int:
-    return int(milestone.partition(" ")[0])
