@@ -111,7 +111,8 @@ def test_a_backbones_licence_is_shown_before_a_switch(bench, gallery, monkeypatc
     sees(page, "Licence: MIT")
     sees(page, "ships no head or judge")
     expect(button(page, "Switch to it")).to_be_visible()
-    press(page, "Cancel")
+    expect(button(page, "Cancel")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(button(page, "Switch to it")).to_be_hidden()
     assert Runs(gallery.folder).all() == []
 

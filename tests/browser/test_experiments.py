@@ -43,6 +43,9 @@ def test_comparing_two_losses_on_two_backbones_then_putting_a_row_live_and_rolli
     field(page, "arcface").check()
     type_into_list(page, "Backbones to try", second_backbone)
     unfold_section(page, "Options for every row")
+    # Drawn cats are so easy that, with the usual margins, every loss is 0 from the first step.
+    field(page, "Triplet margin").fill("4")
+    field(page, "ArcFace margin (rad)").fill("1.5")
     field(page, "Most steps").fill("20")
     page.keyboard.press("Enter")
     seeds = page.get_by_label("Seeds")

@@ -30,7 +30,7 @@ class Outcome:
             return {self._panel: gr.update(visible=False)}
         result = run.result
         effect = effect_of(run, page.gallery.models).effect
-        override = page.t("training.override", name=run.order.recipe.name)
+        override = page.t("training.override", name=_asked_for(run))
         return {
             self.run_id: str(run.id),
             self._panel: gr.update(visible=True),
@@ -49,4 +49,9 @@ def _has_lost(run: Run) -> bool:
     """Whether the recipe that was asked for was measured, and another won."""
     order, result = run.order, run.result
     was_measured = run.status == Status.DONE and order.kind == Kind.TRAIN and not order.repeat and bool(result.report)
-    return was_measured and result.winner != order.recipe.name
+    return was_measured and (result.switch_lost or result.winner != order.recipe.name)
+
+
+def _asked_for(run: Run) -> str:
+    name, backbone = run.order.recipe.name, run.result.backbone
+    return f"{name} · {backbone.name}" if backbone and run.result.switch_lost else name

@@ -22,6 +22,10 @@ from nabi.web.texts import Texts
 from trainer.runs import Runs
 
 Updates = dict[Block, Any]
+# The first button declines, so Enter agrees to nothing.
+FOCUS_ON_QUESTION = """(attempt) => {
+  if (attempt) setTimeout(() => document.querySelector("#question button")?.focus({ preventScroll: true }), 100);
+}"""
 
 
 @dataclass(frozen=True)
@@ -143,10 +147,15 @@ class Page:
 
         outputs = list(dict.fromkeys([*self._frame, *self._action_outputs]))
         _listen([self._agree.click], agree, [self._attempt], outputs, trigger_mode="once")
-        self.view(self._afresh, [self.drawn, self._dialog], on=[self.blocks.load, tabs.change, self._decline.click])
+        self._attempt.change(None, self._attempt, js=FOCUS_ON_QUESTION)
+        self.view(
+            self._afresh,
+            [self.drawn, self._dialog, self._attempt],
+            on=[self.blocks.load, tabs.change, self._decline.click],
+        )
 
     def _afresh(self) -> Updates:
-        return self.redrawn() | {self._dialog: gr.update(visible=False)}
+        return self.redrawn() | {self._dialog: gr.update(visible=False), self._attempt: ""}
 
     def _refusing(self, error: Exception) -> Updates:
         return self.saying(self.t.error(explain(error)), is_error=True)

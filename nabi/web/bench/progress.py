@@ -24,8 +24,8 @@ class Progress:
             self._cancel = gr.Button(page.t("app.cancel"), scale=0, min_width=100, size="md")
 
     def start_button(self, label: str, *, is_primary: bool = True) -> gr.Button:
-        """A button that is off while a run is going."""
-        self._starters.append(gr.Button(label, variant="primary" if is_primary else "secondary"))
+        """A button that is off until the page has loaded, and while a run is going."""
+        self._starters.append(gr.Button(label, variant="primary" if is_primary else "secondary", interactive=False))
         return self._starters[-1]
 
     def finish(self) -> None:
