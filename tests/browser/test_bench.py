@@ -120,14 +120,16 @@ def test_a_backbones_licence_is_shown_before_a_switch(bench, gallery, monkeypatc
 @pytest.mark.parametrize("is_revoked", [True, False])
 def test_the_open_tab_of_someone_who_is_no_longer_an_admin_starts_nothing(bench, gallery, person, is_revoked):
     page = bench()
+    expect(button(page, "Retrain")).to_be_enabled()
     (member,) = gallery.people.all()
     person("Another", Role.ADMIN)
     if is_revoked:
         gallery.people.revoke(member.id, OPERATOR)
     else:
         gallery.people.set_role(member.id, Role.CURATOR, OPERATOR)
-    press(page, "Retrain")
-    sees(page, "Sign in first" if is_revoked else "Your role does not allow this.")
+    with page.expect_response(lambda response: response.status == (401 if is_revoked else 403)):
+        press(page, "Retrain")
+    sees(page, "you may no longer be signed in as an admin")
     assert Runs(gallery.folder).all() == []
 
 

@@ -23,6 +23,13 @@ def colour_of(place: int) -> str:
     return COLOURS[place % len(COLOURS)]
 
 
+def showing_plots(is_shown: bool, *classes: str) -> dict[str, Any]:
+    """The update for a column with plots in it. It hides by a style, since a plot that is removed raises an error."""
+    if is_shown:
+        return gr.update(visible=True, elem_classes=list(classes))
+    return gr.update(elem_classes=[*classes, "unseen"])
+
+
 def plot_title(title: str) -> None:
     """A plot's own label would push its x axis out of sight."""
     gr.Markdown(f"#### {title}")
@@ -87,12 +94,12 @@ class LineChart:
 
     def showing(self, lines: Sequence[Line]) -> dict[Block, Any]:
         if not lines:
-            return {self._frame: gr.update(visible=False)}
+            return {self._frame: showing_plots(False, "chart")}
         points = pd.concat(
             [pd.DataFrame({"x": line.x, "y": line.y, self._series: line.label, **line.notes}) for line in lines]
         )
         return {
-            self._frame: gr.update(visible=True),
+            self._frame: showing_plots(True, "chart"),
             self._plot: gr.update(value=points.fillna("–"), color_map={line.label: line.colour for line in lines}),
             self._legend: self.t.render("bench/legend", lines=lines, note=self._note),
         }

@@ -114,7 +114,7 @@ class Page:
                 return self._refusing(error)
 
         triggers = [self.drawn.change] if on is None else on
-        _listen(triggers, event, inputs, [*outputs, self._notice], trigger_mode="always_last")
+        self._listen(triggers, event, inputs, [*outputs, self._notice], trigger_mode="always_last")
 
     def action(
         self,
@@ -137,7 +137,9 @@ class Page:
         def event(request: gr.Request, shown: str, *values: Any) -> Updates:
             return self._try(Attempt(number, list(values), seen=shown.partition(" ")[0]), request)
 
-        _listen([button.click], event, [seen or self.drawn, *inputs], [*self._frame, *outputs], trigger_mode="once")
+        self._listen(
+            [button.click], event, [seen or self.drawn, *inputs], [*self._frame, *outputs], trigger_mode="once"
+        )
 
     def finish(self, tabs: gr.Tabs) -> None:
         """Call this last, when all actions are known."""
@@ -146,13 +148,35 @@ class Page:
             return self._try(Attempt(**json.loads(attempt)), request)
 
         outputs = list(dict.fromkeys([*self._frame, *self._action_outputs]))
-        _listen([self._agree.click], agree, [self._attempt], outputs, trigger_mode="once")
+        self._listen([self._agree.click], agree, [self._attempt], outputs, trigger_mode="once")
         self._attempt.change(None, self._attempt, js=FOCUS_ON_QUESTION)
         self.view(
             self._afresh,
             [self.drawn, self._dialog, self._attempt],
             on=[self.blocks.load, tabs.change, self._decline.click],
         )
+
+    def _listen(
+        self,
+        triggers: Sequence[Callable[..., Any]],
+        event: Callable[..., Any],
+        inputs: Sequence[Component],
+        outputs: Sequence[Block],
+        trigger_mode: Any,
+    ) -> None:
+        # Values come as the browser sent them. Nabi checks them itself, and refuses in the reader's language.
+        listener = gr.on(
+            triggers,
+            event,
+            list(inputs),
+            list(outputs),
+            preprocess=False,
+            show_progress="hidden",
+            trigger_mode=trigger_mode,
+        )
+        # The guard refused, or the server is away, so only the browser can say it. The comment makes each one new.
+        markup = json.dumps(self.saying(self.t("bench.unanswered"), is_error=True)[self._notice])
+        listener.failure(None, None, self._notice, js=f"() => {markup} + `<!-- ${{Date.now()}} -->`")
 
     def _afresh(self) -> Updates:
         return self.redrawn() | {self._dialog: gr.update(visible=False), self._attempt: ""}
@@ -195,23 +219,4 @@ class Page:
 
 def kept_in_browser() -> gr.Textbox:
     """A text that the page remembers and does not show. Gradio shows a hidden one when its column appears."""
-    return gr.Textbox("", container=False, interactive=False, elem_classes="kept-in-browser")
-
-
-def _listen(
-    triggers: Sequence[Callable[..., Any]],
-    event: Callable[..., Any],
-    inputs: Sequence[Component],
-    outputs: Sequence[Block],
-    trigger_mode: Any,
-) -> None:
-    # Values come as the browser sent them. Nabi checks them itself, and refuses in the reader's language.
-    gr.on(
-        triggers,
-        event,
-        list(inputs),
-        list(outputs),
-        preprocess=False,
-        show_progress="hidden",
-        trigger_mode=trigger_mode,
-    )
+    return gr.Textbox("", container=False, interactive=False, elem_classes="unseen")

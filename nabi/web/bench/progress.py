@@ -3,6 +3,7 @@
 import gradio as gr
 
 from gallery.store.roles import Person
+from nabi.web.bench.charts import showing_plots
 from nabi.web.bench.live_curves import LiveCurves
 from nabi.web.bench.page import Done, Page, Updates
 from nabi.web.bench.stamp import Stamp
@@ -43,7 +44,7 @@ class Progress:
         run_id = Stamp.parse(drawn).going
         is_going = bool(run_id)
         updates: Updates = {button: gr.update(interactive=not is_going) for button in self._starters}
-        updates |= {part: gr.update(visible=is_going) for part in (self._panel, self._below)}
+        updates |= {self._panel: gr.update(visible=is_going), self._below: showing_plots(is_going)}
         updates[self._timer] = gr.update(active=is_going)
         return updates | self._moving(self.page.runs.get(run_id)) if is_going else updates
 

@@ -7,6 +7,7 @@ import gradio as gr
 from gradio.blocks import Block
 
 from gallery.gallery import Gallery
+from nabi.web.bench.charts import showing_plots
 from nabi.web.bench.report_curves import ComparedCurves, Histograms
 from nabi.web.bench.report_figures import ComparedFigures, OwnFigures
 from nabi.web.bench.report_map import EmbeddingMap
@@ -38,8 +39,8 @@ class ReportViews:
         """Labels must differ. `detail` is one of them; if it is not, the first that has a report is taken."""
         reported = {one.label: one for one in shown if one.report}
         updates: dict[Block, Any] = {
-            self._compared: gr.update(visible=any(one.report or one.curves for one in shown)),
-            self._details: gr.update(visible=bool(reported)),
+            self._compared: showing_plots(any(one.report or one.curves for one in shown)),
+            self._details: showing_plots(bool(reported)),
         }
         updates |= self._figures.values(shown) | self._curves.values(shown)
         chosen = next((one for one in reported.values() if one.label == detail), next(iter(reported.values()), None))
