@@ -1,17 +1,22 @@
 """Retraining, settings and backbones on the bench."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.driving import ROOT
 from gallery.store.roles import OPERATOR, Role
+from nabi.web.bench import layout
 from nabi.web.texts import Texts
 from reid_core.backbones import REGISTRY
-from tests.support.bench import field, open_bench, pick, unfold_section
+from tests.support.bench import field, open_bench, open_tab, pick, sees_soon, unfold_section
 from tests.support.drawn import OTHER
 from tests.support.galleries import populate
 from tests.support.pages import press, sees
+from trainer import jobs
 from trainer.execution import run_now
-from trainer.recipe import WHITENING
+from trainer.recipe import WHITENING, Recipe
 from trainer.runs import Order, Runs
 
 
@@ -157,3 +162,45 @@ def test_every_tab_draws_and_fits_a_phone(sign_in, gallery, url, language):
         page.wait_for_load_state("networkidle")
         expect(page.locator(".toast")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), tab.inner_text()
+
+
+def test_an_empty_gallery_says_what_a_run_needs(bench):
+    page = bench("Models")
+    press(page, "Put live")
+    sees(page, "Choose a model first.")
+    open_tab(page, "Experiments")
+    press(page, "Run the experiment")
+    sees_soon(page, "the gallery has 0 and 0")
+
+
+def test_a_second_tab_is_told_of_the_run_that_is_going_and_then_follows_it(bench, gallery):
+    populate(gallery)
+    page = bench()
+    expect(button(page, "Retrain")).to_be_enabled()
+    jobs.retrain(gallery, Recipe(steps=100_000), OPERATOR)
+    press(page, "Retrain")
+    sees(page, "Run 1 is still going")
+    press(page, "Cancel")
+    sees_soon(page, "Run 1: Cancelled.")
+
+
+def test_the_manuals_slider_and_plot_work_as_written(bench, gallery, monkeypatch):
+    manual = (ROOT / "docs/pages.md").read_text("utf-8")
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], example)
+    monkeypatch.setattr(layout, "add_settings", example["add_early_loss"])
+    populate(gallery)
+    run_now(gallery, Order(recipe=Recipe(steps=30)))
+    page = bench("Models")
+    with page.expect_response(lambda response: (response.request.post_data_json or {}).get("data") == [20]) as answered:
+        page.get_by_label("number input for Steps shown").fill("20")
+    assert len(answered.value.json()["data"][0]["data"]) == 20
+
+
+def test_a_notice_appears_after_an_earlier_one_has_faded(bench):
+    page = bench("Models")
+    for _ in range(2):
+        press(page, "Save")
+        sees(page, "No setting was changed.")
+        page.locator(".toast").evaluate("(toast) => toast.getAnimations().forEach((fading) => fading.finish())")
+        expect(page.locator(".toast")).to_be_hidden()
