@@ -6,7 +6,7 @@ import gradio as gr
 
 from nabi.web.bench.charts import Axis, Line, LineChart, colour_of
 from nabi.web.bench.page import Updates
-from nabi.web.bench.report_curves import PERCENT
+from nabi.web.bench.report_curves import PERCENT, WHOLE
 from nabi.web.texts import Texts
 from trainer.results import Curves
 
@@ -16,7 +16,7 @@ MOST_POINTS = 300  # they are sent each second, and a run may have 100,000 steps
 class LiveCurves:
     def __init__(self, t: Texts) -> None:
         self.t = t
-        step = Axis(t("insight.step"))
+        step = Axis(t("insight.step"), WHOLE)
         with gr.Row():
             self._loss = LineChart(t, "live-loss", t("chart.loss"), step, Axis(t("option.loss")))
             self._triplets = LineChart(t, "live-triplets", t("chart.triplets"), step, Axis(t("insight.triplets")))
@@ -27,7 +27,7 @@ class LiveCurves:
         t, curves = self.t, curves or Curves()
         every_step = range(1, len(curves.loss) + 1)
         loss = _lines(every_step, {t("option.loss"): curves.loss})
-        triplets = _lines(every_step, {t("insight.triplets"): curves.triplets})
+        triplets = _lines(every_step, {t("insight.triplets"): curves.triplets}) if any(curves.triplets) else []
         rank1 = _lines(curves.steps, {t("chart.held_out"): curves.held_out, t("chart.train"): curves.train})
         return self._loss.showing(loss) | self._triplets.showing(triplets) | self._rank1.showing(rank1)
 
@@ -37,5 +37,5 @@ def _lines(steps: Sequence[int], series: Mapping[str, Sequence[float]]) -> list[
     return [
         Line(label, colour_of(place), steps[::stride], values[::stride])
         for place, (label, values) in enumerate(series.items())
-        if any(values)
+        if values
     ]
