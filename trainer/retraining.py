@@ -207,7 +207,10 @@ class Retraining:
         return backbone.fingerprint != live.fingerprint and not (is_upgrade or self.order.force or self.order.repeat)
 
     def _compare_with_live(self, study: Study, backbone: Backbone, winner: Recipe) -> None:
-        """As any candidate: on the same folds, it must rank clearly better and not match clearly fewer known cats."""
+        """As any candidate: on the same folds, it must rank clearly better and not match clearly fewer known cats.
+
+        It must also rank clearly better than the live backbone retrained, or any backbone would beat an old head.
+        """
         live = self.before.backbone
         recipe = Recipe.of(**self.before.recipe)
         data = seen_by(self.gallery, study.data, live, self._show_features)
@@ -217,12 +220,14 @@ class Retraining:
         self.result.baseline = baseline_of(holder, self.before)
         self.result.switch_gain = gain
         rule = self.gallery.settings.rule
-        if gain.low <= 0 or matches_fewer(calibrated(study, winner, rule), calibrated(holder, recipe, rule)):
+        over_retrained = study.gain_over(winner, holder.outcome(WHITENING).unseen_ranks)
+        ranks_better = min(gain.low, over_retrained.low) > 0
+        if not ranks_better or matches_fewer(calibrated(study, winner, rule), calibrated(holder, recipe, rule)):
             self.result.switch_lost = True
             self.result.reason = StoredError.of(
                 NabiError(
-                    "{other} did not do clearly better than the live model on {live}, which stays. "
-                    "Force the run to switch anyway.",
+                    "{other} did not do clearly better than {live} does or would after retraining, "
+                    "so the live model stays. Force the run to switch anyway.",
                     other=backbone.name,
                     live=live.name,
                 )

@@ -195,6 +195,19 @@ def test_another_backbone_is_recommended_and_goes_live_only_if_it_is_clearly_bet
     assert gallery.models.live().backbone == OTHER
 
 
+def test_a_backbone_does_not_win_just_because_the_live_head_is_untrained(gallery):
+    chance = np.random.default_rng(0)
+    cats = np.repeat(np.arange(30), 5)
+    poses = chance.standard_normal((len(cats), 3)) @ chance.standard_normal((3, 48))  # which whitening takes away
+    features = unit(chance.standard_normal((30, 48))[cats] + 2 * poses + 0.3 * chance.standard_normal((len(cats), 48)))
+    ids = store(gallery, features, [f"Cat {cat}" for cat in cats], [str(row) for row in range(len(cats))])
+    for sighting, vector in zip(gallery.sightings.get(ids), features, strict=True):
+        gallery.features.put(sighting.photo, WHOLE, OTHER, vector)
+    result = run_now(gallery, Order(recipe=WHITENING, backbone="other")).result
+    assert result.switch_gain.low > 0
+    assert (result.switch_lost, gallery.models.live().backbone) == (True, TINY)
+
+
 def test_a_gallery_with_too_few_cats_to_compare_still_switches_backbone(tmp_path):
     gallery = Gallery(tmp_path, DrawnVision(), TINY)
     populate(gallery, 3)
