@@ -14,6 +14,7 @@ from gallery.catalogue.joining import Joining
 from gallery.catalogue.labelling import Labelling
 from gallery.catalogue.people import People
 from gallery.catalogue.sightings import Sightings
+from gallery.catalogue.timeline import Timeline
 from gallery.catalogue.visits import Visits
 from gallery.maintenance import checking, erasing, purging
 from gallery.maintenance.backup.restoring import Restored, restore
@@ -73,7 +74,8 @@ class Gallery:
         self.sightings = sightings = Sightings(record)
         self.visits = visits = Visits(record, sightings)
         self.conversations = conversations = Conversations(record, visits)
-        self.labelling = Labelling(record, clock, cats, sightings, visits, conversations)
+        self.timeline = Timeline(record, clock, cats, colonies)
+        self.labelling = Labelling(record, cats, sightings, visits, conversations, self.timeline)
         self.circumstances = Circumstances(record, clock, colonies, sightings, visits)
         self.curation = Curation(record, cats, colonies, sightings)
 

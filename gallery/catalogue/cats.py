@@ -2,13 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 from itertools import count
 
-from gallery.catalogue.details import GONE, Details, Status, YesNo
+from gallery.catalogue.care import Care, care_of, details_of
+from gallery.catalogue.details import Details, Status, YesNo
+from gallery.catalogue.events import DEPARTURES, IN_THE_STREET, EventKind, telling_events
 from gallery.store.clock import Clock
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history import Change
@@ -22,10 +24,10 @@ from reid_core.findings import NO_COLONY
 RECENT_DAYS = 30
 REGULAR_DAYS = 90
 # Pieces of SQL about the cat that a query calls c.
-LAST_SEEN = "(SELECT max(seen_at) FROM sightings WHERE cat_id = c.id)"
+LAST_SEEN = f"""nullif(max(
+    coalesce((SELECT max(seen_at) FROM sightings WHERE cat_id = c.id), ''),
+    coalesce((SELECT max(day) FROM events WHERE cat_id = c.id AND kind IN {sql_list(IN_THE_STREET)}), '')), '')"""
 FIRST_SEEN = "(SELECT min(coalesce(seen_at, '')) FROM sightings WHERE cat_id = c.id)"
-IS_GONE = f"coalesce(c.status, '') IN {sql_list(GONE)}"
-IS_NEUTERED = f"c.neutered IS '{YesNo.YES}'"
 DESCRIPTION = "coalesce(coat, '') || ' ' || coalesce(microchip, '') || ' ' || coalesce(notes, '')"
 NAMESAKES = """FROM names own JOIN names same USING (key)
     JOIN cats twin ON twin.id = same.cat_id AND twin.name = same.name
@@ -53,15 +55,17 @@ class Show(StrEnum):
     GONE = "gone"
 
 
-CONDITIONS = {
-    Show.ALL: "TRUE",
-    Show.NOT_NEUTERED: f"NOT {IS_NEUTERED} AND NOT {IS_GONE}",
-    Show.IN_THE_STREET: f"NOT {IS_GONE}",
-    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < recently AND NOT {IS_GONE}",
+BY_DATES = {
+    Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < recently",
     # An undated photo may be years old, so one such is enough for a cat not to count as new.
     Show.NEW: f"added_at >= recently AND {FIRST_SEEN} >= recently",
-    Show.MISSING: f"status = '{Status.MISSING}'",
-    Show.GONE: IS_GONE,
+}
+BY_CARE: dict[Show, Callable[[Care], bool]] = {
+    Show.NOT_NEUTERED: lambda care: care.neutered != YesNo.YES and not care.gone,
+    Show.IN_THE_STREET: lambda care: not care.gone,
+    Show.NOT_SEEN: lambda care: not care.gone,
+    Show.MISSING: lambda care: care.status == Status.MISSING,
+    Show.GONE: lambda care: care.gone,
 }
 
 
@@ -77,6 +81,7 @@ class Cat:
     sightings: int
     last_seen: str | None
     details: Details
+    care: Care
 
 
 @dataclass(frozen=True)
@@ -112,13 +117,18 @@ class Cats:
         return self.record.value(sql, cat_id)
 
     def get(self, cat_id: int) -> Cat:
-        row = self.record.one(f"{SELECT} WHERE c.id = ?", self.survivor(cat_id))
-        if row is None:
-            raise NabiError("That cat has been deleted.")
-        return _cat(row)
+        for cat in self.by_id([self.survivor(cat_id) or 0]).values():
+            return cat
+        raise NabiError("That cat has been deleted.")
 
     def by_id(self, ids: Iterable[int]) -> dict[int, Cat]:
-        return {row["id"]: _cat(row) for row in self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))}
+        rows = self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))
+        care = self.care([row["id"] for row in rows])
+        return {row["id"]: _cat(row, care[row["id"]]) for row in rows}
+
+    def care(self, ids: Sequence[int]) -> dict[int, Care]:
+        events = telling_events(self.record, ids)
+        return {cat_id: care_of(events[cat_id]) for cat_id in ids}
 
     def named(self, name: str) -> list[Cat]:
         """Every cat that has this name, or has it as another name. A name is not an identity."""
@@ -168,22 +178,28 @@ class Cats:
         return self.record.column(sql)
 
     def whereabouts(self) -> list[Whereabouts]:
-        rows = self.record.all(f"SELECT id, colony_id, {IS_GONE}, {LAST_SEEN} FROM cats c ORDER BY id")
-        return [Whereabouts(cat_id, colony_id, bool(gone), seen) for cat_id, colony_id, gone, seen in rows]
+        rows = self.record.all(f"SELECT id, colony_id, {LAST_SEEN} FROM cats c ORDER BY id")
+        # Only a cat that has left at some time can be gone, and the others' events need not be read.
+        sql = f"SELECT DISTINCT cat_id FROM events WHERE kind != 'seen' AND kind IN {sql_list(DEPARTURES)}"
+        have_left = self.record.column(sql)
+        gone = {cat_id for cat_id, care in self.care(have_left).items() if care.gone}
+        return [Whereabouts(cat_id, colony_id, cat_id in gone, seen) for cat_id, colony_id, seen in rows]
 
     def regulars(self, colony_id: int, most: int) -> list[tuple[Cat, int]]:
         """A colony's cats, each with the number of days on which it was seen lately, the most days first."""
         since = self.clock.now() - timedelta(days=REGULAR_DAYS)
         rows = self.record.all(
-            f"""SELECT id, (SELECT count(DISTINCT date(seen_at)) FROM sightings
-                            WHERE cat_id = c.id AND seen_at >= ?) AS days
-                FROM cats c WHERE colony_id = ? AND NOT {IS_GONE} ORDER BY days DESC, {LAST_SEEN} DESC, id LIMIT ?""",
+            f"""SELECT id, (SELECT count(*) FROM (
+                    SELECT date(seen_at) FROM sightings WHERE cat_id = c.id AND seen_at >= ?1
+                    UNION SELECT day FROM events WHERE cat_id = c.id AND kind = '{EventKind.SEEN}' AND day >= ?1
+                )) AS days FROM cats c WHERE colony_id = ?2 ORDER BY days DESC, {LAST_SEEN} DESC, id""",
             since.date().isoformat(),
             colony_id,
-            most,
         )
-        cats = self.by_id(row["id"] for row in rows)
-        return [(cats[cat_id], days) for cat_id, days in rows if cat_id in cats]
+        care = self.care([cat_id for cat_id, _ in rows])
+        days_seen = dict([(cat_id, days) for cat_id, days in rows if not care[cat_id].gone][:most])
+        cats = self.by_id(days_seen)
+        return [(cats[cat_id], days) for cat_id, days in days_seen.items() if cat_id in cats]
 
     def seen_together(self, cat_id: int, other_id: int) -> bool:
         """Whether one photo shows both."""
@@ -198,7 +214,7 @@ class Cats:
         recently = self.clock.now() - timedelta(days=RECENT_DAYS)
         ids = self.record.column(
             f"""SELECT id FROM cats c, (SELECT ?3 AS recently)
-                WHERE {CONDITIONS[show]}
+                WHERE {BY_DATES.get(show, "TRUE")}
                 AND (?1 IS NULL OR coalesce(colony_id, {NO_COLONY}) = ?1)
                 AND (?2 = ''
                      OR id IN (SELECT cat_id FROM names WHERE instr(search_key(name), ?2))
@@ -208,6 +224,8 @@ class Cats:
             search_key(text),
             recently.date().isoformat(),
         )
+        if show in BY_CARE:
+            ids = [cat_id for cat_id, care in self.care(ids).items() if BY_CARE[show](care)]
         shown = ids if size is None else ids[page * size : (page + 1) * size]
         cats = self.by_id(shown)
         return Listing([cats[cat_id] for cat_id in shown if cat_id in cats], len(ids))
@@ -228,7 +246,7 @@ def _label(row: sqlite3.Row) -> str:
     return f"{row['name']} #{row['id']}"
 
 
-def _cat(row: sqlite3.Row) -> Cat:
+def _cat(row: sqlite3.Row, care: Care) -> Cat:
     return Cat(
         id=row["id"],
         name=row["name"],
@@ -239,5 +257,6 @@ def _cat(row: sqlite3.Row) -> Cat:
         cover=row["cover"],
         sightings=row["sightings"],
         last_seen=row["last_seen"],
-        details=Details.from_row(dict(row)),
+        details=details_of(dict(row), care),
+        care=care,
     )

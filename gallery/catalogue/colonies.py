@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from gallery.catalogue.cats import IS_GONE, IS_NEUTERED
+from gallery.catalogue.care import care_of
+from gallery.catalogue.details import YesNo
+from gallery.catalogue.events import telling_events
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
 from gallery.store.names import name_key, tidy_name
@@ -37,12 +39,13 @@ class Colonies:
 
     def headcounts(self) -> dict[int, Headcount]:
         """By colony, with NO_COLONY for the cats that have none."""
-        rows = self.record.all(
-            f"""SELECT coalesce(colony_id, {NO_COLONY}), count(*), sum({IS_NEUTERED}), sum(neutered IS NULL)
-                FROM cats c WHERE NOT {IS_GONE} GROUP BY colony_id"""
-        )
-        counted = {colony_id: Headcount(*counts) for colony_id, *counts in rows}
-        return {colony.id: Headcount() for colony in self.all()} | counted
+        homes = self.record.all(f"SELECT id, coalesce(colony_id, {NO_COLONY}) FROM cats")
+        events = telling_events(self.record, (cat_id for cat_id, _ in homes))
+        answers: dict[int, list[YesNo | None]] = {colony.id: [] for colony in self.all()}
+        for cat_id, colony_id in homes:
+            if not (care := care_of(events[cat_id])).gone:
+                answers.setdefault(colony_id, []).append(care.neutered)
+        return {home: Headcount(len(own), own.count(YesNo.YES), own.count(None)) for home, own in answers.items()}
 
     def chosen(self, text: str) -> int | None:
         """The colony that a person chose from a list, by its id. It may have been merged away since."""

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from gallery.catalogue.care import STATUS_EVENTS
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.details import DETAILS, parse_detail
+from gallery.catalogue.details import STORED_DETAILS, parse_detail
+from gallery.catalogue.events import EventKind, all_events, require_seen
 from gallery.catalogue.sightings import Sightings
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
@@ -14,6 +16,14 @@ from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
 from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
+
+ADDING_UP = ("notes", "vaccinated", "vaccinated_on")  # two cats' values of these never contradict each other
+# The events behind each of the other details that events give.
+BEHIND = {
+    "neutered": (EventKind.NEUTERED, EventKind.INTACT),
+    "neutered_on": (EventKind.NEUTERED,),
+    "status": tuple(STATUS_EVENTS.values()),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ def facts(cat: Cat) -> dict[str, str | None]:
 def _conflicts(one: Cat, other: Cat) -> list[str]:
     ours, theirs = facts(one), facts(other)
     known_to_both = [name for name in ours if ours[name] and theirs[name]]
-    conflicts = [name for name in known_to_both if name != "notes" and ours[name] != theirs[name]]
+    conflicts = [name for name in known_to_both if name not in ADDING_UP and ours[name] != theirs[name]]
     # A cat with no status is taken to be in the street, and a merge must not take it off the lists unasked.
     if one.details.gone != other.details.gone and "status" not in conflicts:
         conflicts.append("status")
@@ -62,13 +72,13 @@ class Curation:
         self.sightings = sightings
 
     def edit(self, cat_id: int, texts: Mapping[str, str], by: Person) -> Change:
-        """Change the fields given: `name`, `other_names` (one a line), `colony_id` and any detail. Never merges."""
+        """Change the fields given: `name`, `other_names` (one a line), `colony_id`, any stored detail. Never merges."""
         by.require(Permission.CURATE)
         with changing(self.record, Action.EDIT, by) as change:
             cat = self._unmerged(cat_id)
             name = tidy_name(texts.get("name", cat.name))
             change.subject = cat.label if name == cat.name else f"{cat.label} → {name}"
-            values: dict[str, object] = {key: parse_detail(key, texts[key]) for key in DETAILS if key in texts}
+            values: dict[str, object] = {key: parse_detail(key, texts[key]) for key in STORED_DETAILS if key in texts}
             if "colony_id" in texts:
                 values["colony_id"] = self.colonies.chosen(texts["colony_id"])
             change.update("cats", cat.id, name=name, **values)
@@ -93,7 +103,10 @@ class Curation:
         return MergePreview(source, target, _conflicts(source, target), self.cats.seen_together(source.id, target.id))
 
     def merge(self, source_id: int, into: int, by: Person, keep: Mapping[str, int] | None = None) -> Change:
-        """`keep` settles each conflict with the id of the cat whose value stays. Notes are joined."""
+        """`keep` settles each conflict with the id of the cat whose value stays. Notes and events are joined.
+
+        Only the events that would overturn such a choice are dropped.
+        """
         by.require(Permission.CURATE)
         with changing(self.record, Action.MERGE, by) as change:
             preview = self.preview_merge(self._unmerged(source_id).id, self._unmerged(into).id)
@@ -101,17 +114,23 @@ class Curation:
             change.subject = f"{source.label} → {target.label}"
             for cat in (source, target):
                 change.relies_on("cats", cat.id)
+                require_seen(change, cat.id, [kind for kinds in BEHIND.values() for kind in kinds])
             for row_id in self._told_apart(source, target):
                 change.delete("distinct_pairs", row_id)  # which asks first, if someone said so only just now
             merged = _merged_facts(preview, keep or {})
-            colony_id = self.colonies.find(merged.pop("colony") or "")
-            change.update("cats", target.id, colony_id=colony_id, **merged)
+            stored = {name: merged[name] for name in STORED_DETAILS}
+            change.update("cats", target.id, colony_id=self.colonies.find(merged["colony"] or ""), **stored)
+            overruled = self._overruled_events(preview, keep or {})
             for name in (target.name, *target.other_names):
                 self.cats.drop_name(change, source.id, name)
             for link in pointing_at("cats"):
                 change.repoint(link, source.id, target.id)
             change.insert("merged_cats", id=source.id, cat_id=target.id)
             change.delete("cats", source.id)
+            for name, event_ids in overruled.items():
+                if getattr(self.cats.get(target.id).details, name) != merged[name]:
+                    for event_id in event_ids:
+                        change.delete("events", event_id)
         return change
 
     def tell_apart(self, cat_id: int, other_id: int, by: Person) -> Change:
@@ -131,6 +150,14 @@ class Curation:
             change.subject = cat.label
             self.cats.remove(change, cat.id)
         return change
+
+    def _overruled_events(self, preview: MergePreview, keep: Mapping[str, int]) -> dict[str, list[int]]:
+        """For each conflict that comes from events, those of the cat whose value was not chosen."""
+        overruled = {}
+        for name in filter(BEHIND.get, preview.conflicts):
+            other = preview.source if keep[name] == preview.target.id else preview.target
+            overruled[name] = [event.id for event in all_events(self.record, other.id) if event.kind in BEHIND[name]]
+        return overruled
 
     def _told_apart(self, cat: Cat, other: Cat) -> list[int]:
         sql = "SELECT id FROM distinct_pairs WHERE cat_id IN (?1, ?2) AND other_id IN (?1, ?2)"

@@ -1,6 +1,7 @@
 """Dates as people, spreadsheets and file names write them."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
@@ -25,6 +26,7 @@ YEAR_FIRST = [
     re.compile(rf"(?<!\d){YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=(?:\d{{4}}|\d{{6}}|\d{{9}})?(?!\d))"),
 ]
 YEAR_LAST = re.compile(rf"(?<![\d:])(?P<first>\d\d?){GAP}(?P<second>\d\d?){GAP}(?P<year>\d{{4}}|\d\d?)(?![\d:])")
+YEAR_OR_MONTH = re.compile(rf"{YEAR}(?: ?[년年]?(?:{GAP})?(?<!\d)(?P<month>\d\d?) ?[월月]?| ?[년年])?\.?")
 SHORT_RUN = re.compile(r"\d{6}(\d{4}|\d{6})?(?!\d)")  # 240305, perhaps with a time
 MONTH_NAME = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 WEEKDAY = re.compile(
@@ -85,6 +87,30 @@ def parse_moment(text: str, day_first: bool | None = None) -> datetime:
     if clock is None:
         raise NabiError("The time in “{text}” cannot be read; write it as YYYY-MM-DD HH:MM.", text=text)
     return datetime.combine(day, clock)
+
+
+def parse_day(text: str, day_first: bool | None = None) -> str:
+    """A past day, or only its month or year: 2025-03-05, 2025-03 or 2025."""
+    if found := YEAR_OR_MONTH.fullmatch(name_key(text)):
+        year, month = int(found["year"]), int(found["month"] or 1)
+        if not 1 <= month <= MONTHS:
+            raise NabiError("“{text}” is not a whole date; write it as YYYY-MM-DD.", text=text)
+        day, written = datetime(year, month, 1), f"{year}-{month:02}" if found["month"] else str(year)
+    else:
+        day = parse_moment(text.strip(), day_first)
+        written = day.date().isoformat()
+    if not plausible(day):
+        raise NabiError("That date is in the future or too long ago.")
+    return written
+
+
+def last_day_of(day: str) -> str:
+    """Of what `parse_day` gives: 2025-02 ends on 2025-02-28."""
+    if day.count("-") == 2:
+        return day
+    year, _, month = day.partition("-")
+    _, days = monthrange(int(year), int(month or MONTHS))
+    return f"{year}-{month or MONTHS}-{days}"
 
 
 def date_in_name(file_name: str) -> datetime | None:

@@ -1,14 +1,12 @@
 """What is recorded about a cat. None means "not known", which differs from "no"."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
-from gallery.catalogue.dates import parse_moment
+from gallery.catalogue.dates import parse_day
 from gallery.catalogue.spellings import is_placeholder, read_choice
 from gallery.store.names import name_key, tidy_text
-from reid_core.decoding import plausible
 from reid_core.errors import NabiError
 
 
@@ -82,11 +80,6 @@ class Details:
     status: Status | None = None
     notes: str | None = None
 
-    @classmethod
-    def from_row(cls, row: Mapping[str, Any]) -> "Details":
-        """From the columns of the record."""
-        return cls(**{name: stored_detail(name, row[name]) for name in DETAILS})
-
     def items(self) -> list[tuple[str, str | None]]:
         return [(name, getattr(self, name)) for name in DETAILS]
 
@@ -96,6 +89,8 @@ class Details:
 
 
 DETAILS = tuple(field.name for field in fields(Details))
+FROM_EVENTS = ("neutered", "neutered_on", "vaccinated", "vaccinated_on", "status")  # care.py works these out
+STORED_DETAILS = tuple(name for name in DETAILS if name not in FROM_EVENTS)
 
 
 def stored_detail(name: str, value: str | None) -> Any:
@@ -115,10 +110,7 @@ def parse_detail(name: str, text: str, day_first: bool | None = None) -> str | N
     if is_placeholder(text):
         return None
     if name in DATES:
-        moment = parse_moment(text.strip(), day_first)
-        if not plausible(moment):
-            raise NabiError("That date is in the future or too long ago.")
-        return moment.date().isoformat()
+        return parse_day(text, day_first)
     raise NabiError(
         "“{text}” is not a value for {name}; use {choices}, or leave it empty.",
         text=text,

@@ -1,14 +1,14 @@
 """Which cat a sighting shows: confirming, correcting, enrolling a new cat, and splitting one off."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.conversations import Conversations
 from gallery.catalogue.details import Details, Flag, Status
+from gallery.catalogue.events import DEPARTURES, require_seen
 from gallery.catalogue.sightings import Sighting, Sightings
+from gallery.catalogue.timeline import Timeline
 from gallery.catalogue.visits import Visits
-from gallery.store.clock import Clock
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
@@ -22,34 +22,42 @@ class Labelling:
     def __init__(
         self,
         record: Record,
-        clock: Clock,
         cats: Cats,
         sightings: Sightings,
         visits: Visits,
         conversations: Conversations,
+        timeline: Timeline,
     ) -> None:
         self.record = record
-        self.clock = clock
         self.cats = cats
         self.sightings = sightings
         self.visits = visits
         self.conversations = conversations
+        self.timeline = timeline
 
-    def name(self, ids: Sequence[int], cat_id: int, by: Person, declined: Sequence[int] = ()) -> Change:
-        """Confirm, correct, or move sightings to another cat. The `declined` ones are not offered as that cat again."""
+    def name(
+        self, ids: Sequence[int], cat_id: int, by: Person, declined: Sequence[int] = (), events: Sequence[int] = ()
+    ) -> Change:
+        """Confirm, correct, or move sightings to another cat. In a split, `events` go along.
+
+        The `declined` sightings are not offered as that cat again.
+        """
         with changing(self.record, Action.NAME, by) as change:
             cat = self.cats.get(cat_id)
-            stale = change.unseen("cats", cat_id, "name", "status")
+            stale = change.unseen("cats", cat_id, "name")
             if stale and not stale.is_new:  # a cat that is newer than the page was found by a search on it
                 raise stale
+            if not stale:
+                require_seen(change, cat.id, DEPARTURES)
+            self.timeline.hand_over(change, events, cat)
             self._assign(change, self.sightings.get(ids), cat)
             for sighting in self.sightings.existing(declined):
                 if sighting.cat_id is None:
                     change.update("sightings", sighting.id, not_cat_id=cat.id)
         return change
 
-    def name_new(self, ids: Sequence[int], name: str, by: Person) -> Change:
-        """Enrol a new cat, or split one off. It is always a new cat, whoever else has the name."""
+    def name_new(self, ids: Sequence[int], name: str, by: Person, events: Sequence[int] = ()) -> Change:
+        """Enrol a new cat, or split one off with its `events`. It is always a new cat, whoever else has the name."""
         with changing(self.record, Action.NEW_CAT, by) as change:
             sightings = self.sightings.get(ids)
             for sighting in sightings:
@@ -57,6 +65,7 @@ class Labelling:
             if not self._take_back_name(change, sightings, name):
                 self.cats.ask_about_namesakes(name, by)
             cat_id = self.cats.add(change, name, self._home(sightings[0]))
+            self.timeline.hand_over(change, events, self.cats.get(cat_id))
             self._assign(change, sightings, self.cats.get(cat_id))
         return change
 
@@ -136,18 +145,14 @@ class Labelling:
         return None if wrong == cat.id else wrong
 
     def _shows_missing_cat(self, sighting: Sighting) -> bool:
-        """Whether the photo is known to be from after its cat was recorded as missing."""
-        missing_since = self.record.value(
-            """SELECT max(at) FROM cats c JOIN change_rows r ON table_name = 'cats' AND row_id = c.id
-               JOIN changes ON changes.id = change_id
-               WHERE c.id = ?1 AND c.status = ?2
-               AND json_extract(after, '$.status') IS ?2 AND json_extract(before, '$.status') IS NOT ?2""",
-            sighting.cat_id,
-            Status.MISSING,
-        )
-        if missing_since is None or sighting.seen_at is None:
+        """Whether the photo is known to be from after its cat went missing."""
+        if sighting.cat_id is None or sighting.seen_at is None:
             return False
-        return datetime.fromisoformat(sighting.seen_at) >= self.clock.local(datetime.fromisoformat(missing_since))
+        care = self.cats.care([sighting.cat_id])[sighting.cat_id]
+        if care.status != Status.MISSING or care.status_event is None:
+            return False
+        went = care.status_event
+        return sighting.seen_at[:10] > went.by_day or sighting.seen_at >= went.recorded_at
 
     def _settle_emptied_cats(self, change: Change, taken_away: list[Sighting]) -> None:
         """A cat that loses its last photo may never have existed, and must not count in its colony unasked."""
@@ -169,7 +174,7 @@ class Labelling:
 
     def _should_drop(self, cat: Cat, by: Person) -> bool:
         """A bare name goes with its photos. What someone recorded about a cat goes only if a curator says so."""
-        if cat.details == Details() and not cat.other_names:
+        if cat.details == Details() and not cat.other_names and not self.timeline.of_cat(cat.id):
             return True
         if not by.may(Permission.CURATE):
             return False

@@ -27,6 +27,7 @@ TYPED = {
     "people": ("name",),
     "join_requests": ("name",),
     "messages": ("text",),
+    "events": ("note",),
     "visits": ("label",),
     "changes": ("subject",),
 }

@@ -34,6 +34,9 @@ class Action(StrEnum):
     REMOVE = "remove"
     REBOX = "rebox"
     EDIT = "edit"
+    EVENT = "event"
+    CORRECT_EVENT = "correct_event"
+    REMOVE_EVENT = "remove_event"
     COVER = "cover"
     MERGE = "merge"
     TELL_APART = "tell_apart"
@@ -52,6 +55,9 @@ class Action(StrEnum):
     SETTINGS = "settings"
 
 
+WITH_FIELDS = (Action.EDIT, Action.ANNOTATE, Action.EVENT, Action.CORRECT_EVENT, Action.REMOVE_EVENT)
+
+
 @dataclass(frozen=True)
 class Entry:
     """One line of the history."""
@@ -64,7 +70,7 @@ class Entry:
     subject: str
     undone: bool
     undoable: bool
-    fields: list[str]  # of an edit: the columns that it changed
+    fields: list[str]  # of an edit: the columns that it changed, and each kind of event as event_KIND
     undoes: "Entry | None"
 
     @property
@@ -104,7 +110,7 @@ def _entry(record: Record, row: sqlite3.Row) -> Entry:
         subject=row["subject"],
         undone=bool(row["undone"]),
         undoable=bool(row["undoable"]),
-        fields=_fields(record, row["id"]) if action in (Action.EDIT, Action.ANNOTATE) else [],
+        fields=_fields(record, row["id"]) if action in WITH_FIELDS else [],
         undoes=entries_by_id(record, [row["undoes"]])[0] if row["undoes"] else None,
     )
 
@@ -115,6 +121,8 @@ def _fields(record: Record, change_id: int) -> list[str]:
         before, after = json.loads(row["before"] or "{}"), json.loads(row["after"] or "{}")
         if row["table_name"] in ("cats", "sightings"):
             fields += [column for column in before | after if before.get(column) != after.get(column)]
+        elif row["table_name"] == "events":
+            fields.append(f"event_{(after or before)['kind']}")
         elif row["table_name"] == "names":
             fields.append("other_names")
     if "name" in fields:  # a cat's own name has a row in `names` too

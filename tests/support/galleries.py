@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from gallery.catalogue.events import EventKind
 from gallery.recognition.uploading import SentPhoto
 from gallery.store.roles import OPERATOR
 from gallery.store.schema import UNDOABLE
@@ -69,3 +70,10 @@ def write_folder(root, coats, shots=2):
         for shot in range(shots):
             (root / name / f"{shot}.jpg").write_bytes(photo(coat, shot=shot))
     return root
+
+
+def happen(gallery, cat_id, story):
+    """Record events that are written as "trapped 2026-01-01, neutered 2026-01, adopted"."""
+    for event in story.split(", "):
+        kind, _, day = event.partition(" ")
+        gallery.timeline.add(cat_id, EventKind(kind), day, OPERATOR)

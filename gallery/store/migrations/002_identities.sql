@@ -1,4 +1,5 @@
--- format_2.py runs after this, in the same transaction. It fills the new tables, and drops the columns they replace.
+-- format_2.py and format_2_events.py run after this, in the same transaction. They fill the new tables, and drop the
+-- columns that those replace.
 
 -- A name is not an identity: two cats may share one, and a newcomer may have that of a person who was revoked.
 CREATE TABLE shared_names (
@@ -60,6 +61,19 @@ CREATE TABLE unread_replies ( -- curators' answers that a visit's sender has not
     message_id INTEGER NOT NULL, -- an undo may have taken the message away
     PRIMARY KEY (person_id, message_id)
 ) WITHOUT ROWID;
+
+CREATE TABLE events ( -- a cat's status, and whether it is neutered and vaccinated, follow from these
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    cat_id INTEGER NOT NULL REFERENCES cats DEFERRABLE INITIALLY DEFERRED,
+    kind TEXT NOT NULL,
+    day TEXT, -- 2025-03-05, 2025-03 or 2025
+    recorded_at TEXT NOT NULL,
+    note TEXT,
+    left_colony_id INTEGER REFERENCES colonies DEFERRABLE INITIALLY DEFERRED, -- of a move
+    person_id INTEGER REFERENCES people
+);
+CREATE INDEX events_by_cat ON events (cat_id, kind, day);
+CREATE INDEX care_by_cat ON events (cat_id, kind) WHERE kind != 'seen';
 
 CREATE TABLE receipts ( -- the first reply to each action that a browser sent
     action_id TEXT NOT NULL,

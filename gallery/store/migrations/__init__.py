@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from gallery.store.migrations import format_2
+from gallery.store.migrations import format_2, format_2_events
 
 
 @dataclass(frozen=True)
 class Migration:
     script: str  # a file in this folder
-    then: Callable[[sqlite3.Connection], None] | None = None  # for what SQL alone cannot do plainly
+    then: tuple[Callable[[sqlite3.Connection], None], ...] = ()  # for what SQL alone cannot do plainly
 
 
 MIGRATIONS = (
     Migration("001_record.sql"),
-    Migration("002_identities.sql", format_2.convert),
+    Migration("002_identities.sql", (format_2.convert, format_2_events.convert)),
 )
 FORMAT = len(MIGRATIONS)
 
@@ -29,8 +29,8 @@ def migrate(connection: sqlite3.Connection, version: int) -> None:
         connection.execute("PRAGMA foreign_keys = OFF")
         try:
             connection.executescript(f"BEGIN IMMEDIATE; {script}")
-            if migration.then:
-                migration.then(connection)
+            for step in migration.then:
+                step(connection)
             connection.execute(f"PRAGMA user_version = {number}")
             connection.commit()
         finally:

@@ -1,6 +1,7 @@
 """What curators do to cats and colonies."""
 
 from gallery.catalogue.curation import facts
+from gallery.catalogue.details import STORED_DETAILS
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
@@ -11,7 +12,8 @@ KEEP_PREFIX = "keep_"
 
 @page(Permission.CURATE)
 def edit(call: Call, id: int) -> Reply:
-    return call.screen("edit", cat=call.gallery.cats.get(id), colonies=call.gallery.colonies.all())
+    cat, colonies = call.gallery.cats.get(id), call.gallery.colonies.all()
+    return call.screen("edit", cat=cat, colonies=colonies, STORED_DETAILS=STORED_DETAILS)
 
 
 @action(Permission.CURATE)

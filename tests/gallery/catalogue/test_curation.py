@@ -3,6 +3,7 @@ import sqlite3
 import pytest
 
 from gallery.catalogue.cats import NameTaken, Show
+from gallery.catalogue.events import EventKind
 from gallery.store.consent import Consent
 from gallery.store.history import Change
 from gallery.store.roles import OPERATOR
@@ -102,4 +103,4 @@ def test_namesakes_merge_into_a_cat_with_one_name(gallery):
 
 def test_a_cat_cannot_have_been_neutered_in_the_future(gallery):
     with pytest.raises(NabiError, match="future"):
-        gallery.curation.edit(enrol(gallery, "Tom", 1), {"neutered_on": "2099-01-01"}, OPERATOR)
+        gallery.timeline.add(enrol(gallery, "Tom", 1), EventKind.NEUTERED, "2099-01-01", OPERATOR)

@@ -1,5 +1,6 @@
 import pytest
 
+from gallery.catalogue.events import EventKind
 from gallery.store.roles import OPERATOR, Role
 from gallery.store.staleness import Stale
 from reid_core.box import Box
@@ -28,7 +29,7 @@ WORK = {
     "date": lambda gallery, by: gallery.circumstances.correct(1, {"taken_at": f"2024-05-{len(gallery.history())}"}, by),
     "merge": lambda gallery, by: gallery.curation.merge(1, 2, by),
     "tell apart": lambda gallery, by: gallery.curation.tell_apart(1, 2, by),
-    "mark dead": lambda gallery, by: gallery.curation.edit(2, {"status": "dead"}, by),
+    "mark dead": lambda gallery, by: gallery.timeline.add(2, EventKind.DIED, "", by),
     "edit": lambda gallery, by: gallery.curation.edit(2, {"sex": "male"}, by),
     "delete": lambda gallery, by: gallery.curation.delete(2, by),
     "settings": lambda gallery, by: gallery.change_settings(by, retrain_after=len(gallery.history())),

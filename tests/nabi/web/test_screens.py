@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gallery.catalogue.events import EventKind
 from gallery.store.roles import OPERATOR, Role
 from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
@@ -66,5 +67,5 @@ def test_a_full_queue_says_that_there_may_be_more(site, gallery, monkeypatch):
 def test_a_colony_of_which_nothing_is_known_shows_no_share(site, gallery):
     roster(gallery, {"cat": "Tom", "colony": "Park"}, {"cat": "Bo", "colony": "Park"})
     assert "%" not in words(site, "page_colonies")
-    gallery.curation.edit(find(gallery, "Tom"), {"neutered": "yes"}, OPERATOR)
+    gallery.timeline.add(find(gallery, "Tom"), EventKind.NEUTERED, "", OPERATOR)
     assert "1 of 1 neutered (100%)" in words(site, "page_colonies")
