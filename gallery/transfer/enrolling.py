@@ -6,12 +6,14 @@ from enum import Enum, auto
 from gallery.catalogue.capture_times import capture_time
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.details import STORED_DETAILS
 from gallery.catalogue.sightings import Sighting
 from gallery.catalogue.visits import Visits
 from gallery.recognition.intake import Intake, PreparedSighting, main_box
 from gallery.store.clock import Clock
 from gallery.store.history import Change
 from gallery.store.names import joined_notes, name_key
+from gallery.transfer.imported_events import ImportedEvents
 from gallery.transfer.imported_visits import ImportedVisits
 from gallery.transfer.planned_cats import PlannedCat
 from gallery.transfer.planning import Plan, sighting_of
@@ -57,6 +59,7 @@ class Enrolment:
         self.intake = intake
         self.plan = plan
         self.visits = ImportedVisits(change, visits, plan)
+        self.events = ImportedEvents(change, clock, plan, self._colony_id)
         self.removals = Removals(change.record)
         self.first_colonies = {name_key(colony.name): colony.id for colony in colonies.all()}
         self.made: dict[PlannedCat, int] = {}
@@ -67,6 +70,8 @@ class Enrolment:
         """Call this once the row is committed, so that later rows never build on what was rolled back."""
         if outcome.made_cat and outcome.cat_id:
             self.made[self.plan.cats[row]] = outcome.cat_id
+        if outcome.cat_id:
+            self.events.remember(row)
         if outcome.visit_id:
             self.visits.remember(row, outcome.visit_id)
             # An export leaves `visit` empty for a photo that is a visit by itself.
@@ -180,6 +185,7 @@ class Enrolment:
             cat_id = self.cats.add(self.change, planned.name, self._colony_id(planned.home))
             outcome.made_cat = True
         outcome.cat_id = cat_id
+        self.events.give(row, cat_id)
         cat = self.cats.get(cat_id)
         for name in row.other_names:
             self.cats.add_name(self.change, cat_id, name)
@@ -197,9 +203,9 @@ class Enrolment:
                 new[name] = known if chip_key(known) else given or known
             elif name == "notes" and given and (given in notes or not had_notes):
                 notes = _with_line(notes, given)
-            elif given and not known:
+            elif given and not known and name in STORED_DETAILS:
                 new[name] = given
-            elif given and given != known:
+            elif given and given != known and name != "vaccinated_on":  # an earlier vaccination is an event too
                 remarks.append(
                     NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=name, value=known)
                 )

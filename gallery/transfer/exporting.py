@@ -2,12 +2,13 @@
 
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.details import CHOICES, DETAILS
+from gallery.catalogue.events import all_events
 from gallery.catalogue.messages import Conversation
 from gallery.catalogue.sightings import Sighting, Sightings
 from gallery.catalogue.visits import Visits
@@ -16,6 +17,7 @@ from gallery.store.names import LONGEST_NAME, name_key
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
 from gallery.transfer.columns import COLUMNS, COUNTED_COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS
+from gallery.transfer.event_cells import event_cells
 from gallery.transfer.tables import Verbatim, write_table
 from gallery.transfer.transcripts import Summary, utterances, write_transcript
 from reid_core.errors import NabiError
@@ -49,12 +51,14 @@ def export_zip(
     with record.transaction(write=False):
         sightings = all_sightings.all()
         cats = {cat.id: cat for cat in all_cats.search().cats}
+        histories = {cat.id: event_cells(all_events(record, cat.id), cat.details) for cat in cats.values()}
         conversations = visits.conversations({sighting.visit_id for sighting in sightings})
     with replacing(out) as draft, zipfile.ZipFile(draft, "w") as archive:
         faults = _write_photos(archive, photos, dict.fromkeys(sighting.photo for sighting in sightings))
         written = [sighting for sighting in sightings if sighting.photo not in faults]
         left_out = [LeftOut(sighting, faults[sighting.photo]) for sighting in sightings if sighting.photo in faults]
-        archive.writestr("sightings.csv", _table(COLUMNS, _rows(written, cats, conversations)))
+        rows = _with_events(_rows(written, cats, conversations), cats, histories)
+        archive.writestr("sightings.csv", _table(COLUMNS, rows))
         if left_out:
             archive.writestr(LEFT_OUT_FILE, "".join(f"{one.label}: {one.reason}\n" for one in left_out))
     return ExportReport(len(written), left_out)
@@ -97,6 +101,13 @@ def _rows(sightings: list[Sighting], cats: dict[int, Cat], conversations: dict[i
     ]
     with_photos = {sighting.cat_id for sighting in sightings}
     return rows + [_cat_cells(cat) for cat in cats.values() if cat.id not in with_photos]
+
+
+def _with_events(rows: list[Cells], cats: dict[int, Cat], histories: dict[int, list[str]]) -> list[Cells]:
+    """A cat's first rows have its events. A history that is longer than those gets rows of its own."""
+    unwritten: dict[object, Iterator[str]] = {cat_id: iter(cells) for cat_id, cells in histories.items()}
+    rows = [row | {"events": next(unwritten[row["cat_id"]], None)} if "cat_id" in row else row for row in rows]
+    return rows + [_cat_cells(cat) | {"events": cell} for cat in cats.values() for cell in unwritten[cat.id]]
 
 
 def _visit_labels(sightings: list[Sighting]) -> dict[int, str]:

@@ -21,12 +21,10 @@ def implied_cells(cells: Mapping[str, str], headers: Mapping[str, str], day_firs
         if day := _past_day(when, answer, day_first):
             if not written or _past_day(when, written, day_first) == day:
                 implied |= {whether: YesNo.YES, when: day}
-        elif (parts := ANSWER_AND_DATE.fullmatch(answer)) and read_choice(whether, parts["answer"]) == YesNo.YES:
-            if not written and (day := _past_day(when, parts["date"], day_first)):
+        elif not written and (parts := ANSWER_AND_DATE.fullmatch(answer)):
+            day = _past_day(when, parts["date"], day_first)
+            if day and read_choice(whether, parts["answer"]) == YesNo.YES:
                 implied |= {whether: YesNo.YES, when: day}
-        # An export may hold a date with no answer, and must come back so.
-        elif not answer and when in headers and _past_day(when, written, day_first):
-            implied[whether] = YesNo.YES
     if not (cells.get("neutered") or "neutered" in implied) and (said := neutering_in_sex(cells.get("sex", ""))):
         implied["neutered"] = said
     age = cells.get("age", "")

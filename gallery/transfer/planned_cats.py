@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from gallery.catalogue.care import care_of, details_of
 from gallery.catalogue.cats import Cats
-from gallery.catalogue.details import DETAILS, Details
+from gallery.catalogue.details import Details
 from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.transfer.removals import Removals
@@ -58,7 +59,7 @@ def known_cats(record: Record, cats: Cats) -> KnownCats:
 def _add_former_cats(known: KnownCats, record: Record, cats: Cats) -> None:
     for removal in Removals(record).of_cats():
         columns = removal.columns
-        details = Details.from_row(dict.fromkeys(DETAILS) | columns)
+        details = details_of(columns, care_of(Removals(record).events_of(removal)))
         home = record.value("SELECT name FROM colonies WHERE id = ?", columns.get("colony_id")) or ""
         former = PlannedCat(columns["name"], home, Traits.of(details), removal.row_id, details)
         if survivor := cats.survivor(removal.row_id):

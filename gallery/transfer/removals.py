@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from gallery.catalogue.events import Event, event_of, in_order
 from gallery.store.record import Record
 from reid_core.box import Box
 
@@ -25,6 +26,16 @@ class Removals:
     def of_cats(self) -> list[Removal]:
         """The cats that were deleted or merged away."""
         return self._where("table_name = 'cats' AND row_id NOT IN (SELECT id FROM cats)")
+
+    def events_of(self, cat: Removal) -> list[Event]:
+        """Those that a cat had when it was deleted or merged away."""
+        rows = self.record.all(
+            """SELECT row_id, before FROM change_rows
+               WHERE change_id = ? AND +table_name = 'events' AND json_extract(before, '$.cat_id') = ?""",
+            cat.change_id,
+            cat.row_id,
+        )
+        return in_order(event_of({"id": row_id, "day": None, **json.loads(before)}) for row_id, before in rows)
 
     def of_sighting(self, photo: str, box: Box | None) -> Removal | None:
         """The last sighting that was removed from this box, or with no box from anywhere in the photo."""

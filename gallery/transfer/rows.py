@@ -16,6 +16,7 @@ from gallery.store.clock import Clock
 from gallery.store.names import name_key, tidy_name
 from gallery.transfer.cells import Cells, known_text
 from gallery.transfer.columns import NO_HOME, NO_WORDS, SIGHTING_COLUMNS
+from gallery.transfer.event_cells import WrittenEvent, read_events
 from gallery.transfer.header_words import DATE_OF
 from gallery.transfer.implied import implied_cells
 from gallery.transfer.items import Item
@@ -25,7 +26,7 @@ from reid_core.box import Box
 from reid_core.errors import NabiError
 
 MOMENTS = ("taken_at", "uploaded_at")
-ABOUT_THE_CAT = ("other_names", "home_colony", *DETAILS)
+ABOUT_THE_CAT = ("other_names", "home_colony", *DETAILS, "events")
 TELLING_DETAILS = ("coat", "age", "neutered", "ear_tip", "status")  # row_groups.py compares sex and microchip
 EXPORTED_NAME = re.compile(r"[0-9a-f]{64}\.jpg")
 
@@ -39,6 +40,7 @@ class Row:
     home: str | None  # the cat's colony: empty if it has none, and None if the row does not say
     other_names: list[str]
     details: Details
+    events: list[WrittenEvent]
     cover: bool
     box: Box | None
     visit: str
@@ -79,6 +81,7 @@ def _row(item: Item, clock: Clock, day_first: bool | None, varying: Collection[t
     moments = {column: cells.read(column, partial(_moment, clock, day_first)) for column in MOMENTS}
     other_names = cells.read("other_names", _names) or []
     details: dict[str, Any] = {name: _detail(cells, name, day_first) for name in DETAILS}
+    events = cells.read("events", read_events) or []
     cover = cells.read("cover", _is_yes) or False
     box = cells.read("box", Box.parse)
     summary = Summary(
@@ -114,6 +117,7 @@ def _row(item: Item, clock: Clock, day_first: bool | None, varying: Collection[t
         home=home,
         other_names=other_names,
         details=Details(**details),
+        events=events,
         cover=cover,
         box=box,
         visit=visit,

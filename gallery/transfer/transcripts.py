@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC
+from typing import TypeVar
 
 from pydantic import AwareDatetime, TypeAdapter
 
@@ -10,6 +11,8 @@ from gallery.catalogue.details import Flag
 from gallery.catalogue.messages import Conversation, Kind, Message
 from gallery.store.names import LONGEST_TEXT, joined_notes, tidy_text
 from reid_core.errors import NabiError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ def read_transcript(cell: str) -> list[Utterance]:
     return [Utterance(one.kind, one.flag, tidy_text(one.text or ""), one.at) for one in said]
 
 
-def not_yet_said(transcript: list[Utterance], said: list[Utterance]) -> list[Utterance]:
+def not_yet_said(transcript: list[T], said: list[T]) -> list[T]:
     """Words that were said twice count twice: a second "handled" closes a second question."""
     unmatched = list(said)
     new = []

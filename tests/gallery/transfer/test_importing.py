@@ -204,7 +204,7 @@ def test_undoing_an_import_never_erases_an_edit_made_while_it_ran(gallery, tmp_p
     cat = enrol(gallery, "Tom", 1)
     (tmp_path / "in.csv").write_text("file,cat,sex,coat\n,Tom,male,\n,Tom,,tabby\n")
     report = run(
-        gallery, tmp_path / "in.csv", progress=lambda *_: gallery.curation.edit(cat, {"neutered": "yes"}, OPERATOR)
+        gallery, tmp_path / "in.csv", progress=lambda *_: gallery.curation.edit(cat, {"age": "adult"}, OPERATOR)
     )
     with pytest.raises(NabiError, match="later actions"):
         gallery.undo(report.change_id)

@@ -149,7 +149,7 @@ def test_a_header_is_understood_whole_or_not_at_all(header, column):
         ("수컷(중성화),", ("male", "yes", None)),
         ("F,2023. 5. 1.", ("female", "yes", "2023-05-01")),
         ("F,완료 (2023-05-01)", ("female", "yes", "2023-05-01")),
-        ("F,2023년 5월", ("female", "yes", None)),
+        ("F,2023년 5월", ("female", "yes", "2023-05")),
         ("F,2099-05-01", ("female", None, None)),
         ("F,예정 (2023-05-01)", ("female", "no", None)),
     ],

@@ -1,0 +1,62 @@
+"""A cat's events as cells: whole in `events`, and in short in `neutered`, `vaccinated`, their dates and `status`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from pydantic import NaiveDatetime, TypeAdapter
+
+from gallery.catalogue.care import implied_events
+from gallery.catalogue.dates import parse_day
+from gallery.catalogue.details import Details
+from gallery.catalogue.events import Event, EventKind
+from gallery.store.names import tidy_name, tidy_text
+from reid_core.errors import NabiError
+
+LONGEST_CELL = 30_000  # characters; a spreadsheet cuts a cell at 32,767
+
+
+@dataclass(frozen=True)
+class WrittenEvent:
+    """An event outside any gallery. Two are the same if they say the same."""
+
+    kind: EventKind
+    day: str | None = None
+    note: str | None = None
+    left_colony: str | None = field(default=None, compare=False)
+    recorded_at: NaiveDatetime | None = field(default=None, compare=False)
+
+
+EVENTS = TypeAdapter(list[WrittenEvent])
+
+
+def written(events: Sequence[Event]) -> list[WrittenEvent]:
+    return EVENTS.validate_python([vars(event) for event in events])
+
+
+def event_cells(events: Sequence[Event], details: Details) -> list[str]:
+    """None where the plain columns say it all, so that a person can edit those. A long history takes several cells."""
+    whole = written(events)
+    plain = [WrittenEvent(kind, day) for kind, day in implied_events(details)]
+    return [] if len(whole) == len(plain) and set(whole) == set(plain) else _cells(whole)
+
+
+def _cells(events: list[WrittenEvent]) -> list[str]:
+    cell = EVENTS.dump_json(events, exclude_none=True).decode()
+    half = len(events) // 2
+    return [cell] if len(cell) <= LONGEST_CELL or not half else _cells(events[:half]) + _cells(events[half:])
+
+
+def read_events(cell: str) -> list[WrittenEvent]:
+    try:
+        events = EVENTS.validate_json(cell)
+    except ValueError:
+        raise NabiError("The events are not as an export writes them.") from None
+    return [
+        replace(
+            event,
+            day=event.day and parse_day(event.day),
+            note=tidy_text(event.note or ""),
+            left_colony=event.left_colony and tidy_name(event.left_colony),
+        )
+        for event in events
+    ]
