@@ -1,17 +1,18 @@
-"""Random work on a real gallery, beside a dictionary that says which cat people chose for each sighting.
+"""Random work on a real gallery, beside a dictionary that says which cat people chose for each sighting and event.
 
 Cats share a few names, some actions are sent twice, and some come from a page that was drawn long before.
 """
 
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gallery.catalogue.cats import NameTaken
+from gallery.catalogue.events import EventKind
 from gallery.gallery import Gallery
 from gallery.recognition.index import GONE
 from gallery.store.consent import Consent
@@ -24,6 +25,8 @@ from tests.support.galleries import contents, on_a_page, populate, send
 
 PICK = st.integers(0, 1000)
 NAMES = st.sampled_from(["치즈", "Tom", "tom", "Cat 1"])
+KINDS = st.sampled_from(["seen", "intact", "neutered", "died"])
+DAYS = st.sampled_from(["", "2025"])
 REMOVED = "removed"
 
 
@@ -31,15 +34,25 @@ def pick(choices, number):
     return sorted(choices)[number % len(choices)]
 
 
+def taken_back(now, old, new):
+    """A dictionary, with the entries that differ between `old` and `new` as they were in `old`."""
+    touched = {i for i in old | new if old.get(i, REMOVED) != new.get(i, REMOVED)}
+    return {i: now[i] for i in now if i not in touched} | {i: old[i] for i in old if i in touched}
+
+
 @dataclass(frozen=True)
 class Model:
     labels: dict  # each sighting's cat, or None
     cats: frozenset
+    events: dict = field(default_factory=dict)  # each event's cat and kind
 
     def relabelled(self, labels):
         """A cat that loses its last photo goes with it."""
         cats = self.cats - (set(self.labels.values()) - set(labels.values()))
-        return Model(labels, cats | set(labels.values()) - {None})
+        return replace(self, labels=labels, cats=cats | set(labels.values()) - {None})
+
+    def kinds_of(self, cat):
+        return {kind for owner, kind in self.events.values() if owner == cat}
 
 
 class Curating(RuleBasedStateMachine):
@@ -67,7 +80,8 @@ class Curating(RuleBasedStateMachine):
     def did(self, change_id, model):
         # A cat that has other names, from a merge, is kept when it loses its last photo.
         kept = {cat.id for cat in self.gallery.cats.by_id(self.model.cats - model.cats).values() if cat.other_names}
-        model = Model(model.labels, model.cats | kept)
+        kept |= {cat for cat, _ in model.events.values()}  # and so is one that has events
+        model = replace(model, cats=model.cats | kept)
         if change_id:
             self.done.append((change_id, self.model, model))
         self.model = model
@@ -115,26 +129,38 @@ class Curating(RuleBasedStateMachine):
         raise AssertionError("a stale confirmation went through")
 
     @precondition(lambda self: self.labels)
-    @rule(numbers=st.lists(PICK, min_size=1, max_size=3), name=NAMES)
-    def split(self, numbers, name):
+    @rule(numbers=st.lists(PICK, min_size=1, max_size=3), name=NAMES, event=st.none() | PICK)
+    def split(self, numbers, name, event):
         ids = [pick(self.labels, number) for number in numbers]
+        events = [pick(self.model.events, event)] if event is not None and self.model.events else []
         try:
-            change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, OPERATOR))
+            change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, OPERATOR, events))
         except NameTaken:
             sure = OPERATOR.agreeing(Consent.NAMESAKE)
-            change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, sure))
+            change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, sure, events))
         new_cat = self.gallery.record.value("SELECT seq FROM sqlite_sequence WHERE name = 'cats'")
         assert new_cat not in self.model.cats
-        self.did(change_id, self.model.relabelled(self.labels | dict.fromkeys(ids, new_cat)))
+        model = replace(self.model, events=self.model.events | {i: (new_cat, self.model.events[i][1]) for i in events})
+        self.did(change_id, model.relabelled(self.labels | dict.fromkeys(ids, new_cat)))
 
     @precondition(lambda self: len(self.model.cats) > 1)
     @rule(source=PICK, into=PICK)
     def merge(self, source, into):
         source = pick(self.model.cats, source)
         target = pick(self.model.cats - {source}, into)
-        change_id = self.act(lambda: self.gallery.curation.merge(source, target, OPERATOR))
+        keep = dict.fromkeys(self.gallery.curation.preview_merge(source, target).conflicts, target)
+        change_id = self.act(lambda: self.gallery.curation.merge(source, target, OPERATOR, keep))
+        own = self.model.kinds_of(target)
+        overruled = set() if "died" in own else {"died"}
+        if "intact" in own and "neutered" not in own and "neutered" in self.model.kinds_of(source):
+            overruled |= {"neutered", "intact"}
+        events = {
+            i: (target if cat == source else cat, kind)
+            for i, (cat, kind) in self.model.events.items()
+            if cat != source or kind not in overruled
+        }
         labels = {sighting: target if cat == source else cat for sighting, cat in self.labels.items()}
-        self.did(change_id, Model(labels, self.model.cats - {source}))
+        self.did(change_id, Model(labels, self.model.cats - {source}, events))
 
     @precondition(lambda self: self.model.cats)
     @rule(cat=PICK)
@@ -142,7 +168,26 @@ class Curating(RuleBasedStateMachine):
         gone = pick(self.model.cats, cat)
         change_id = self.act(lambda: self.gallery.curation.delete(gone, OPERATOR))
         labels = {sighting: cat for sighting, cat in self.labels.items() if cat != gone}
-        self.did(change_id, Model(labels, self.model.cats - {gone}))
+        events = {i: event for i, event in self.model.events.items() if event[0] != gone}
+        self.did(change_id, Model(labels, self.model.cats - {gone}, events))
+
+    @precondition(lambda self: self.model.cats)
+    @rule(cat=PICK, kind=KINDS, day=DAYS)
+    def record_event(self, cat, kind, day):
+        cat = pick(self.model.cats, cat)
+        change_id = self.act(lambda: self.gallery.timeline.add(cat, EventKind(kind), day, OPERATOR))
+        event_id = self.gallery.record.value("SELECT max(id) FROM events")
+        if change_id:
+            self.did(change_id, replace(self.model, events=self.model.events | {event_id: (cat, kind)}))
+        else:
+            assert kind in self.model.kinds_of(cat)
+
+    @precondition(lambda self: self.model.events)
+    @rule(event=PICK)
+    def remove_event(self, event):
+        gone = pick(self.model.events, event)
+        change_id = self.act(lambda: self.gallery.timeline.remove(gone, OPERATOR))
+        self.did(change_id, replace(self.model, events={i: one for i, one in self.model.events.items() if i != gone}))
 
     @precondition(lambda self: self.labels)
     @rule(sighting=PICK)
@@ -167,10 +212,11 @@ class Curating(RuleBasedStateMachine):
             assert {entry.id for entry in blocked.later} <= {later[0] for later in self.done[place + 1 :]}
             return
         del self.done[place]
-        touched = {i for i in old.labels | new.labels if old.labels.get(i, REMOVED) != new.labels.get(i, REMOVED)}
-        labels = {i: cat for i, cat in self.labels.items() if i not in touched}
-        labels |= {i: cat for i, cat in old.labels.items() if i in touched}
-        self.model = Model(labels, self.model.cats - (new.cats - old.cats) | (old.cats - new.cats))
+        self.model = Model(
+            taken_back(self.labels, old.labels, new.labels),
+            self.model.cats - (new.cats - old.cats) | (old.cats - new.cats),
+            taken_back(self.model.events, old.events, new.events),
+        )
 
     @invariant()
     def no_sighting_has_a_cat_that_nobody_chose(self):
@@ -182,6 +228,17 @@ class Curating(RuleBasedStateMachine):
         with self.gallery.index.current() as index:
             rows = [(i, cat) for i, cat in zip(index.ids, index.cats, strict=True) if cat != GONE]
         assert sorted(rows) == [(s.id, s.cat_id or 0) for s in sightings]
+
+    @invariant()
+    def every_cat_has_its_own_events_and_its_details_agree_with_them(self):
+        cats = self.gallery.cats.search().cats
+        events = [event for cat in cats for event in self.gallery.timeline.of_cat(cat.id)]
+        assert {event.id: (event.cat_id, event.kind) for event in events} == self.model.events
+        for cat in cats:
+            kinds = self.model.kinds_of(cat.id)
+            assert cat.details.neutered == ("yes" if "neutered" in kinds else "no" if "intact" in kinds else None)
+            assert cat.details.gone == ("died" in kinds)
+            assert cat.details.neutered_on is None or cat.details.neutered == "yes"
 
     def teardown(self):
         for place in reversed(range(len(self.done))):

@@ -13,7 +13,7 @@ from gallery.store.migrations import FORMAT, format_2
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, contents, find, names, visit_of
+from tests.support.galleries import ask, contents, find, happen, names, visit_of
 from trainer.runs import Runs
 
 
@@ -96,3 +96,32 @@ def test_a_migration_that_fails_halfway_leaves_the_old_format_whole(talked_in, o
         opened()
     assert dump() == before
     assert opened().cats.count() == 2
+
+
+@pytest.fixture
+def cared_for(tmp_path, opened):
+    """Format 1, with details that were imported, edited, undone, merged and deleted."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1-care.zip"), tmp_path)
+    return opened()
+
+
+def events(gallery, name):
+    return {(event.kind, event.day) for event in gallery.timeline.of_cat(find(gallery, name))}
+
+
+def test_format_1_details_become_events_without_loss(cared_for):
+    assert events(cared_for, "Dated") == {("neutered", "2024-03-05"), ("vaccinated", "2025-01-02"), ("present", None)}
+    assert events(cared_for, "Torn") == {("intact", None), ("neutered", "2026-05-05"), ("unvaccinated", None)}
+    assert events(cared_for, "Wanderer") == {("intact", None), ("missing", None), ("vaccinated", "2025-06-01")}
+    assert cared_for.cats.get(find(cared_for, "Torn")).details.neutered == "yes"
+    assert cared_for.check().problems == []
+
+
+def test_format_1_changes_to_details_can_all_be_undone(cared_for):
+    happen(cared_for, find(cared_for, "Dated"), "treated 2026")
+    treated, deletion, *earlier = [entry for entry in cared_for.history() if entry.undoable and not entry.undoes]
+    cared_for.undo(deletion.id)
+    assert events(cared_for, "Gone") == {("died", None)}
+    for entry in [treated, *earlier]:
+        cared_for.undo(entry.id)
+    assert contents(cared_for)["events"] == contents(cared_for)["cats"] == []
