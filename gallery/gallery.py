@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gallery.catalogue.cats import Cats
+from gallery.catalogue.cats import Cat, Cats
+from gallery.catalogue.census import Census
 from gallery.catalogue.circumstances import Circumstances
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.conversations import Conversations
@@ -29,6 +30,7 @@ from gallery.recognition.models import Models
 from gallery.recognition.review import Review
 from gallery.recognition.sorting import Sorting
 from gallery.recognition.uploading import Uploading
+from gallery.recognition.views import different_views
 from gallery.store import undo
 from gallery.store.clock import Clock
 from gallery.store.entries import Entry, entries
@@ -77,6 +79,7 @@ class Gallery:
         self.timeline = Timeline(record, clock, cats, colonies)
         self.labelling = Labelling(record, cats, sightings, visits, conversations, self.timeline)
         self.circumstances = Circumstances(record, clock, colonies, sightings, visits)
+        self.census = Census(record, clock)
         self.curation = Curation(record, cats, colonies, sightings)
 
         self.features = features = Features(record, photos, vision)
@@ -122,6 +125,9 @@ class Gallery:
     def identify_files(self, questions: Sequence[Question]) -> Iterator[Reply]:
         self.load_networks()
         return reply_to(self.identify, questions)
+
+    def different_views(self, cats: Sequence[Cat]) -> dict[int, list[int]]:
+        return different_views(self.record, self.index, cats)
 
     def export(self, out: Path, by: Person = OPERATOR) -> exporting.ExportReport:
         by.require(Permission.MANAGE_DATA)

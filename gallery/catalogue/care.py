@@ -15,6 +15,7 @@ STATUS_EVENTS = {
     Status.ADOPTED: EventKind.ADOPTED,
     Status.DEAD: EventKind.DIED,
 }
+STATUS_AFTER = {kind: status for status, kind in STATUS_EVENTS.items()}
 # For each detail that is a yes or a no: the event that says yes, the one that says no, and the detail with the date.
 ANSWER_EVENTS = {
     "neutered": (EventKind.NEUTERED, EventKind.INTACT, "neutered_on"),
@@ -45,6 +46,10 @@ class Care:
     def gone(self) -> bool:
         return self.status in GONE
 
+    @property
+    def is_held(self) -> bool:
+        return self.stage in (Stage.TRAPPED, Stage.CLINIC)
+
     def follow(self, event: Event) -> None:
         """Take in the next event."""
         self._follow_medicine(event)
@@ -72,15 +77,14 @@ class Care:
             return None
         if self.status == Status.MISSING and event.kind in IN_THE_STREET:
             return Status.PRESENT
-        return next((status for status, kind in STATUS_EVENTS.items() if kind == event.kind), None)
+        return STATUS_AFTER.get(event.kind)
 
     def _stage_after(self, event: Event) -> Stage | None:
-        is_held = self.stage in (Stage.TRAPPED, Stage.CLINIC)
         if event.kind in (EventKind.TRAPPED, EventKind.CLINIC, EventKind.RELEASED):
             return Stage(event.kind)
-        if is_held and event.kind in MEDICAL and event.day:
+        if self.is_held and event.kind in MEDICAL and event.day:
             return Stage.CLINIC
-        if event.kind in DEPARTURES or (is_held and event.kind == EventKind.SEEN):
+        if event.kind in DEPARTURES or (self.is_held and event.kind == EventKind.SEEN):
             return None
         return self.stage
 

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-from gallery.catalogue.care import care_of
-from gallery.catalogue.details import YesNo
-from gallery.catalogue.events import telling_events
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
 from gallery.store.names import name_key, tidy_name
@@ -12,7 +9,6 @@ from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
 from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
-from reid_core.findings import NO_COLONY
 
 
 @dataclass(frozen=True)
@@ -21,31 +17,12 @@ class Colony:
     name: str
 
 
-@dataclass(frozen=True)
-class Headcount:
-    """The cats of one colony, or of none, that are neither adopted nor dead."""
-
-    cats: int = 0
-    neutered: int = 0
-    not_known: int = 0  # whether they are neutered
-
-
 class Colonies:
     def __init__(self, record: Record) -> None:
         self.record = record
 
     def all(self) -> list[Colony]:
         return [Colony(*row) for row in self.record.all("SELECT id, name FROM colonies ORDER BY key")]
-
-    def headcounts(self) -> dict[int, Headcount]:
-        """By colony, with NO_COLONY for the cats that have none."""
-        homes = self.record.all(f"SELECT id, coalesce(colony_id, {NO_COLONY}) FROM cats")
-        events = telling_events(self.record, (cat_id for cat_id, _ in homes))
-        answers: dict[int, list[YesNo | None]] = {colony.id: [] for colony in self.all()}
-        for cat_id, colony_id in homes:
-            if not (care := care_of(events[cat_id])).gone:
-                answers.setdefault(colony_id, []).append(care.neutered)
-        return {home: Headcount(len(own), own.count(YesNo.YES), own.count(None)) for home, own in answers.items()}
 
     def chosen(self, text: str) -> int | None:
         """The colony that a person chose from a list, by its id. It may have been merged away since."""

@@ -89,23 +89,30 @@ def parse_moment(text: str, day_first: bool | None = None) -> datetime:
     return datetime.combine(day, clock)
 
 
+def written_day(text: str, day_first: bool | None = None) -> str:
+    """A day, or only its month or year: 2025-03-05, 2025-03 or 2025."""
+    found = YEAR_OR_MONTH.fullmatch(name_key(text))
+    if found and not found["month"]:
+        return found["year"]
+    if found and 1 <= int(found["month"]) <= MONTHS:
+        return f"{found['year']}-{int(found['month']):02}"
+    return parse_moment(text.strip(), day_first).date().isoformat()
+
+
 def parse_day(text: str, day_first: bool | None = None) -> str:
-    """A past day, or only its month or year: 2025-03-05, 2025-03 or 2025."""
-    if found := YEAR_OR_MONTH.fullmatch(name_key(text)):
-        year, month = int(found["year"]), int(found["month"] or 1)
-        if not 1 <= month <= MONTHS:
-            raise NabiError("“{text}” is not a whole date; write it as YYYY-MM-DD.", text=text)
-        day, written = datetime(year, month, 1), f"{year}-{month:02}" if found["month"] else str(year)
-    else:
-        day = parse_moment(text.strip(), day_first)
-        written = day.date().isoformat()
-    if not plausible(day):
+    """The same, for something that has happened to a cat."""
+    day = written_day(text, day_first)
+    if not plausible(datetime.fromisoformat(first_day_of(day))):
         raise NabiError("That date is in the future or too long ago.")
-    return written
+    return day
+
+
+def first_day_of(day: str) -> str:
+    return f"{day}-01-01"[: len("2025-01-01")]
 
 
 def last_day_of(day: str) -> str:
-    """Of what `parse_day` gives: 2025-02 ends on 2025-02-28."""
+    """2025-02 ends on 2025-02-28."""
     if day.count("-") == 2:
         return day
     year, _, month = day.partition("-")

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from typing import Any
 
 from gallery.catalogue.dates import last_day_of
@@ -40,9 +39,17 @@ IN_THE_STREET = (EventKind.SEEN, EventKind.TRAPPED, EventKind.RELEASED, EventKin
 SELECT = """
 SELECT e.*, o.name AS left_colony, p.name AS person
 FROM events e LEFT JOIN colonies o ON o.id = e.left_colony_id LEFT JOIN people p ON p.id = e.person_id"""
+# Ids of events, for a list of cats. SQLite uses the index `care_by_cat` only where the kind is written out.
+CARE = """SELECT id FROM events WHERE kind != 'seen' AND cat_id IN (SELECT value FROM json_each(?1))
+    UNION ALL SELECT e.id FROM json_each(?1) JOIN events e ON cat_id = value AND kind = 'seen' AND day IS NULL"""
+SEEN = "SELECT id FROM events WHERE cat_id = value AND kind = 'seen' AND day NOT NULL"
+LAST_SEEN = f"SELECT ({SEEN} ORDER BY day DESC, id DESC) FROM json_each(?1)"
+FIRST_SEEN = f"SELECT ({SEEN} ORDER BY day) FROM json_each(?1)"
+SEEN_IF_MISSED = """SELECT id FROM events WHERE kind = 'seen' AND cat_id IN (
+    SELECT cat_id FROM events WHERE kind = 'missing' AND cat_id IN (SELECT value FROM json_each(?1)))"""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Event:
     id: int
     cat_id: int
@@ -55,7 +62,7 @@ class Event:
     person_id: int | None = None
     person: str | None = None
 
-    @cached_property
+    @property
     def by_day(self) -> str:
         """The last day on which it can have happened."""
         recorded_on = self.recorded_at[:10]
@@ -89,13 +96,17 @@ def events_by_id(record: Record, ids: Iterable[int]) -> list[Event]:
 
 def telling_events(record: Record, cat_ids: Iterable[int]) -> dict[int, list[Event]]:
     """By cat, in order. Of its `seen` events, which may be thousands, only the last is read."""
-    # The kind is written out, since SQLite uses the index `care_by_cat` only for these very words.
-    sql = f"""{SELECT} WHERE e.id IN (
-        SELECT id FROM events WHERE kind != 'seen' AND cat_id IN {LISTED}
-        UNION ALL SELECT (SELECT id FROM events WHERE cat_id = value AND kind = 'seen' ORDER BY day DESC, id DESC)
-        FROM json_each(?1))"""
+    return _by_cat(record, cat_ids, CARE, LAST_SEEN)
+
+
+def events_for_lives(record: Record, cat_ids: Iterable[int]) -> dict[int, list[Event]]:
+    """The same with the first, and with all of a cat that has been missing, since any may be its return."""
+    return _by_cat(record, cat_ids, CARE, LAST_SEEN, FIRST_SEEN, SEEN_IF_MISSED)
+
+
+def _by_cat(record: Record, cat_ids: Iterable[int], *selections: str) -> dict[int, list[Event]]:
     by_cat: dict[int, list[Event]] = defaultdict(list)
-    for row in record.all(sql, listed(cat_ids)):
+    for row in record.all(f"{SELECT} WHERE e.id IN ({' UNION ALL '.join(selections)})", listed(cat_ids)):
         by_cat[row["cat_id"]].append(event_of(row))
     return defaultdict(list, {cat_id: in_order(events) for cat_id, events in by_cat.items()})
 
@@ -118,4 +129,5 @@ def require_seen(change: Change, cat_id: int, kinds: Collection[EventKind]) -> N
 
 
 def event_of(row: sqlite3.Row | Mapping[str, Any]) -> Event:
-    return Event(**{**dict(row), "kind": EventKind(row["kind"])})
+    columns = dict(row)
+    return Event(kind=EventKind(columns.pop("kind")), **columns)

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from gallery.catalogue.cats import Show
-from gallery.catalogue.colonies import Headcount
+from gallery.catalogue.census import Figure
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
@@ -21,9 +21,9 @@ def test_filters_answer_what_caretakers_ask(gallery):
     assert found[Show.NOT_NEUTERED] == ["Intact", "Maybe"]
     assert found[Show.NOT_SEEN] == ["Done", "Maybe"]
     assert (found[Show.NEW], found[Show.GONE]) == (["Intact"], ["Adopted"])
-    assert gallery.colonies.headcounts() == {1: Headcount(2, 1, 0), NO_COLONY: Headcount(1, 0, 1)}
-    for colony, count in gallery.colonies.headcounts().items():
-        assert gallery.cats.search(colony=colony, show=Show.IN_THE_STREET).total == count.cats
+    report = gallery.census.report(gallery.census.period(), [1, NO_COLONY])
+    shown = (Figure.PRESENT, Figure.NEUTERED, Figure.NOT_KNOWN)
+    assert [[own.count(figure) for figure in shown] for own in report.by_colony.values()] == [[2, 1, 0], [1, 0, 1]]
 
 
 def test_colonies_are_renamed_and_merged_and_a_cat_moves(gallery):

@@ -1,0 +1,193 @@
+"""The figures of a report. Each is the list of cats that it counts, so a figure and its list cannot differ."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+
+from dateutil.relativedelta import relativedelta
+
+from gallery.catalogue.dates import first_day_of, last_day_of, written_day
+from gallery.catalogue.details import YesNo
+from gallery.catalogue.events import EventKind, events_for_lives
+from gallery.catalogue.lives import Life, Step, Traces, Turn, life_of
+from gallery.store.clock import Clock
+from gallery.store.record import LISTED, Record, listed
+from reid_core.errors import NabiError
+from reid_core.findings import NO_COLONY
+
+MOST_POINTS = 12  # in the plot
+USUAL_MONTHS = 12
+
+
+class Figure(StrEnum):
+    """In the order of the report. The cats at the start, with the arrivals and less the departures, are present."""
+
+    AT_START = "at_start"
+    ARRIVALS = "arrivals"
+    FIRST_RECORDED = "first_recorded"
+    CAME_BACK = "came_back"
+    MOVED_IN = "moved_in"
+    DEPARTURES = "departures"
+    ADOPTED = "adopted"
+    DIED = "died"
+    WENT_MISSING = "went_missing"
+    MOVED_OUT = "moved_out"
+    PRESENT = "present"
+    NEUTERED = "neutered"
+    NOT_NEUTERED = "not_neutered"
+    NOT_KNOWN = "not_known"
+    TRAPPINGS = "trappings"
+    NEUTERINGS = "neuterings"
+    VACCINATIONS = "vaccinations"
+    TREATMENTS = "treatments"
+    RELEASES = "releases"
+
+
+BY_NEUTERING = {YesNo.YES: Figure.NEUTERED, YesNo.NO: Figure.NOT_NEUTERED, None: Figure.NOT_KNOWN}
+WORK = {
+    EventKind.TRAPPED: Figure.TRAPPINGS,
+    EventKind.NEUTERED: Figure.NEUTERINGS,
+    EventKind.VACCINATED: Figure.VACCINATIONS,
+    EventKind.TREATED: Figure.TREATMENTS,
+    EventKind.RELEASED: Figure.RELEASES,
+}
+
+
+@dataclass(frozen=True)
+class Period:
+    start: str
+    end: str  # both days are in it
+
+
+@dataclass(frozen=True)
+class Counted:
+    cat_id: int
+    day: str | None = None  # of what happened; None in a count of the cats on one day
+
+
+@dataclass
+class Figures:
+    lists: dict[Figure, list[Counted]] = field(default_factory=lambda: defaultdict(list))
+
+    def count(self, figure: Figure) -> int:
+        return len(self.lists.get(figure, ()))
+
+    @property
+    def neutered_share(self) -> float | None:
+        """Of all cats present; None where it is known of none."""
+        present = self.count(Figure.PRESENT)
+        return self.count(Figure.NEUTERED) / present if present > self.count(Figure.NOT_KNOWN) else None
+
+    def add_present(self, counted: Counted, neutered: YesNo | None) -> None:
+        self.lists[Figure.PRESENT].append(counted)
+        self.lists[BY_NEUTERING[neutered]].append(counted)
+
+    def add_step(self, cat_id: int, step: Step, *, is_arrival: bool) -> None:
+        """A move is an arrival in one colony and a departure from another."""
+        moved = Figure.MOVED_IN if is_arrival else Figure.MOVED_OUT
+        counted = Counted(cat_id, step.day)
+        self.lists[Figure.ARRIVALS if is_arrival else Figure.DEPARTURES].append(counted)
+        self.lists[moved if step.turn == Turn.MOVED else Figure(step.turn)].append(counted)
+
+
+@dataclass(frozen=True)
+class ColonyReport:
+    period: Period
+    total: Figures  # in which a move between two of the colonies counts for nothing
+    by_colony: dict[int, Figures]
+    over_time: dict[str, Figures]  # the cats present on each of a few days
+
+    @property
+    def shown_colonies(self) -> list[int]:
+        """The cats with no colony get a column only if there are any."""
+        return [colony for colony, own in self.by_colony.items() if colony != NO_COLONY or any(own.lists.values())]
+
+
+class Census:
+    def __init__(self, record: Record, clock: Clock) -> None:
+        self.record = record
+        self.clock = clock
+
+    def period(self, start: str = "", end: str = "") -> Period:
+        """From what a person typed: days, months or years. By default the last twelve months, and never past today."""
+        today = self.clock.now().date().isoformat()
+        last = min(last_day_of(written_day(end)), today) if end.strip() else today
+        if start.strip():
+            first = first_day_of(written_day(start))
+        else:
+            first = (date.fromisoformat(last) + relativedelta(months=1 - USUAL_MONTHS, day=1)).isoformat()
+        if first > last:
+            raise NabiError("The period ends before it begins.")
+        return Period(first, last)
+
+    def report(self, period: Period, colonies: Collection[int]) -> ColonyReport:
+        """`colonies` may hold NO_COLONY."""
+        by_colony = {colony: Figures() for colony in colonies}
+        report = ColonyReport(period, Figures(), by_colony, {day: Figures() for day in _plotted_days(period)})
+        eve = (date.fromisoformat(period.start) - timedelta(days=1)).isoformat()
+        for cat_id, life in self._lives(colonies).items():
+            _count_presence(report, cat_id, life, eve)
+            _count_changes(report, cat_id, life)
+        return report
+
+    def _lives(self, colonies: Collection[int]) -> dict[int, Life]:
+        """Of the cats that have ever lived in these colonies."""
+        with self.record.transaction(write=False):
+            rows = self.record.all(
+                f"""SELECT id, coalesce(colony_id, {NO_COLONY}) AS colony, added_at,
+                    (SELECT substr(min(seen_at), 1, 10) FROM sightings WHERE cat_id = c.id),
+                    (SELECT substr(max(seen_at), 1, 10) FROM sightings WHERE cat_id = c.id)
+                    FROM cats c WHERE colony IN {LISTED} OR id IN (
+                        SELECT cat_id FROM events WHERE kind != 'seen' AND kind = '{EventKind.MOVED}'
+                        AND coalesce(left_colony_id, {NO_COLONY}) IN {LISTED}
+                    )""",
+                listed(colonies),
+                listed(colonies),
+            )
+            events = events_for_lives(self.record, [row["id"] for row in rows])
+        zone, today = self.clock.zone, self.clock.now().date().isoformat()
+        lives = {}
+        for cat_id, colony, added_at, first_photo, last_photo in rows:
+            added_on = datetime.fromisoformat(added_at).astimezone(zone).date().isoformat()
+            lives[cat_id] = life_of(events[cat_id], Traces(colony, added_on, first_photo, last_photo), today)
+        return lives
+
+
+def _plotted_days(period: Period) -> list[str]:
+    """The last day, and before it the ends of months that are evenly spaced."""
+    start, end = date.fromisoformat(period.start), date.fromisoformat(period.end)
+    months = 12 * (end.year - start.year) + end.month - start.month + 1
+    step = -(-months // MOST_POINTS)
+    earlier = [end + relativedelta(months=-back, day=31) for back in range(step, months, step)]
+    return [day.isoformat() for day in [*reversed(earlier), end]]
+
+
+def _count_presence(report: ColonyReport, cat_id: int, life: Life, eve: str) -> None:
+    counted, end = Counted(cat_id), report.period.end
+    if (colony := life.place_on(eve)) in report.by_colony:
+        for figures in (report.total, report.by_colony[colony]):
+            figures.lists[Figure.AT_START].append(counted)
+    if (colony := life.place_on(end)) in report.by_colony:
+        for figures in (report.total, report.by_colony[colony]):
+            figures.add_present(counted, life.neutered_on(end))
+    for day, figures in report.over_time.items():
+        if life.place_on(day) in report.by_colony:
+            figures.add_present(counted, life.neutered_on(day))
+
+
+def _count_changes(report: ColonyReport, cat_id: int, life: Life) -> None:
+    period, colonies = report.period, report.by_colony
+    for step in life.steps:
+        if period.start <= step.day <= period.end:
+            if step.came_from in colonies:
+                colonies[step.came_from].add_step(cat_id, step, is_arrival=False)
+            if step.went_to in colonies:
+                colonies[step.went_to].add_step(cat_id, step, is_arrival=True)
+            if (step.came_from in colonies) != (step.went_to in colonies):
+                report.total.add_step(cat_id, step, is_arrival=step.went_to in colonies)
+    for deed in life.deeds:
+        if deed.kind in WORK and period.start <= deed.day <= period.end and deed.colony in colonies:
+            for figures in (report.total, colonies[deed.colony]):
+                figures.lists[WORK[deed.kind]].append(Counted(cat_id, deed.day))
