@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
-from nabi.web import export_download, group_link, pages, routes  # noqa: F401  (importing the pages registers their handlers)
+from nabi.web import export_download, group_link, pages, report_workbook, routes  # noqa: F401  (importing the pages registers their handlers)
 from nabi.web.bench import downloads
 from nabi.web.bench.mounting import mount_bench
 from nabi.web.forms import wrong_field
@@ -61,6 +61,7 @@ def build_app(site: Site) -> FastAPI:
     app.include_router(group_link.router)  # first, since a personal link's route takes all of /join/
     app.include_router(routes.router)
     app.include_router(export_download.router)
+    app.include_router(report_workbook.router)
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
     app.include_router(downloads.router)
     mount_bench(app, site)

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError, create_model
@@ -48,3 +50,11 @@ def read_arguments(model: type[BaseModel], form: Form) -> dict[str, Any]:
 def ids_in(text: str) -> list[int]:
     """Several ids in one field are written as 4-5-6."""
     return [int(part) for part in text.split("-") if part.isdecimal()]
+
+
+def moment_in(milliseconds: str) -> datetime | None:
+    """A browser's time. It gives 0 for a file whose time it does not know."""
+    with suppress(ValueError, OverflowError, OSError):
+        if int(milliseconds) > 0:
+            return datetime.fromtimestamp(int(milliseconds) / 1000, UTC)
+    return None

@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
@@ -21,7 +21,7 @@ from gallery.store.roles import Permission, Person
 from gallery.transfer.reading import Opener
 from nabi.web.access import LARGEST_ARCHIVE, UPLOAD
 from nabi.web.encryption import KEY_BYTES, cipher_at, open_decrypted
-from nabi.web.forms import Form
+from nabi.web.forms import Form, moment_in
 from reid_core.errors import NabiError
 
 TOKEN = re.compile(f"[0-9a-f]{{{2 * KEY_BYTES}}}")
@@ -66,7 +66,7 @@ class Uploads:
         names = chain(form.get("file_name", []), repeat(""))
         times = chain(form.get("file_time", []), repeat(""))
         return [
-            SentFile(name, partial(self._open, token), _moment(milliseconds))
+            SentFile(name, partial(self._open, token), moment_in(milliseconds))
             for token, name, milliseconds in zip(form.get("file", []), names, times, strict=False)
         ]
 
@@ -109,11 +109,3 @@ class Uploads:
             with suppress(FileNotFoundError):
                 return open_decrypted(self._path(key), key)
         raise NabiError("The upload did not arrive; send it again.")
-
-
-def _moment(milliseconds: str) -> datetime | None:
-    """Browsers give 0 for a file whose time they do not know."""
-    with suppress(ValueError, OverflowError, OSError):
-        if int(milliseconds) > 0:
-            return datetime.fromtimestamp(int(milliseconds) / 1000, UTC)
-    return None

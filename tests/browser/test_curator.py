@@ -83,10 +83,10 @@ def test_an_edit_saves_only_what_was_changed_and_a_filtered_list_is_saved(sign_i
     page = sign_in(Role.CURATOR)
     go(page, f"edit?id={cat}")
     gallery.curation.edit(cat, {"sex": "male", "notes": "from another tab"}, OPERATOR)
-    page.select_option("[name=neutered]", "no")
+    page.select_option("[name=ear_tip]", "none")
     press(page, "Save")
     sees(page, "from another tab")
-    assert (gallery.cats.get(cat).details.sex, gallery.cats.get(cat).details.neutered) == ("male", "no")
+    assert (gallery.cats.get(cat).details.sex, gallery.cats.get(cat).details.ear_tip) == ("male", "none")
 
     press(page, "Cats")
     page.select_option("[name=show]", "not_neutered")

@@ -1,6 +1,7 @@
 """One module a page. Importing this package registers every handler."""
 
 from nabi.web.pages import (
+    care,
     cats,
     curating,
     data,
@@ -12,11 +13,13 @@ from nabi.web.pages import (
     kept,
     people,
     plans,
+    reports,
     review,
     sighting,
 )
 
 __all__ = [
+    "care",
     "cats",
     "curating",
     "data",
@@ -28,6 +31,7 @@ __all__ = [
     "kept",
     "people",
     "plans",
+    "reports",
     "review",
     "sighting",
 ]

@@ -1,10 +1,12 @@
-"""Cats: the grid, the list to print, a cat's page, and the colonies."""
+"""Cats: the grid, the list to print, and a cat's page."""
 
-from gallery.catalogue.cats import REGULAR_DAYS, Show
+from gallery.catalogue.cats import Show
+from gallery.catalogue.events import EventKind
 from gallery.catalogue.occasions import occasions_of
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 from nabi.web.paging import has_next_page, one_page
+from nabi.web.report_scope import colony_names
 
 CATS_A_PAGE = 24
 VISITS_A_PAGE = 12
@@ -23,8 +25,17 @@ def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.A
 
 @page(Permission.IDENTIFY)
 def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Show.ALL) -> Reply:
-    listing = call.gallery.cats.search(q, colony, show)
-    return call.screen("printout", cats=listing.cats, show=show)
+    gallery = call.gallery
+    cats = gallery.cats.search(q, colony, show).cats
+    return call.screen(
+        "printout",
+        cats=cats,
+        views=gallery.different_views(cats),
+        show=show,
+        q=q,
+        colony=colony_names(gallery, call.texts, [colony])[colony] if colony is not None else None,
+        today=gallery.clock.now().date(),
+    )
 
 
 @page(Permission.IDENTIFY)
@@ -33,8 +44,14 @@ def cat(call: Call, id: int, page: int = 0) -> Reply:
     the_cat = gallery.cats.get(id)
     all_occasions = occasions_of(gallery.sightings.of_cat(the_cat.id))
     occasions = one_page(all_occasions, page, VISITS_A_PAGE)
+    events = gallery.timeline.of_cat(the_cat.id)[::-1]
     return call.screen(
         "cat",
+        events=[event for event in events if event.kind != EventKind.SEEN],
+        seen=[event for event in events if event.kind == EventKind.SEEN],
+        kinds=[kind for kind in EventKind if kind != EventKind.MOVED],
+        colonies=gallery.colonies.all(),
+        today=gallery.clock.now().date(),
         cat=the_cat,
         occasions=occasions,
         conversations=gallery.visits.conversations({s.visit_id for occasion in occasions for s in occasion}),
@@ -51,22 +68,3 @@ def photos(call: Call, id: int, page: int = 0) -> Reply:
     sightings = one_page(call.gallery.sightings.of_cat(the_cat.id), page, PHOTOS_A_PAGE)
     more = has_next_page(the_cat.sightings, page, PHOTOS_A_PAGE)
     return call.screen("photos", cat=the_cat, sightings=sightings, page=page, more=more)
-
-
-@page(Permission.IDENTIFY)
-def colonies(call: Call) -> Reply:
-    colonies = call.gallery.colonies
-    return call.screen("colonies", colonies=colonies.all(), headcounts=colonies.headcounts())
-
-
-@page(Permission.IDENTIFY)
-def colony(call: Call, id: int) -> Reply:
-    gallery = call.gallery
-    return call.screen(
-        "colony",
-        id=id,
-        name=gallery.colonies.name_of(id),
-        count=gallery.colonies.headcounts()[id],
-        regulars=gallery.cats.regulars(id, CATS_A_PAGE),
-        days=REGULAR_DAYS,
-    )

@@ -67,7 +67,7 @@ def split(call: Call, id: int) -> Reply:
     cat = gallery.cats.get(id)
     clusters = gallery.review.clusters(cat.id)
     offered = sum(len(visit) for cluster in clusters for visit in cluster)
-    return call.screen("split", cat=cat, clusters=clusters, offered=offered)
+    return call.screen("split", cat=cat, clusters=clusters, offered=offered, events=gallery.timeline.of_cat(cat.id))
 
 
 @action(Permission.CURATE)

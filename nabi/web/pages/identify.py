@@ -148,13 +148,13 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
 
 
 @action(Permission.IDENTIFY)
-def name(call: Call, sighting: list[int], cat: int) -> Reply:
-    return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person))
+def name(call: Call, sighting: list[int], event: list[int], cat: int) -> Reply:
+    return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person, events=event))
 
 
 @action(Permission.IDENTIFY)
-def name_new(call: Call, sighting: list[int], name: str) -> Reply:
-    return call.notice("named", call.gallery.labelling.name_new(sighting, name, call.person))
+def name_new(call: Call, sighting: list[int], event: list[int], name: str) -> Reply:
+    return call.notice("named", call.gallery.labelling.name_new(sighting, name, call.person, event))
 
 
 @action(Permission.IDENTIFY)

@@ -178,6 +178,7 @@ async function send({ id, name, fields, seen, files, options, madeAt }) {
     const query = new URLSearchParams(fields);
     appendFiles(query, files);
     query.set("_id", id);
+    query.set("_at", madeAt);
     if (seen) query.set("_seen", seen);
     return await call(name, query, options.seconds ?? ACTION_SECONDS + SECONDS_PER_FILE * files.length);
   } catch (error) {

@@ -5,7 +5,7 @@ import { word } from "./toast.js";
 
 const CATS = "#/kept_cats";
 const ALWAYS_KEPT = ["#/identify", "#/mine", CATS];
-const ABOUT_CATS = ["cats", "cat", "colonies", "colony"];
+const ABOUT_CATS = ["cats", "cat", "colonies", "colony", "trapping"];
 const MOST_ANSWERS = 20;
 const REFRESH_MS = 5 * 60 * 1000;
 

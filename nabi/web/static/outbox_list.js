@@ -1,16 +1,19 @@
-// Shows what the outbox holds: all of it under Me, and on an answer what was decided about that visit.
+// Shows what the outbox holds: all of it under Me, and beside a visit or a cat what was decided about it.
 import { discard, isOnFirstTry, sendAgain } from "./actions.js";
 import { hasOutbox, storedActions } from "./outbox.js";
 import { localiseTimes } from "./times.js";
 import { word } from "./toast.js";
 
+// What shows the actions that wait about it: an answer's visit, and a cat's one-tap buttons.
+const MARKED = ".visit, .taps";
+
 export async function listOutbox() {
   const section = document.querySelector("#outbox");
-  if (!section && !document.querySelector(".visit")) return;
+  if (!section && !document.querySelector(MARKED)) return;
   const actions = await storedActions();
   if (section) listAll(section, actions);
-  for (const visit of document.querySelectorAll(".visit")) {
-    markVisit(visit, actions.filter((action) => !isOnFirstTry(action) && isAbout(action, visit)));
+  for (const subject of document.querySelectorAll(MARKED)) {
+    mark(subject, actions.filter((action) => !isOnFirstTry(action) && isAbout(action, subject)));
   }
 }
 
@@ -20,11 +23,11 @@ function listAll(section, actions) {
   section.querySelector(".holding").hidden = !actions.length;
 }
 
-// The kept answer was drawn before the decision, and would otherwise look as if the tap had been lost.
-function markVisit(visit, actions) {
-  visit.querySelector(".waiting")?.remove();
+// The kept screen was drawn before the decision, and would otherwise look as if the tap had been lost.
+function mark(subject, actions) {
+  subject.querySelector(".waiting")?.remove();
   if (!actions.length) return;
-  visit.prepend(listOf(actions.map(rowWithButtons)));
+  subject.prepend(listOf(actions.map(rowWithButtons)));
 }
 
 // For a question that comes long after the tap, which must say what it is about.
@@ -39,9 +42,9 @@ function listOf(rows) {
   return list;
 }
 
-function isAbout(action, visit) {
+function isAbout(action, subject) {
   const fields = new URLSearchParams(action.fields);
-  const ids = visit.querySelectorAll("input[name=sighting], input[name=visit], input[name=join]");
+  const ids = subject.querySelectorAll("input[name=sighting], input[name=visit], input[name=join], .taps [name=cat]");
   return [...ids].some(({ name, value }) => fields.getAll(name).includes(value));
 }
 
@@ -65,7 +68,8 @@ function rowFor(action) {
   if (action.files.length) image.src = URL.createObjectURL(action.files[0].blob);
   else if (fields.has("sighting")) image.src = `/picture/${fields.get("sighting")}/thumbnail`;
   else image.remove();
-  const detail = action.files.length || fields.get("name") || fields.get("text") || action.label;
+  const typed = fields.get("name") || fields.get("text");
+  const detail = action.files.length || typed || action.options.about || action.label;
   row.querySelector("b").textContent = [word("outbox")[action.name], detail].filter(Boolean).join(": ");
   row.querySelector("time").dateTime = new Date(action.madeAt).toISOString();
   row.querySelector(".refusal").textContent = action.refusal ?? "";

@@ -1,0 +1,45 @@
+"""A cat's events, and a colony's trapping day."""
+
+from gallery.catalogue.cats import Show
+from gallery.catalogue.events import EventKind
+from gallery.catalogue.trapping import trapping_day
+from gallery.store.roles import Permission
+from nabi.web.forms import moment_in
+from nabi.web.handlers import Call, Reply, action, page
+
+
+@action(Permission.IDENTIFY)
+def tap_event(call: Call, cat: int, kind: EventKind) -> Reply:
+    call.gallery.clock.adopt(call.fields.get("_zone", ""))
+    change = call.gallery.timeline.tap(cat, kind, call.person, moment_in(call.fields.get("_at", "")))
+    return call.notice("event", change, kind=call.texts(f"detail.event_{kind}"))
+
+
+@action(Permission.CURATE)
+def add_event(call: Call, cat: int, kind: EventKind, day: str = "", note: str = "") -> Reply:
+    change = call.gallery.timeline.add(cat, kind, day, call.person, note)
+    return call.notice("event", change, kind=call.texts(f"detail.event_{kind}"))
+
+
+@action(Permission.CURATE)
+def move_cat(call: Call, cat: int, colony_id: str = "", day: str = "") -> Reply:
+    return call.notice("saved", call.gallery.timeline.move(cat, colony_id, day, call.person))
+
+
+@action(Permission.IDENTIFY)
+def correct_event(call: Call, event: int, day: str = "", note: str = "") -> Reply:
+    return call.notice("saved", call.gallery.timeline.correct(event, day, note, call.person))
+
+
+@action(Permission.IDENTIFY)
+def remove_event(call: Call, event: int) -> Reply:
+    return call.notice("saved", call.gallery.timeline.remove(event, call.person))
+
+
+@page(Permission.IDENTIFY)
+def trapping(call: Call, id: int) -> Reply:
+    gallery = call.gallery
+    name = gallery.colonies.name_of(id)
+    today = gallery.clock.now().date()
+    day = trapping_day(gallery.cats.search(colony=id, show=Show.IN_THE_STREET).cats, today)
+    return call.screen("trapping", id=id, name=name, day=day, today=today)

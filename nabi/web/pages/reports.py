@@ -1,0 +1,71 @@
+"""Colonies, their report, and the cats behind each of its figures."""
+
+from gallery.catalogue.cats import REGULAR_DAYS, Show
+from gallery.catalogue.census import Figure
+from gallery.store.roles import Permission
+from nabi.web.handlers import Call, Reply, page
+from nabi.web.paging import has_next_page, one_page
+from nabi.web.report_scope import colony_names
+
+REGULARS_SHOWN = 24
+CATS_A_PAGE = 120
+
+
+@page(Permission.IDENTIFY)
+def colonies(call: Call) -> Reply:
+    gallery = call.gallery
+    names = colony_names(gallery, call.texts, [])
+    report = gallery.census.report(gallery.census.period(), names)
+    return call.screen("colonies", colonies=gallery.colonies.all(), report=report)
+
+
+@page(Permission.IDENTIFY)
+def colony(call: Call, id: int) -> Reply:
+    gallery = call.gallery
+    return call.screen(
+        "colony",
+        id=id,
+        name=gallery.colonies.name_of(id),
+        report=gallery.census.report(gallery.census.period(), [id]),
+        regulars=gallery.cats.regulars(id, REGULARS_SHOWN),
+        in_the_street=gallery.cats.search(colony=id, show=Show.IN_THE_STREET, size=0).total,
+        days=REGULAR_DAYS,
+    )
+
+
+@page(Permission.IDENTIFY)
+def colony_report(call: Call, colony: list[int], start: str = "", end: str = "") -> Reply:
+    gallery = call.gallery
+    names = colony_names(gallery, call.texts, colony)
+    return call.screen(
+        "colony_report",
+        report=gallery.census.report(gallery.census.period(start, end), names),
+        names=names,
+        figures=Figure,
+        chosen=colony,
+        choices=colony_names(gallery, call.texts, []),
+        today=gallery.clock.now().date(),
+    )
+
+
+@page(Permission.IDENTIFY)
+def counted(
+    call: Call, colony: list[int], figure: Figure = Figure.PRESENT, start: str = "", end: str = "", page: int = 0
+) -> Reply:
+    gallery = call.gallery
+    names = colony_names(gallery, call.texts, colony)
+    report = gallery.census.report(gallery.census.period(start, end), names)
+    entries = sorted(report.total.lists[figure], key=lambda entry: entry.day or "")
+    shown = one_page(entries, page, CATS_A_PAGE)
+    return call.screen(
+        "counted",
+        figure=figure,
+        period=report.period,
+        names=names,
+        chosen=colony,
+        total=len(entries),
+        entries=shown,
+        cats=gallery.cats.by_id(entry.cat_id for entry in shown),
+        page=page,
+        more=has_next_page(len(entries), page, CATS_A_PAGE),
+    )
