@@ -19,7 +19,7 @@ from nabi.web.texts import Texts
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 LONGEST_CELL = 32_767  # characters
-WIDEST_COLUMN = 320  # pixels
+COLUMN_WIDTH = 22  # characters
 PLOTTED = (Figure.PRESENT, Figure.NEUTERED, Figure.NOT_NEUTERED, Figure.NOT_KNOWN)
 CHANGES = (
     *(Figure.FIRST_RECORDED, Figure.CAME_BACK, Figure.MOVED_IN),
@@ -120,4 +120,4 @@ def _write(book: Workbook, title: str, rows: Rows) -> None:
             elif cell is not None:
                 sheet.write_number(number, column, cell, share if isinstance(cell, float) else None)
     sheet.freeze_panes(1, 1)
-    sheet.autofit(WIDEST_COLUMN)
+    sheet.set_column(0, len(row) - 1, COLUMN_WIDTH)

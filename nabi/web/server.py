@@ -1,5 +1,6 @@
 """Starting and stopping the server."""
 
+import gc
 import logging
 import os
 import signal
@@ -69,6 +70,7 @@ def _run(site: Site, listener: socket.socket) -> None:
 
         app = build_app(site)
         warm.result()
+    gc.freeze()  # the libraries' millions of objects live for ever, and a large page's collections need not walk them
     _announce(host, token)
     upkeep = Upkeep(site)
     upkeep.start()
