@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import speed_clips, speed_import, speed_inside, speed_outside
+from benchmarks import speed_clips, speed_import, speed_inside, speed_outside, speed_report
 from benchmarks.driving import nabi
 from benchmarks.generated import fill
 from benchmarks.timing import print_row
@@ -26,6 +26,7 @@ class Part(StrEnum):
     IMPORT = auto()
     RETRAIN = auto()
     EXPERIMENT = auto()
+    REPORT = auto()
     DOORS = auto()
     BUSY = auto()
     CROWD = auto()
@@ -76,6 +77,8 @@ def main() -> None:
             speed_inside.epoch(trained_gallery(kept, 13_000))
         if Part.EXPERIMENT in args.only:
             six_recipes(trained_gallery(kept, 13_000))
+        if Part.REPORT in args.only:
+            speed_report.report(scratch / "report")
         if Part.DOORS in args.only:
             columns = [speed_outside.every_door(trained_gallery(kept, size), scratch) for size in args.sizes]
             print_row("Sightings", " | ".join(f"{size:,}" for size in args.sizes))
