@@ -19,6 +19,7 @@ from reid_core.findings import NO_COLONY
 
 MOST_POINTS = 12  # in the plot
 USUAL_MONTHS = 12
+EARLIEST_DAY = "1900-01-01"  # a spreadsheet has no date before it
 
 
 class Figure(StrEnum):
@@ -113,9 +114,9 @@ class Census:
     def period(self, start: str = "", end: str = "") -> Period:
         """From what a person typed: days, months or years. By default the last twelve months, and never past today."""
         today = self.clock.now().date().isoformat()
-        last = min(last_day_of(written_day(end)), today) if end.strip() else today
+        last = min(last_day_of(_typed_day(end)), today) if end.strip() else today
         if start.strip():
-            first = first_day_of(written_day(start))
+            first = first_day_of(_typed_day(start))
         else:
             first = (date.fromisoformat(last) + relativedelta(months=1 - USUAL_MONTHS, day=1)).isoformat()
         if first > last:
@@ -153,6 +154,13 @@ class Census:
             added_on = datetime.fromisoformat(added_at).astimezone(zone).date().isoformat()
             lives[cat_id] = life_of(events[cat_id], Traces(colony, added_on, first_photo, last_photo), today)
         return lives
+
+
+def _typed_day(text: str) -> str:
+    day = written_day(text)
+    if first_day_of(day) < EARLIEST_DAY:
+        raise NabiError("That date is in the future or too long ago.")
+    return day
 
 
 def _plotted_days(period: Period) -> list[str]:

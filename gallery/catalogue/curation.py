@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gallery.catalogue.care import STATUS_EVENTS
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.details import STORED_DETAILS, parse_detail
+from gallery.catalogue.details import STORED_DETAILS, Status, parse_detail
 from gallery.catalogue.events import EventKind, all_events, require_seen
 from gallery.catalogue.sightings import Sightings
 from gallery.store.entries import Action
@@ -128,7 +128,9 @@ class Curation:
             change.insert("merged_cats", id=source.id, cat_id=target.id)
             change.delete("cats", source.id)
             for name, event_ids in overruled.items():
-                if getattr(self.cats.get(target.id).details, name) != merged[name]:
+                if name == "status":
+                    self._uphold_status(change, target.id, merged[name], event_ids)
+                elif getattr(self.cats.get(target.id).details, name) != merged[name]:
                     for event_id in event_ids:
                         change.delete("events", event_id)
         return change
@@ -158,6 +160,16 @@ class Curation:
             other = preview.source if keep[name] == preview.target.id else preview.target
             overruled[name] = [event.id for event in all_events(self.record, other.id) if event.kind in BEHIND[name]]
         return overruled
+
+    def _uphold_status(self, change: Change, cat_id: int, chosen: str | None, overruled: Collection[int]) -> None:
+        """Drop the overruled events that decide the status. If a sighting still overturns it, record it anew."""
+        care = self.cats.get(cat_id).care
+        while care.status != chosen and care.status_event and care.status_event.id in overruled:
+            change.delete("events", care.status_event.id)
+            care = self.cats.get(cat_id).care
+        if chosen and care.status != chosen:
+            kind, now = STATUS_EVENTS[Status(chosen)], self.cats.clock.now().isoformat()
+            change.insert("events", cat_id=cat_id, kind=kind, recorded_at=now, person_id=change.by.id)
 
     def _told_apart(self, cat: Cat, other: Cat) -> list[int]:
         sql = "SELECT id FROM distinct_pairs WHERE cat_id IN (?1, ?2) AND other_id IN (?1, ?2)"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from gallery.catalogue.dates import last_day_of
+from gallery.catalogue.dates import first_day_of, last_day_of
 from gallery.store.entries import entries_by_id
 from gallery.store.history import Change
 from gallery.store.record import LISTED, Record, listed
@@ -35,6 +35,7 @@ FOR_VOLUNTEERS = (EventKind.SEEN, EventKind.TRAPPED)
 DEPARTURES = (EventKind.MISSING, EventKind.ADOPTED, EventKind.DIED)
 # Somebody had the cat before their eyes in the street.
 IN_THE_STREET = (EventKind.SEEN, EventKind.TRAPPED, EventKind.RELEASED, EventKind.PRESENT)
+WHEREABOUTS = (*IN_THE_STREET, *DEPARTURES, EventKind.CLINIC)
 
 SELECT = """
 SELECT e.*, o.name AS left_colony, p.name AS person
@@ -68,7 +69,10 @@ class Event:
         recorded_on = self.recorded_at[:10]
         if self.day is None:
             return recorded_on
-        return self.day if self.day.count("-") == 2 else min(last_day_of(self.day), recorded_on)
+        if self.day.count("-") == 2:
+            return self.day
+        # A correction may give it a month that began after it was recorded.
+        return max(first_day_of(self.day), min(last_day_of(self.day), recorded_on))
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:
@@ -82,7 +86,8 @@ def in_order(events: Iterable[Event]) -> list[Event]:
     for event in by_record:
         yields = event.day is None and event.kind in IN_THE_STREET
         places.append(latest if yields else event.by_day)
-        latest = max(latest, places[-1])
+        if event.kind in WHEREABOUTS:
+            latest = max(latest, places[-1])
     return [by_record[number] for number in sorted(range(len(places)), key=places.__getitem__)]
 
 

@@ -83,9 +83,9 @@ def life_of(events: Sequence[Event], traces: Traces, today: str) -> Life:
     steps = [Step(day, Turn.FIRST_RECORDED, None, home)]
     deeds = []
     care = Care()
-    for event in events:
-        last_photo = traces.last_photo if (traces.last_photo or ALWAYS) <= event.by_day else None
-        day = min(max(day, event.by_day if event.day else last_photo or ALWAYS), today)
+    for number, event in enumerate(events):
+        own_day = event.by_day if event.day else _guessed_day(event, events[number + 1 :], traces)
+        day = min(max(day, own_day), today)
         is_repeat = event.kind == EventKind.NEUTERED and care.neutered_on  # as a merge may leave
         if event.day and not is_repeat:
             deeds.append(Deed(day, event.kind, home))
@@ -100,6 +100,11 @@ def life_of(events: Sequence[Event], traces: Traces, today: str) -> Life:
         steps = []
     was_intact = any(event.kind == EventKind.INTACT for event in events)
     return Life(steps, deeds, _neutered_from(events, was_intact, today), was_intact)
+
+
+def _guessed_day(undated: Event, later: Sequence[Event], traces: Traces) -> str:
+    """That of the last photo, but not after it was recorded, nor after an event that follows it."""
+    return min(traces.last_photo or ALWAYS, undated.by_day, *(event.by_day for event in later if event.day))
 
 
 def _left(move: Event) -> int:

@@ -205,7 +205,7 @@ class Enrolment:
                 notes = _with_line(notes, given)
             elif given and not known and name in STORED_DETAILS:
                 new[name] = given
-            elif given and given != known and name != "vaccinated_on":  # an earlier vaccination is an event too
+            elif given and known and given != known and name != "vaccinated_on":  # an earlier one is an event too
                 remarks.append(
                     NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=name, value=known)
                 )

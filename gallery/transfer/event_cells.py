@@ -1,7 +1,7 @@
 """A cat's events as cells: whole in `events`, and in short in `neutered`, `vaccinated`, their dates and `status`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from pydantic import NaiveDatetime, TypeAdapter
 
@@ -30,7 +30,7 @@ EVENTS = TypeAdapter(list[WrittenEvent])
 
 
 def written(events: Sequence[Event]) -> list[WrittenEvent]:
-    return EVENTS.validate_python([vars(event) for event in events])
+    return EVENTS.validate_python([asdict(event) for event in events])
 
 
 def event_cells(events: Sequence[Event], details: Details) -> list[str]:

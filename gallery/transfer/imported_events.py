@@ -1,17 +1,18 @@
-"""The events that an import gives a cat. It adds what is missing, and never takes an event away."""
+"""The events that an import gives a cat. It takes none away, and brings back none that a person took away."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from gallery.catalogue.care import ANSWER_EVENTS, care_of, implied_events
-from gallery.catalogue.details import FROM_EVENTS, Details
+from gallery.catalogue.care import care_of, implied_events
+from gallery.catalogue.details import FROM_EVENTS
 from gallery.catalogue.events import EventKind, all_events, telling_events
 from gallery.store.clock import Clock
 from gallery.store.history import Change
 from gallery.transfer.event_cells import WrittenEvent, written
 from gallery.transfer.planned_cats import PlannedCat
 from gallery.transfer.planning import Plan
+from gallery.transfer.removals import Removals
 from gallery.transfer.rows import Row
 from gallery.transfer.transcripts import not_yet_said
 
@@ -25,33 +26,56 @@ class ImportedEvents:
         self.histories: dict[PlannedCat, list[WrittenEvent]] = defaultdict(list)
         for row, cat in plan.cats.items():
             self.histories[cat] += not_yet_said(row.events, self.histories[cat])
+        self.given: set[PlannedCat] = set()  # the cats whose history is committed
+        self.taken_back: dict[int, set[WrittenEvent]] = defaultdict(set)
+        for event in Removals(change.record).former_events():
+            self.taken_back[event.cat_id].add(WrittenEvent(event.kind, event.day, event.note))
 
     def give(self, row: Row, cat_id: int) -> None:
         """A whole history comes first, whichever row has it, so that no plain column doubles one of its events."""
-        if history := self.histories.get(self.plan.cats[row]):
-            for event in not_yet_said(history, written(all_events(self.change.record, cat_id))):
-                self._insert(cat_id, event)
-        if implied_events(row.details):
-            self._fill_in(row.details, cat_id)
+        for event in self._new_history(row, cat_id):
+            self._insert(cat_id, event)
+        for event in self._new_in_columns(row, cat_id):
+            self._fill_in(cat_id, event)
+
+    def would_give(self, row: Row, cat_id: int) -> bool:
+        return bool(self._new_history(row, cat_id) or self._new_in_columns(row, cat_id))
 
     def remember(self, row: Row) -> None:
         """Call this once the row is committed."""
         if cat := self.plan.cats.get(row):
-            self.histories.pop(cat, None)
+            self.given.add(cat)
 
-    def _fill_in(self, given: Details, cat_id: int) -> None:
+    def _new_history(self, row: Row, cat_id: int) -> list[WrittenEvent]:
+        cat = self.plan.cats[row]
+        if cat in self.given or not self.histories[cat]:
+            return []
+        lacking = not_yet_said(self.histories[cat], written(all_events(self.change.record, cat_id)))
+        return [event for event in lacking if event not in self.taken_back[cat_id]]
+
+    def _new_in_columns(self, row: Row, cat_id: int) -> list[WrittenEvent]:
+        given = row.details
+        if not implied_events(given):
+            return []
         events = telling_events(self.change.record, [cat_id])[cat_id]
         care = care_of(events)
         new = replace(given, **{name: None for name in FROM_EVENTS if getattr(care, name)})
         if given.vaccinated_on and (EventKind.VACCINATED, given.vaccinated_on) not in [(e.kind, e.day) for e in events]:
             new = replace(new, vaccinated_on=given.vaccinated_on)  # a booster
-        dated_kinds = [yes for yes, _, _ in ANSWER_EVENTS.values()]
-        for kind, day in implied_events(new):
-            undated = [event for event in events if event.kind == kind and kind in dated_kinds and not event.day]
-            if undated:
-                self.change.update("events", undated[0].id, day=day)
-            else:
-                self._insert(cat_id, WrittenEvent(kind, day))
+        history = self.histories[self.plan.cats[row]]
+        in_history = {(event.kind, day) for event in history for day in (event.day, None)}
+        implied = [WrittenEvent(kind, day) for kind, day in implied_events(new) if (kind, day) not in in_history]
+        # With no date, it may as well have happened anew.
+        return [event for event in implied if not event.day or event not in self.taken_back[cat_id]]
+
+    def _fill_in(self, cat_id: int, event: WrittenEvent) -> None:
+        """A neutering or a vaccination that was known with no date gains the date."""
+        events = telling_events(self.change.record, [cat_id])[cat_id]
+        undated = [known for known in events if known.kind == event.kind and not known.day]
+        if undated and event.day:
+            self.change.update("events", undated[0].id, day=event.day)
+        else:
+            self._insert(cat_id, event)
 
     def _insert(self, cat_id: int, event: WrittenEvent) -> None:
         self.change.insert(

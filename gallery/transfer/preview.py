@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from gallery.catalogue.details import DETAILS
+from gallery.catalogue.details import STORED_DETAILS
 from gallery.store.files import sha256
 from gallery.store.names import name_key
 from gallery.transfer.choices import AS_NOTES, SourceFolder, SourceTable
@@ -150,7 +150,7 @@ class Rehearsal:
         cat = self.plan.cats.get(row)
         if cat is None or (is_named_already and not cat.id and cat not in self.gains):
             return
-        if photos or not cat.id or _tells_more(row, cat):
+        if photos or not cat.id or _tells_more(row, cat) or self.enrolment.events.would_give(row, cat.id):
             self.gains[cat] += photos
             self._use_colony(cat.home or row.home or "")
 
@@ -174,8 +174,8 @@ class Rehearsal:
 
 
 def _tells_more(row: Row, cat: PlannedCat) -> bool:
-    """Whether the row would fill in something about a cat of the gallery."""
-    new_details = any(getattr(row.details, name) and not getattr(cat.details, name) for name in DETAILS)
+    """Whether the row would fill in something about a cat of the gallery, other than an event."""
+    new_details = any(getattr(row.details, name) and not getattr(cat.details, name) for name in STORED_DETAILS)
     new_notes = any(f"\n{line}\n" not in f"\n{cat.details.notes or ''}\n" for line in row.cat_notes)
     new_names = any(name_key(name) not in cat.name_keys for name in row.other_names)
     return new_details or new_notes or new_names or bool(row.home and not cat.home)

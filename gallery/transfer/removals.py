@@ -1,7 +1,7 @@
 """What people have deleted, read from the history, so that an import does not bring it back."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gallery.catalogue.events import Event, event_of, in_order
@@ -36,6 +36,19 @@ class Removals:
             cat.row_id,
         )
         return in_order(event_of({"id": row_id, "day": None, **json.loads(before)}) for row_id, before in rows)
+
+    def former_events(self) -> list[Event]:
+        """As each was before it was corrected, removed or handed over. Its `cat_id` means today's cat."""
+        rows = self.record.all(
+            """SELECT row_id, before, m.cat_id FROM change_rows JOIN changes c ON c.id = change_id
+               LEFT JOIN merged_cats m ON m.id = json_extract(before, '$.cat_id')
+               WHERE table_name = 'events' AND before NOT NULL AND NOT undone AND undoes IS NULL"""
+        )
+        events = []
+        for row_id, before, survivor in rows:
+            event = event_of({"id": row_id, "day": None, **json.loads(before)})
+            events.append(replace(event, cat_id=survivor or event.cat_id))
+        return events
 
     def of_sighting(self, photo: str, box: Box | None) -> Removal | None:
         """The last sighting that was removed from this box, or with no box from anywhere in the photo."""

@@ -20,6 +20,7 @@ from gallery.transfer.event_cells import WrittenEvent, read_events
 from gallery.transfer.header_words import DATE_OF
 from gallery.transfer.implied import implied_cells
 from gallery.transfer.items import Item
+from gallery.transfer.roster_events import event_named_by, roster_events
 from gallery.transfer.tables import Verbatim
 from gallery.transfer.transcripts import Summary, Utterance, read_transcript
 from reid_core.box import Box
@@ -59,7 +60,9 @@ class Row:
 
 def read_rows(items: Sequence[Item], clock: Clock) -> list[Row]:
     dated = (*MOMENTS, *DATES, *DATE_OF)
-    day_first = day_comes_first(item.cells.get(column, "") for item in items for column in dated)
+    dates = [item.cells.get(column, "") for item in items for column in dated]
+    dates += [cell for item in items for header, cell in item.extras.items() if event_named_by(header)]
+    day_first = day_comes_first(dates)
     values = defaultdict(set)
     for item in items:
         for header, cell in item.extras.items():
@@ -74,7 +77,8 @@ def _cat_in_table(item: Item) -> Hashable:
 
 def _row(item: Item, clock: Clock, day_first: bool | None, varying: Collection[tuple[Hashable, str]]) -> Row:
     """`varying` has the unmapped headers under which one cat's rows differ, which are therefore about its visits."""
-    cells = Cells({**item.cells, **implied_cells(item.cells, item.headers, day_first)}, item.headers)
+    today = clock.now().date().isoformat()
+    cells = Cells({**item.cells, **implied_cells(item.cells, item.headers, day_first, today)}, item.headers)
     cat = cells.read("cat", tidy_name) or ""
     colony = cells.read("colony", tidy_name) or ""
     home = "" if cells["home_colony"] == NO_HOME else cells.read("home_colony", tidy_name) or colony or None
@@ -82,6 +86,7 @@ def _row(item: Item, clock: Clock, day_first: bool | None, varying: Collection[t
     other_names = cells.read("other_names", _names) or []
     details: dict[str, Any] = {name: _detail(cells, name, day_first) for name in DETAILS}
     events = cells.read("events", read_events) or []
+    events += roster_events(item.extras, day_first, today)
     cover = cells.read("cover", _is_yes) or False
     box = cells.read("box", Box.parse)
     summary = Summary(

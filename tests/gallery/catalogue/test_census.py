@@ -3,6 +3,8 @@
 import pytest
 
 from gallery.catalogue.census import Figure, Period
+from gallery.catalogue.events import Event, EventKind
+from gallery.catalogue.lives import Traces, life_of
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.colonies import two_years
@@ -85,3 +87,22 @@ def test_a_period_ends_today_at_the_latest_and_not_before_it_begins(gallery):
     assert gallery.census.period("", "2025") == Period("2025-01-01", "2025-12-31")
     with pytest.raises(NabiError, match="ends before"):
         gallery.census.period("2025", "2024")
+
+
+def test_a_status_with_no_date_leaves_dated_events_in_their_own_year(gallery):
+    tom = enrol(gallery, "Tom", 10, (0,), colony="Park", taken_at="2023-01-01", status="present")
+    enrol(gallery, "Tom", 10, (1,), colony="Park", taken_at="2026-01-01")
+    happen(gallery, tom, "neutered 2024-03-02")
+    assert report_of(gallery, "2024", "2024").total.count(Figure.NEUTERINGS) == 1
+
+
+def test_a_photo_after_a_departure_with_no_date_leaves_the_cat_in_the_years_before():
+    missing = Event(1, 1, EventKind.MISSING, None, "2025-06-01T12:00:00")
+    life = life_of([missing], Traces(7, "2023-01-01", "2023-01-01", "2025-09-01"), "2026-01-01")
+    assert [life.place_on(day) for day in ("2024-12-31", "2025-06-01")] == [7, None]
+
+
+@pytest.mark.parametrize(("start", "end"), [("1/1/0001", ""), ("", "0001년 1월 1일")])
+def test_a_period_in_the_distant_past_is_refused(gallery, start, end):
+    with pytest.raises(NabiError, match="too long ago"):
+        report_of(gallery, start, end)

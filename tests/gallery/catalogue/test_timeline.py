@@ -56,6 +56,8 @@ def test_an_impossible_or_unclear_date_is_refused(text):
         ("missing 2025-03, seen 2025-03-10", {"status": "missing"}),
         ("missing, trapped 2024-01-01", {"status": "missing"}),
         ("present, missing 2025", {"status": "missing"}),
+        ("intact, present, adopted 2025", {"status": "adopted"}),
+        ("neutered, vaccinated 2026, present, missing 2025", {"status": "missing"}),
         ("missing 2025, present", {"status": "present"}),
         ("adopted 2025, seen 2026-01-01", {"status": "adopted"}),
         ("adopted 2025, present 2026-01-01", {"status": "present"}),
@@ -158,3 +160,25 @@ def test_a_death_that_a_page_did_not_show_is_asked_about_and_a_sighting_is_not(g
     happen(gallery, tom, "died")
     with pytest.raises(Stale):
         gallery.labelling.name(second, tom, old_page)
+
+
+@pytest.mark.parametrize(
+    ("toms", "twins", "left"),
+    [
+        ("missing 2025-03", "present 2024, seen 2025-06-01", ["present", "missing", "seen", "missing"]),
+        ("present 2023", "missing 2024-01, seen 2024-06-01, died 2025", ["present", "missing", "seen"]),
+    ],
+)
+def test_the_status_chosen_in_a_merge_holds_and_earlier_events_stay(gallery, tom, toms, twins, left):
+    twin = enrol(gallery, "Twin", 20)
+    happen(gallery, tom, toms)
+    happen(gallery, twin, twins)
+    chosen = gallery.cats.get(tom).details.status
+    gallery.curation.merge(twin, tom, OPERATOR, {"status": tom})
+    assert (gallery.cats.get(tom).details.status, kinds(gallery, tom)) == (chosen, left)
+
+
+def test_a_month_given_to_an_older_record_counts_in_that_month(gallery, tom):
+    gallery.timeline.tap(tom, EventKind.TRAPPED, OPERATOR, datetime(2024, 1, 5, 12, tzinfo=UTC))
+    gallery.timeline.correct(gallery.timeline.of_cat(tom)[0].id, "2025-03", "", OPERATOR)
+    assert gallery.timeline.of_cat(tom)[0].by_day.startswith("2025-03")

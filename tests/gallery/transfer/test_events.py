@@ -1,7 +1,11 @@
 """Events through a table."""
 
+import pytest
+
 from gallery.catalogue.events import EventKind
 from gallery.store.roles import OPERATOR
+from gallery.store.settings import write_settings
+from gallery.transfer.sources import open_source
 from tests.support.galleries import enrol, find, happen
 from tests.support.importing import exported_rows, remarks, run, write_csv
 
@@ -54,3 +58,52 @@ def test_an_events_cell_that_was_spoilt_is_kept_as_a_note(gallery, tmp_path):
     report = run(gallery, write_csv(tmp_path / "in.csv", {"cat": "Tom", "events": "hit by a car"}))
     assert "not as an export writes them" in remarks(report)
     assert gallery.cats.get(find(gallery, "Tom")).details.notes == "events: hit by a car"
+
+
+def test_an_older_export_brings_back_no_event_that_was_corrected_or_removed(gallery, tmp_path):
+    tom = enrol(gallery, "Tom", 10)
+    happen(gallery, tom, "vaccinated 2024-01-01, died 2025-01-01")
+    gallery.export(tmp_path / "out.zip")
+    vaccination, death = gallery.timeline.of_cat(tom)
+    gallery.timeline.correct(vaccination.id, "2024-02-02", "", OPERATOR)
+    gallery.timeline.remove(death.id, OPERATOR)
+    report = run(gallery, tmp_path / "out.zip")
+    assert history(gallery, "Tom") == [("vaccinated", "2024-02-02", None, None)]
+    assert "None" not in remarks(report)
+
+
+def test_the_plan_names_a_cat_that_would_gain_only_an_event(gallery, tmp_path):
+    def gaining(table):
+        with open_source(table) as source:
+            return [cat.name for cat in gallery.preview_import(source, gallery.plan_import(source)).cats_added_to]
+
+    enrol(gallery, "Tom", 10, vaccinated_on="2024-01-01")
+    for cells in ({"vaccinated_on": "2025-01-01"}, {"events": '[{"kind": "treated", "day": "2025"}]'}):
+        table = write_csv(tmp_path / "in.csv", {"cat": "Tom", **cells})
+        assert gaining(table) == ["Tom"]
+        run(gallery, table)
+        assert gaining(table) == []
+
+
+def test_a_rosters_dates_of_trapping_release_adoption_and_death_become_events(gallery, tmp_path):
+    table = write_csv(
+        tmp_path / "in.csv",
+        {"cat": "Tom", "포획일": "2025.3.1", "방사일": "2025.3.4", "입양일": "2025년 6월", "상태": "입양"},
+        {"cat": "Bo", "포획일": "2025.3.1", "방사일": "미정"},
+        {"cat": "Eve", "Date of death": "2024"},
+    )
+    for _ in range(2):
+        run(gallery, table)
+        assert {name: [event[:2] for event in history(gallery, name)] for name in ("Tom", "Bo", "Eve")} == {
+            "Tom": [("trapped", "2025-03-01"), ("released", "2025-03-04"), ("adopted", "2025-06")],
+            "Bo": [],
+            "Eve": [("died", "2024")],
+        }
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_today_in_a_roster_is_the_groups_day_and_not_the_servers(gallery, tmp_path, zone):
+    write_settings(gallery.record, time_zone=zone)
+    today = gallery.clock.now().date().isoformat()
+    run(gallery, write_csv(tmp_path / "in.csv", {"cat": "Tom", "중성화": today}))
+    assert history(gallery, "Tom") == [("neutered", today, None, None)]
