@@ -6,7 +6,7 @@ from datetime import datetime
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.dates import parse_day
-from gallery.catalogue.events import FOR_VOLUNTEERS, Event, EventKind, all_events, events_by_id
+from gallery.catalogue.events import FOR_VOLUNTEERS, Event, EventKind, all_events, events_by_id, in_order
 from gallery.store.clock import Clock
 from gallery.store.entries import Action
 from gallery.store.history import Change, changing
@@ -73,9 +73,19 @@ class Timeline:
         """In a split, the events that were about the other cat go with its photos."""
         if event_ids:
             change.by.require(Permission.CURATE)
-        for event in self._existing(event_ids):
+        # Newest first, since taking a move away changes the move after it.
+        for event in reversed(in_order(self._existing(event_ids))):
             change.relies_on("events", event.id, "cat_id")
-            change.update("events", event.id, cat_id=cat.id)
+            if event.kind == EventKind.MOVED:
+                self._hand_over_move(change, event, cat)
+            else:
+                change.update("events", event.id, cat_id=cat.id)
+
+    def _hand_over_move(self, change: Change, move: Event, cat: Cat) -> None:
+        """The one cat never left, and the other lives where the move led."""
+        destination = self._set_destination(change, self.cats.get(move.cat_id), move.id, move.left_colony_id)
+        change.update("events", move.id, cat_id=cat.id)
+        self._set_destination(change, cat, move.id, destination)
 
     def _add(self, cat_id: int, kind: EventKind, day: str | None, note: str | None, at: datetime, by: Person) -> Change:
         """What two people record of one cat and day is one event, unless something has happened in between."""

@@ -182,3 +182,17 @@ def test_a_month_given_to_an_older_record_counts_in_that_month(gallery, tom):
     gallery.timeline.tap(tom, EventKind.TRAPPED, OPERATOR, datetime(2024, 1, 5, 12, tzinfo=UTC))
     gallery.timeline.correct(gallery.timeline.of_cat(tom)[0].id, "2025-03", "", OPERATOR)
     assert gallery.timeline.of_cat(tom)[0].by_day.startswith("2025-03")
+
+
+def test_moves_that_go_with_a_split_take_the_colony_along(gallery, tom):
+    for name, year in (("Dock", "2024"), ("Hill", "2025")):
+        gallery.colonies.add(name, OPERATOR)
+        gallery.timeline.move(tom, str(gallery.colonies.find(name)), year, OPERATOR)
+    before = contents(gallery)
+    moves = [event.id for event in gallery.timeline.of_cat(tom)]
+    change = gallery.labelling.name_new(ids_of(gallery, tom)[:1], "Other", OPERATOR, moves)
+    other = gallery.cats.get(find(gallery, "Other"))
+    assert (gallery.cats.get(tom).colony, other.colony) == ("Park", "Hill")
+    assert [event.left_colony for event in gallery.timeline.of_cat(other.id)] == ["Park", "Dock"]
+    gallery.undo(change.id)
+    assert contents(gallery) == before
