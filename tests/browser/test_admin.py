@@ -94,7 +94,7 @@ def test_every_page_draws_and_fits_a_phone(sign_in, gallery, locale):
     gallery.joining.ask(gallery.joining.new_link(OPERATOR), "Long" * 25, "a token")
     page = sign_in(Role.ADMIN, locale=locale)
     for name in (name.removeprefix("page_") for name, handler in HANDLERS.items() if handler.is_page):
-        row_id = 1 if name == "colony" else 9
+        row_id = 1 if name in ("colony", "trapping") else 9
         go(page, f"{name}?id={row_id}&cat=1&visit=27")
         assert page.locator("#screen > .callout.warn + a[href='#/identify']").count() == 0, page.inner_text("#screen")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name

@@ -58,8 +58,8 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
     sees(page, "치즈 (부두)")
 
     page.locator("input[webkitdirectory]").set_input_files(tmp_path / "DCIM")
-    with page.expect_response("**/run/page_plan"):
-        page.get_by_label("Colony for the photos").select_option(label="공원")
+    page.get_by_label("Colony for the photos").select_option(label="공원")
+    page.wait_for_selector("[name=colony] option[selected]:text-is('공원')", state="attached")
     press(page, "Import")
     press(page, "Go on to Pending")
     cards = page.locator(".item")

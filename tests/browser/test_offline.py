@@ -84,7 +84,7 @@ def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gal
         press(page, "Cats")
         sees(page, "Last updated")
         page.fill("[data-filter]", "mim")
-        expect(page.locator(".kept-cat:visible b")).to_have_text(["Mimi"])
+        expect(page.locator(".kept-cat:visible > div > b")).to_have_text(["Mimi"])
         page.wait_for_function("document.querySelector('.kept-cat:not([hidden]) img').naturalWidth > 0")
         assert saved(gallery, "Jun") == [None, None]
         second_tab = page.context.new_page()

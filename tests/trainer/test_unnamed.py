@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from benchmarks.driving import Client
 from benchmarks.generated import store
 from gallery.gallery import Gallery
-from gallery.store.roles import OPERATOR
+from gallery.store.roles import OPERATOR, Role
 from reid_core.head import unit
+from tests.support.bench import opened_bench
 from tests.support.drawn import OTHER, TINY, TINY_FEATURES, DrawnVision, photo
 from tests.support.galleries import ask, names, populate, send
-from tests.support.handlers import answer
 from trainer import jobs, unnamed
 from trainer.execution import run_now
 from trainer.recipe import WHITENING
@@ -106,8 +107,8 @@ def test_a_large_album_gives_a_few_photos_of_each_of_its_newest_visits(gallery, 
     assert unnamed.teaching_sightings(gallery, TINY) == visits[3][::2] + visits[2][::2]
 
 
-def test_the_training_page_says_that_a_model_learnt_from_unnamed_visits(site, gallery):
+def test_the_bench_says_that_a_model_learnt_from_unnamed_visits(url, gallery):
     album(gallery, 12)
     run_now(gallery)
-    assert answer(site, "page_training").html.count("Unnamed visits that it learnt from: 12.") == 2
-    assert "Unnamed visits that it learnt from: 12." in answer(site, "page_report", "run=1").html
+    drawn = opened_bench(Client(url).join(gallery, "Ada", Role.ADMIN))
+    assert drawn.count("Unnamed visits that it learnt from: 12.") >= 2  # with the run, and with its model
