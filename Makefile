@@ -5,7 +5,7 @@ STATIC := nabi/web/static
 FORMAT_JS := $(BIN)/js-beautify --indent-size=2 --end-with-newline --brace-style=collapse,preserve-inline
 FORMAT_CSS := $(BIN)/css-beautify --indent-size=2 --end-with-newline --space-around-combinator
 
-.PHONY: install run format test
+.PHONY: install run share format test
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ install: .venv/installed
 
 run: install
 	$(BIN)/nabi serve
+
+share: install
+	$(BIN)/nabi serve --share
 
 format: install
 	$(BIN)/ruff format .
