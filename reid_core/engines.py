@@ -80,9 +80,9 @@ def _suits_int8(backbone: Backbone) -> bool:
 def _has_gpu() -> bool:
     if not shutil.which("nvidia-smi"):
         return False
-    import torch
+    from reid_core.devices import torch_device
 
-    return torch.cuda.is_available()
+    return torch_device() == "cuda"
 
 
 def _run_onnx_file(backbone: Backbone, lanes: int) -> Engine:
@@ -125,7 +125,8 @@ def _quantise_in_child(backbone: Backbone, out: Path) -> None:
 
 
 def _write_in_child(module: str, backbone: Backbone, out: Path) -> None:
-    command = [sys.executable, "-m", module, str(out.resolve())]
+    # Without -X utf8, Windows would print the reason in its own code page.
+    command = [sys.executable, "-X", "utf8", "-m", module, str(out.resolve())]
     done = subprocess.run(command, input=pickle.dumps(backbone), stdout=subprocess.PIPE, cwd=PACKAGES)
     if done.returncode:
         reason = done.stdout.decode(errors="replace").strip() or f"exit status {done.returncode}"

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from reid_core.backbones import Backbone, Pooling, downloading
+from reid_core.devices import torch_device
 from reid_core.pins import check_weights
 
 PATCH_WEIGHT = 0.6  # of the patches' mean in the features, where each class token has 1
@@ -103,7 +104,7 @@ def build(backbone: Backbone) -> nn.Module:
 
 def run_in_torch(backbone: Backbone) -> Callable[[np.ndarray], np.ndarray]:
     """On CUDA in fp16 when there is a GPU, else on the CPU in fp32."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch_device()
     network = build(backbone).to(device)
 
     def run(pixels: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from gallery.gallery import Gallery
 from gallery.store.consent import Consent, Unconfirmed
@@ -27,6 +28,12 @@ from trainer.unnamed import has_new_teaching_visits
 # Threads that spin while they wait would slow identification, whatever their priority.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
 MOST_INTERRUPTIONS = 3
+# In a process group of its own, a run does not get the Ctrl-C that stops the server.
+OWN_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP = {"process_group": 0}
 
 
 class OtherBackbone(Unconfirmed):
@@ -167,7 +174,7 @@ def _launch(gallery: Gallery, runs: Runs, order: Order) -> Run:
     last_switch = gallery.models.last_switch()  # the process takes seconds to start, and an admin may act meanwhile
     with runs.admitting() as run_id:
         command = [sys.executable, "-m", "trainer", str(gallery.folder), str(run_id), str(last_switch)]
-        process = subprocess.Popen(command, cwd=PACKAGES, env=environment, stdin=subprocess.DEVNULL, process_group=0)
+        process = subprocess.Popen(command, cwd=PACKAGES, env=environment, stdin=subprocess.DEVNULL, **OWN_GROUP)
         run = runs.begun(run_id, order, mark(gallery.record), process.pid)
     threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie when it ends
     return run

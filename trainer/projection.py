@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from reid_core.devices import torch_device
 from reid_core.errors import NabiError
 from reid_core.groups import group_means
 from reid_core.head import Head, unit
@@ -86,7 +87,7 @@ class Step:
 
 def train_projection(data: Dataset, recipe: Recipe, start: Head | None) -> Iterator[Step]:
     torch.manual_seed(recipe.seed)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch_device()
     # The starting head's linear map stays fixed, so it is applied once and not at every step.
     fixed_map = Head(start.weight, start.bias) if start else Head()
     inputs = fixed_map.project(data.features)

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import faiss
 import numpy as np
 
 from gallery.recognition.features import Features
@@ -15,6 +15,9 @@ from gallery.store.record import LISTED, Record, listed
 from reid_core.head import Head
 from reid_core.matching import BELOW_ANY_COSINE
 from reid_core.starter import references_of
+
+if TYPE_CHECKING:
+    from faiss import IndexFlatIP
 
 # What `Index.cats` holds in place of a cat's id.
 PENDING = 0
@@ -117,7 +120,7 @@ class Index:
         self.references = references_of(self.model.starter, self.head)
         self.ids = np.empty(0, int)
         self.cats = np.empty(0, int)
-        self._flat = faiss.IndexFlatIP(1)  # the first rows replace it with one of their width
+        self._flat = _empty_index(1)  # the first rows replace it with one of their width
         loaded = self._load(None)
         self.waiting = set(self.record.column("SELECT id FROM sightings")) - loaded
 
@@ -134,9 +137,16 @@ class Index:
         for ids, cats, features in self.features.batches(self.model.backbone, sighting_ids):
             vectors = self.head(features)
             if not len(self.ids):
-                self._flat = faiss.IndexFlatIP(vectors.shape[1])
+                self._flat = _empty_index(vectors.shape[1])
             self._flat.add(vectors)
             self.ids = np.concatenate([self.ids, ids])
             self.cats = np.concatenate([self.cats, cats])
             loaded.update(ids.tolist())
         return loaded
+
+
+def _empty_index(width: int) -> "IndexFlatIP":
+    # Imported only here: training never searches, and on macOS faiss and torch in one process can crash it.
+    import faiss
+
+    return faiss.IndexFlatIP(width)

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ PARTIAL = ".partial"
 JOURNALS = ("-wal", "-shm")  # endings of the files beside a database. SQLite would apply old ones to a new file
 CANNOT_SYNC_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)  # as some mounted buckets and shares answer
 UNREADABLE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.EIO)  # faults of one file
+HELD_OPEN = (5, 32)  # Windows' codes for "access is denied" and "used by another process"
+PAUSES_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 
 
 def sha256(data: bytes) -> str:
@@ -41,12 +44,25 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[BinaryIO]:
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        replace_when_free(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     if sync:
         for entry in (path, *new_folders):
             sync_folder(entry.parent)
+
+
+def replace_when_free(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner holds either file, which is seldom for long."""
+    for pause in PAUSES_SECONDS:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in HELD_OPEN:
+                raise
+        time.sleep(pause)
+    draft.replace(path)
 
 
 def write_whole(path: Path, data: bytes, *, sync: bool = True) -> None:

@@ -10,7 +10,7 @@ from gallery.maintenance.backup.contents import files_named_by, unpack
 from gallery.maintenance.backup.ledger import LEDGER_FILE, Ledger, LedgerEntry
 from gallery.maintenance.backup.snapshots import BackupFolder, Damaged, Snapshot, lost_files_warnings
 from gallery.store.feature_file import FEATURES_FILE
-from gallery.store.files import JOURNALS, sync_folder, write_whole
+from gallery.store.files import JOURNALS, replace_when_free, sync_folder, write_whole
 from gallery.store.ownership import OWNER_FILE, refuse_if_anothers
 from gallery.store.record import RECORD_FILE, Record, has_gallery
 from gallery.store.side_files import set_aside
@@ -129,6 +129,6 @@ def _move_into_place(stage: Path, data: Path) -> None:
     for name in (FEATURES_FILE, LEDGER_FILE, OWNER_FILE, RECORD_FILE):
         for ending in JOURNALS:
             (data / f"{name}{ending}").unlink(missing_ok=True)
-        (stage / name).replace(data / name)
+        replace_when_free(stage / name, data / name)
         sync_folder(data)
     shutil.rmtree(stage)
