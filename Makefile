@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Used on Linux without a GPU. `make run TORCH_INDEX=` asks for the ordinary build of PyTorch.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 STATIC := nabi/web/static
 FORMAT_JS := $(BIN)/js-beautify --indent-size=2 --end-with-newline --brace-style=collapse,preserve-inline
@@ -9,12 +11,16 @@ FORMAT_CSS := $(BIN)/css-beautify --indent-size=2 --end-with-newline --space-aro
 
 install: .venv/installed
 
-.venv/installed: requirements.txt pyproject.toml
+# Running needs none of the test tools.
+.venv/runnable: WANTED := .
+.venv/installed: WANTED := .[dev]
+.venv/runnable .venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) nabi/prerequisites.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --editable ".[dev]"
-	touch $@
+	$(BIN)/python -m nabi.installing "$(TORCH_INDEX)" --editable "$(WANTED)"
+	touch .venv/runnable $@
 
-run: install
+run: .venv/runnable
 	$(BIN)/nabi serve
 
 share: install
