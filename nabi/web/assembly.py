@@ -1,5 +1,6 @@
 """Puts the web app together."""
 
+import mimetypes
 import os
 from collections.abc import Callable
 from dataclasses import asdict
@@ -62,6 +63,9 @@ def build_app(site: Site) -> FastAPI:
     app.include_router(routes.router)
     app.include_router(export_download.router)
     app.include_router(report_workbook.router)
+    # Python takes file types from Windows' registry, which may call these plain text. A browser then refuses them.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
     app.include_router(downloads.router)
     mount_bench(app, site)

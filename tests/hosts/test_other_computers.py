@@ -1,10 +1,12 @@
 """What macOS, Windows, old GPUs, containers and buckets do differently, played by stand-ins."""
 
 import errno
+import mimetypes
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import onnx.parser
 import pytest
 import torch
@@ -16,6 +18,7 @@ from gallery.store import files
 from reid_core.devices import torch_device
 from reid_core.onnx_sessions import open_session
 from tests.support.galleries import populate
+from tests.support.servers import serving
 from trainer.execution import run_now
 from trainer.recipe import Recipe
 from trainer.runs import Order, Runs
@@ -78,6 +81,14 @@ def test_a_file_that_is_never_freed_stays_as_it_was(tmp_path, monkeypatch):
     with pytest.raises(PermissionError):
         files.write_whole(tmp_path / "progress", b"new")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("app.js", "javascript"), ("nabi.css", "text/css")])
+def test_scripts_and_styles_keep_their_type_whatever_windows_registry_says(site, monkeypatch, name, kind):
+    mimetypes.guess_type(name)  # reads the system's table
+    monkeypatch.setitem(mimetypes.types_map, Path(name).suffix, "text/plain")
+    with serving(site) as url:
+        assert kind in httpx.get(f"{url}/nabi/{name}").headers["content-type"]
 
 
 @pytest.fixture
