@@ -11,7 +11,7 @@ ENV PATH=/home/nabi/.local/bin:$PATH \
 # PyTorch's CPU build is a tenth the size of the default. For a GPU, build with --build-arg TORCH_INDEX=
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 COPY --chown=1000 requirements.txt .
-RUN pip install --user ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch torchvision \
+RUN pip install --user ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} --constraint requirements.txt torch torchvision \
     && pip install --user --requirement requirements.txt
 
 # The weights are fetched now, so that a start needs no connection.

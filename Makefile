@@ -23,7 +23,7 @@ install: .venv/installed
 run: .venv/runnable
 	$(BIN)/nabi serve
 
-share: install
+share: .venv/runnable
 	$(BIN)/nabi serve --share
 
 format: install
