@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gallery.store.files import content_or_nothing, write_whole
+from nabi.reach import Reach, reach_of
 from reid_core.errors import NabiError
 
 PORT = 7860
@@ -14,6 +15,7 @@ EVERY_INTERFACE = "0.0.0.0"
 # How a link names an interface, where that differs from how it is listened on.
 NAMES_IN_LINKS = {EVERY_INTERFACE: THIS_MACHINE, "::": "[::1]", "::1": "[::1]"}
 ADDRESS_FILE = "address.txt"
+SHARED_ADDRESS_FILE = "shared_address.txt"  # there only while a tunnel is open
 SCHEMES = ("http://", "https://")
 SPACE_FILES = ("app.py", "requirements.txt", "pyproject.toml", "Dockerfile", "LICENSE")
 PACKAGES = ("reid_core", "gallery", "trainer", "nabi")
@@ -34,6 +36,7 @@ class Host:
     interface: str = THIS_MACHINE
     port: int = PORT
     url: str | None = None  # the address in links, where it is not the one that a request came to
+    shared: str | None = None  # the tunnel's address, which works beside the local one
     backup: Path | None = None
     allow_lost: bool = False  # restore a snapshot that lacks some photos
     admin_secret: str | None = None
@@ -71,18 +74,29 @@ class Host:
         name = NAMES_IN_LINKS.get(self.interface, self.interface)
         return f"http://{name}:{self.port}"
 
+    def address_in_links(self, seen_at: str | None = None) -> str:
+        return self.shared or self.url or seen_at or self.address
+
     def link(self, token: str, address: str | None = None) -> str:
-        return f"{self.url or address or self.address}/join/{token}"
+        return f"{self.address_in_links(address)}/join/{token}"
+
+    def reach(self, seen_at: str | None = None) -> Reach:
+        """Who can open the links."""
+        return Reach.TEMPORARY if self.shared else reach_of(self.address_in_links(seen_at))
 
     @staticmethod
-    def last_address(data: Path) -> str | None:
+    def last_address(data: Path, file: str = ADDRESS_FILE) -> str | None:
         """Where this gallery was last served, so that `nabi invite` names the right port."""
-        line = content_or_nothing(data / ADDRESS_FILE).decode(errors="replace")
+        line = content_or_nothing(data / file).decode(errors="replace")
         is_whole = line.startswith(SCHEMES) and line.endswith("\n")  # the next start writes a cut one again
         return line.strip() if is_whole else None
 
     def note_address(self, data: Path) -> None:
         write_whole(data / ADDRESS_FILE, f"{self.url or self.address}\n".encode(), sync=False)
+        if self.shared:
+            write_whole(data / SHARED_ADDRESS_FILE, f"{self.shared}\n".encode(), sync=False)
+        else:
+            (data / SHARED_ADDRESS_FILE).unlink(missing_ok=True)  # a server that was killed leaves it behind
 
 
 def _public_url(environment: Mapping[str, str]) -> str | None:

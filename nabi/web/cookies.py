@@ -36,6 +36,8 @@ def cookie_header(site: Site, request: Request, token: str) -> str:
 def _came_by_https(request: Request, host: Host) -> bool:
     if request.headers.get("x-forwarded-proto", request.url.scheme).startswith("https"):
         return True
+    if host.shared == f"https://{request.url.netloc}":
+        return True
     if request.headers.get("origin", "").startswith("http:"):
         return False
     # Some proxies do not pass the scheme on, so go by NABI_URL.

@@ -38,5 +38,5 @@ def mount_blocks(
         enable_monitoring=False,
         mcp_server=False,
         pwa=False,
-        trusted_origins=[host.url] if host.url else None,
+        trusted_origins=[address for address in (host.url, host.shared) if address] or None,
     )

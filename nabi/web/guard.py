@@ -145,7 +145,9 @@ class Guard:
             return fetch_site == "same-origin"
         if "origin" not in request.headers:
             return True  # a program, not a browser that another site could steer
-        ours = {urlsplit(address).netloc for address in (origin_of(request), self.host.url) if address}
+        ours = {
+            urlsplit(address).netloc for address in (origin_of(request), self.host.url, self.host.shared) if address
+        }
         return urlsplit(request.headers["origin"]).netloc in ours
 
     def _add_headers(self, response_start: Message, request: Request, person: Person | None) -> None:

@@ -1,35 +1,55 @@
 """Starting and stopping the server."""
 
 import gc
+import io
 import logging
 import os
 import signal
 import socket
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
+import segno
 from filelock import FileLock, Timeout
 
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror, prepare
-from nabi.hosting import Host
+from nabi.hosting import SHARED_ADDRESS_FILE, Host
 from nabi.web.site import Site
+from nabi.web.texts import Texts
+from nabi.web.tunnel import tunnel_to
 from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
 
 SHUTDOWN_SECONDS = 5  # how long open requests may still take
 
 
-def serve(data: Path, host: Host) -> None:
+def serve(data: Path, host: Host, *, share: bool = False) -> None:
     host.refuse_if_unsafe()
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    # By default this signal, which uvicorn raises again, would end us before the last backup and the tunnel's close.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         only_server = FileLock(data / "server.lock").acquire(blocking=False)
     except Timeout:
         raise NabiError("Another server is already running on {folder}.", folder=data) from None
-    with only_server, _listen(host) as listener:
-        _run(open_site(data, host), listener)
+    with only_server, _listen(host) as listener, _sharing(data, host) if share else nullcontext(host) as served:
+        _run(open_site(data, served), listener)
+
+
+@contextmanager
+def _sharing(data: Path, host: Host) -> Iterator[Host]:
+    with tunnel_to(host) as address:
+        try:
+            # NABI_URL would tie every page to that one address.
+            yield replace(host, url=None, shared=address)
+        finally:
+            (data / SHARED_ADDRESS_FILE).unlink(missing_ok=True)
 
 
 def open_site(data: Path, host: Host) -> Site:
@@ -63,7 +83,6 @@ def _run(site: Site, listener: socket.socket) -> None:
     token = gallery.people.first_admin_link(host.admin_secret)
     with ThreadPoolExecutor(1) as pool:  # the networks and the index load while Gradio is imported
         warm = pool.submit(_warm_up, gallery)
-        os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
         import uvicorn
 
         from nabi.web.assembly import build_app
@@ -74,8 +93,6 @@ def _run(site: Site, listener: socket.socket) -> None:
     _announce(host, token)
     upkeep = Upkeep(site)
     upkeep.start()
-    # uvicorn raises the signal again once it has stopped, and by default that would end us before the last backup.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         # No access log: links hold tokens.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS)
@@ -86,11 +103,22 @@ def _run(site: Site, listener: socket.socket) -> None:
 
 def _announce(host: Host, first_admin_token: str | None) -> None:
     print(f"Nabi is at {host.url or host.address}")
+    if host.shared:
+        print(f"Phones reach it at {host.shared}")
+        print(_qr_code(host.shared))
+        print("Photos and sign-ins pass through Gradio's servers, which can read them.")
+        print(Texts("en")("reach.temporary"))
     if first_admin_token:
         # The admin knows their own secret, so keep it out of the log.
         token = "<NABI_ADMIN_TOKEN>" if host.admin_secret else first_admin_token
         print("Sign in as the first admin:", host.link(token))
     sys.stdout.flush()
+
+
+def _qr_code(address: str) -> str:
+    drawn = io.StringIO()
+    segno.make(address).terminal(out=drawn, compact=True)
+    return drawn.getvalue()
 
 
 def _warm_up(gallery: Gallery) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import segno
 
 from gallery.store.roles import Permission, Role
+from nabi.reach import Reach
+from nabi.web import checklist
 from nabi.web.handlers import Call, Reply, action, page
 
 QR_PIXELS_A_SQUARE = 5
@@ -13,30 +15,49 @@ QR_PIXELS_A_SQUARE = 5
 @dataclass(frozen=True)
 class Link:
     address: str
+    reach: Reach
 
     @property
     def qr_code(self) -> str:
         return segno.make(self.address).svg_data_uri(scale=QR_PIXELS_A_SQUARE, light="white")
 
-    @property
-    def is_local(self) -> bool:
-        return "://127." in self.address or "://localhost" in self.address
+
+def _link(call: Call, token: str) -> Link:
+    return Link(call.host.link(token, call.origin), call.host.reach(call.origin))
 
 
 def group_link(call: Call) -> Link | None:
     token = call.gallery.joining.link(call.person)
-    return Link(call.host.link(f"group/{token}", call.origin)) if token else None
+    return _link(call, f"group/{token}") if token else None
 
 
 def _link_screen(call: Call, name: str, token: str) -> Reply:
-    link = Link(call.host.link(token, call.origin))
-    return call.screen("secret", name=name, secret=link.address, code=link.qr_code, local=link.is_local)
+    link = _link(call, token)
+    return call.screen("secret", name=name, secret=link.address, code=link.qr_code, reach=link.reach)
 
 
 @page(Permission.MANAGE_PEOPLE)
 def people(call: Call) -> Reply:
-    requests = call.gallery.joining.waiting(call.person)
-    return call.screen("people", members=call.gallery.people.all(), requests=requests, link=group_link(call))
+    reach = call.host.reach(call.origin)
+    return call.screen(
+        "people",
+        members=call.gallery.people.all(),
+        requests=call.gallery.joining.waiting(call.person),
+        link=group_link(call),
+        reach=reach,
+        checklist=checklist.open_checklist(call.gallery, call.person, reach),
+    )
+
+
+@page(Permission.MANAGE_PEOPLE)
+def address(call: Call) -> Reply:
+    return call.screen("address", link=Link(call.host.address_in_links(call.origin), call.host.reach(call.origin)))
+
+
+@action(Permission.MANAGE_PEOPLE)
+def dismiss_checklist(call: Call) -> Reply:
+    checklist.dismiss(call.gallery)
+    return Reply()
 
 
 @action(Permission.MANAGE_PEOPLE)
@@ -59,7 +80,7 @@ def second_device(call: Call) -> Reply:
 def api_token(call: Call, member: int) -> Reply:
     token = call.gallery.people.issue_api_token(member, call.person)
     name = call.gallery.people.get(member).name
-    return call.screen("secret", name=name, secret=token, code=None, local=False)
+    return call.screen("secret", name=name, secret=token, code=None)
 
 
 @action(Permission.MANAGE_PEOPLE)

@@ -96,6 +96,8 @@ HANDLER_ROLES = {
     "dismiss_start_warnings": "admin",
     "page_people": "admin",
     "invite": "admin",
+    "page_address": "admin",
+    "dismiss_checklist": "admin",
     "new_link": "admin",
     "api_token": "admin",
     "set_role": "admin",
