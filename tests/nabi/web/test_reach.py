@@ -1,6 +1,8 @@
+import re
 from dataclasses import astuple
 
 import pytest
+from markupsafe import Markup
 
 from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import SHARED_ADDRESS_FILE, Host
@@ -35,7 +37,9 @@ def test_every_invitation_warns_unless_its_address_is_public(gallery, reach):
         if reach is Reach.PUBLIC:
             assert "callout warn" not in html
         else:
-            assert Texts("en")(f"reach_advice.{reach}") in html
+            shown = Markup(html).striptags()
+            assert Texts("en")(f"reach.{reach}") in shown
+            assert re.sub("[“”]", "", Texts("en")(f"reach_advice.{reach}")) in shown
     assert site.host.url in answer(site, "page_address").html
 
 
