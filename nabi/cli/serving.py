@@ -31,8 +31,6 @@ def invite(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Print a sign-in link. This is also the way back in for a locked-out admin."""
-    from nabi.web.texts import Texts
-
     gallery = open_gallery(data, create=True)
     token = gallery.people.invite(name, role, OPERATOR)
     host = replace(Host.from_environment(os.environ), shared=Host.last_address(gallery.folder, SHARED_ADDRESS_FILE))
@@ -40,6 +38,8 @@ def invite(
     print(host.link(token, served_at))
     reach = host.reach(served_at)
     if reach is not Reach.PUBLIC:
+        from nabi.web.texts import Texts
+
         texts = Texts("en")
         warn(texts(f"reach.{reach}") + " " + texts(f"reach_advice.{reach}"))
 
