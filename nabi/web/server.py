@@ -9,7 +9,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror, prepare
-from nabi.hosting import SHARED_ADDRESS_FILE, Host
+from nabi.hosting import SHARED_ADDRESS_FILE, THIS_MACHINE, Host
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from nabi.web.tunnel import tunnel_to
@@ -26,6 +26,7 @@ from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
 
 SHUTDOWN_SECONDS = 5  # how long open requests may still take
+ANY_FREE_PORT = 0
 
 
 def serve(data: Path, host: Host, *, share: bool = False) -> None:
@@ -38,13 +39,18 @@ def serve(data: Path, host: Host, *, share: bool = False) -> None:
         only_server = FileLock(data / "server.lock").acquire(blocking=False)
     except Timeout:
         raise NabiError("Another server is already running on {folder}.", folder=data) from None
-    with only_server, _listen(host) as listener, _sharing(data, host) if share else nullcontext(host) as served:
-        _run(open_site(data, served), listener)
+    with only_server, ExitStack() as until_the_end:
+        listeners = [until_the_end.enter_context(_listen(host))]
+        if share:
+            # A client that outlives a killed server must not lead to the next one, so it gets a port of its own.
+            listeners.append(until_the_end.enter_context(_listen(Host(THIS_MACHINE, ANY_FREE_PORT))))
+            host = until_the_end.enter_context(_sharing(data, host, listeners[-1]))
+        _run(open_site(data, host), listeners)
 
 
 @contextmanager
-def _sharing(data: Path, host: Host) -> Iterator[Host]:
-    with tunnel_to(host) as address:
+def _sharing(data: Path, host: Host, listener: socket.socket) -> Iterator[Host]:
+    with tunnel_to(listener) as address:
         try:
             # NABI_URL would tie every page to that one address.
             yield replace(host, url=None, shared=address)
@@ -77,7 +83,7 @@ def _listen(host: Host) -> socket.socket:
     return listener
 
 
-def _run(site: Site, listener: socket.socket) -> None:
+def _run(site: Site, listeners: list[socket.socket]) -> None:
     gallery = site.gallery
     host = site.host
     token = gallery.people.first_admin_link(host.admin_secret)
@@ -96,7 +102,7 @@ def _run(site: Site, listener: socket.socket) -> None:
     try:
         # No access log: links hold tokens.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS)
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run(listeners)
     finally:
         upkeep.stop()
 

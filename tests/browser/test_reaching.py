@@ -71,7 +71,7 @@ def test_sign_in_uploads_and_the_offline_app_work_through_the_shipped_caddyfile(
 def test_a_shared_server_works_at_both_addresses_and_its_tunnel_ends_with_it(open_link, tmp_path):
     port, nabi_port = free_port(), free_port()
     public, local = f"https://localhost:{port}", f"http://127.0.0.1:{nabi_port}"
-    proxy = shlex.join(caddy_command(tmp_path, port, nabi_port))
+    proxy = shlex.join(caddy_command(tmp_path, port, "{$TUNNELS_PORT}"))
     environment = with_tunnel_client(tmp_path, f"echo 'start proxy success: http://localhost:{port}'\nexec {proxy}")
     invite = [*TINY_COMMAND, "invite", "Jun", "--role", "admin", "--data", tmp_path / "served"]
     with serving_command(tmp_path, environment, "--share", "--port", nabi_port) as printed:

@@ -1,5 +1,8 @@
 import subprocess
 
+import httpx
+import pytest
+
 from benchmarks.driving import free_port
 from tests.support.proxies import serving_command, with_tunnel_client
 from tests.support.servers import TINY_COMMAND
@@ -19,3 +22,16 @@ def test_no_tunnel_runs_unless_it_is_asked_for(tmp_path):
     with serving_command(tmp_path, environment, "--port", free_port()) as printed:
         assert "first admin: http://127.0.0.1:" in printed
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_client_that_is_left_running_does_not_lead_to_the_next_server(tmp_path):
+    port = free_port()
+    script = f"echo $TUNNELS_PORT > {tmp_path}/port; echo 'start proxy success: http://localhost'"
+    environment = with_tunnel_client(tmp_path, script)
+    with serving_command(tmp_path, environment, "--share", "--port", port):
+        tunnels_end = f"http://127.0.0.1:{int((tmp_path / 'port').read_text())}/healthz"
+        assert httpx.get(tunnels_end, timeout=60).is_success
+    with serving_command(tmp_path, environment, "--port", port):
+        assert httpx.get(f"http://127.0.0.1:{port}/healthz", timeout=60).is_success
+        with pytest.raises(httpx.ConnectError):
+            httpx.get(tunnels_end)

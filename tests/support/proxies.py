@@ -11,6 +11,7 @@ from gradio.tunneling import BINARY_FILENAME
 from benchmarks.driving import ROOT, wait_for
 from tests.support.servers import TINY_COMMAND
 
+READ_TUNNELS_PORT = 'while [ "$1" != -l ]; do shift; done; export TUNNELS_PORT=$2'  # from the client's arguments
 CADDY_OPTIONS = """{
     admin off
     skip_install_trust
@@ -54,7 +55,7 @@ def with_tunnel_client(folder, script):
     """An environment in which Gradio runs this script as its client, and so downloads nothing and asks no server."""
     client = folder / "hub/gradio/frpc" / BINARY_FILENAME
     client.parent.mkdir(parents=True)
-    client.write_text(f"#!/bin/sh\n{script}\n")
+    client.write_text(f"#!/bin/sh\n{READ_TUNNELS_PORT}\n{script}\n")
     client.chmod(0o700)
     return os.environ | {"HF_HOME": str(folder / "hub"), "GRADIO_SHARE_SERVER_ADDRESS": "127.0.0.1:1"}
 
