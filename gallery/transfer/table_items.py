@@ -12,6 +12,7 @@ from gallery.transfer.choices import AS_NOTES
 from gallery.transfer.items import Item, Source
 from gallery.transfer.sheet_tables import Line, Table, quoted
 from reid_core.errors import NabiError
+from reid_core.terms import Term
 
 Reader = Callable[[], bytes]
 BETWEEN_FILES = re.compile(r"\s*[,;\n]\s*")
@@ -30,13 +31,14 @@ def add_table(source: Source, table: Table, photos: Photos) -> None:
     kept = [header for header, column in table.columns.items() if column == AS_NOTES]
     source.unknown_columns.extend(header for header in kept if header not in source.unknown_columns)
     for line in table.lines():
-        place = f"{table.sheet}, line {line.number}" if table.sheet else f"line {line.number}"
+        place = _place(table, line)
         bare = Item(place, line.cells, None, table=table.name, headers=line.headers, extras=line.extras)
         file, cat = known_text(line.cells["file"]), known_text(line.cells["cat"])
         readers = _readers(table, photos, file, cat)
         for name, read in readers.items():
             file_name = PureWindowsPath(name).name  # which knows both kinds of slash
-            source.items.append(replace(bare, label=f"{name} ({place})", read=read, file_name=file_name))
+            label = Term.of("{name} ({place})", "plan.file_at", name=name, place=place)
+            source.items.append(replace(bare, label=label, read=read, file_name=file_name))
         if readers:
             continue
         if cat:
@@ -45,6 +47,12 @@ def add_table(source: Source, table: Table, photos: Photos) -> None:
             cells = quoted([*line.cells.values(), *line.extras.values()])
             refusal = NabiError("The row names neither a file nor a cat, so it was left out: {text}.", text=cells)
             source.skipped.append((place, refusal))
+
+
+def _place(table: Table, line: Line) -> Term:
+    if table.sheet:
+        return Term.of("{sheet}, line {number}", "plan.sheet_line", sheet=table.sheet, number=line.number)
+    return Term.of("line {number}", "plan.line", number=line.number)
 
 
 def _readers(table: Table, photos: Photos, file: str, cat: str) -> dict[str, Reader]:

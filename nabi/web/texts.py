@@ -15,6 +15,7 @@ from gallery.store.roles import Permission, Role
 from reid_core.decision import LEAST_FOR_MATCH
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
+from reid_core.terms import Term
 from trainer.recipe import STARTER
 from trainer.results import StoredError
 
@@ -65,7 +66,14 @@ class Texts:
     def error(self, error: NabiError | StoredError) -> str:
         """Refusals are written in English, so the English catalogue has no translations of them."""
         translations = catalogue(self.language).get("errors", {})
-        return translations.get(error.sentence, error.sentence).format(**error.values)
+        values = {name: self.term(value) for name, value in error.values.items()}
+        return translations.get(error.sentence, error.sentence).format(**values)
+
+    def term(self, value: object) -> object:
+        """A `Term` in this language, and anything else as it is."""
+        if not isinstance(value, Term):
+            return value
+        return self(value.key, **{name: self.term(part) for name, part in value.values.items()})
 
     def chance(self, probability: float) -> str:
         """A whole percentage. Nabi is never certain, so it is never 0% or 100%."""
