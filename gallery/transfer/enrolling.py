@@ -6,7 +6,7 @@ from enum import Enum, auto
 from gallery.catalogue.capture_times import capture_time
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.details import STORED_DETAILS
+from gallery.catalogue.details import CHOICES, STORED_DETAILS
 from gallery.catalogue.sightings import Sighting
 from gallery.catalogue.visits import Visits
 from gallery.recognition.intake import Intake, PreparedSighting, main_box
@@ -21,6 +21,7 @@ from gallery.transfer.removals import Removals
 from gallery.transfer.row_groups import chip_key
 from gallery.transfer.rows import Row
 from reid_core.errors import NabiError
+from reid_core.terms import Term
 
 
 class Fate(Enum):
@@ -205,14 +206,26 @@ class Enrolment:
                 notes = _with_line(notes, given)
             elif given and not known and name in STORED_DETAILS:
                 new[name] = given
-            elif given and known and given != known and name != "vaccinated_on":  # an earlier one is an event too
-                remarks.append(
-                    NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=name, value=known)
-                )
+            elif given and given != known and name != "vaccinated_on":  # an earlier one is an event too
+                remarks.append(_not_taken(cat, name))
         for line in row.cat_notes:
             if f"\n{line}\n" not in f"\n{notes}\n":  # as whole lines, since "kg: 4" is also in "kg: 4.5"
                 notes = joined_notes(notes, line) or ""
         return new | {"notes": notes or None}
+
+
+def _not_taken(cat: Cat, name: str) -> NabiError:
+    """Why the cat does not get the row's value of a detail."""
+    detail = Term.of(name, f"detail.{name}")
+    known = getattr(cat.details, name)
+    if known is None:
+        return NabiError(
+            "Somebody removed this {detail} from “{name}”, and it stays removed; if it is true, record it by hand.",
+            name=cat.label,
+            detail=detail,
+        )
+    value = Term.of(known, f"value.{known}") if name in CHOICES else known
+    return NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=detail, value=value)
 
 
 def _with_line(notes: str, line: str) -> str:

@@ -65,8 +65,7 @@ class ImportedEvents:
         history = self.histories[self.plan.cats[row]]
         in_history = {(event.kind, day) for event in history for day in (event.day, None)}
         implied = [WrittenEvent(kind, day) for kind, day in implied_events(new) if (kind, day) not in in_history]
-        # With no date, it may as well have happened anew.
-        return [event for event in implied if not event.day or event not in self.taken_back[cat_id]]
+        return [event for event in implied if event not in self.taken_back[cat_id]]
 
     def _fill_in(self, cat_id: int, event: WrittenEvent) -> None:
         """A neutering or a vaccination that was known with no date gains the date."""

@@ -107,3 +107,13 @@ def test_today_in_a_roster_is_the_groups_day_and_not_the_servers(gallery, tmp_pa
     today = gallery.clock.now().date().isoformat()
     run(gallery, write_csv(tmp_path / "in.csv", {"cat": "Tom", "중성화": today}))
     assert history(gallery, "Tom") == [("neutered", today, None, None)]
+
+
+@pytest.mark.parametrize("cells", [{"neutered": "yes"}, {"status": "dead"}, {"vaccinated": "no"}])
+def test_the_same_roster_brings_back_no_undated_event_that_was_removed_and_says_so(gallery, tmp_path, cells):
+    table = write_csv(tmp_path / "in.csv", {"cat": "Tom", **cells})
+    run(gallery, table)
+    (event,) = gallery.timeline.of_cat(find(gallery, "Tom"))
+    gallery.timeline.remove(event.id, OPERATOR)
+    assert "stays removed" in remarks(run(gallery, table))
+    assert history(gallery, "Tom") == []

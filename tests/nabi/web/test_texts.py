@@ -9,6 +9,8 @@ from gallery.catalogue.details import CHOICES, DETAILS
 from gallery.store.consent import Consent
 from gallery.store.entries import Action
 from nabi.web.texts import FOLDER, Texts, catalogue
+from tests.support.galleries import enrol
+from tests.support.importing import run, write_csv
 from trainer.progress import Stage
 from trainer.runs import Kind, Status
 
@@ -63,3 +65,12 @@ def test_every_text_that_is_asked_for_exists():
 )
 def test_the_browsers_first_language_that_we_have_is_used(header, language):
     assert Texts.for_browser(header).language == language
+
+
+def test_a_remark_about_a_row_is_wholly_in_the_pages_language(gallery, tmp_path):
+    enrol(gallery, "나비", 1, ear_tip="left")
+    report = run(gallery, write_csv(tmp_path / "in.csv", {"cat": "나비", "ear_tip": "right"}))
+    ((row, remark),) = report.remarks
+    korean = Texts("ko")
+    assert f"{row}: {remark}" == "line 2: “나비” keeps its ear_tip, “left”."
+    assert not re.search("[a-z]", f"{korean.term(row)}: {korean.error(remark)}")
