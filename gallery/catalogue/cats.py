@@ -28,6 +28,7 @@ LAST_SEEN = f"""nullif(max(
     coalesce((SELECT max(seen_at) FROM sightings WHERE cat_id = c.id), ''),
     coalesce((SELECT max(day) FROM events WHERE cat_id = c.id AND kind IN {sql_list(IN_THE_STREET)}), '')), '')"""
 FIRST_SEEN = "(SELECT min(coalesce(seen_at, '')) FROM sightings WHERE cat_id = c.id)"
+HAS_PHOTO = "EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id)"
 DESCRIPTION = "coalesce(coat, '') || ' ' || coalesce(microchip, '') || ' ' || coalesce(notes, '')"
 NAMESAKES = """FROM names own JOIN names same USING (key)
     JOIN cats twin ON twin.id = same.cat_id AND twin.name = same.name
@@ -51,19 +52,22 @@ class Show(StrEnum):
     NOT_NEUTERED = "not_neutered"
     NOT_SEEN = "not_seen"
     NEW = "new"
+    NO_PHOTO = "no_photo"
     MISSING = "missing"
     GONE = "gone"
 
 
-BY_DATES = {
+BY_SIGHTINGS = {
     Show.NOT_SEEN: f"coalesce({LAST_SEEN}, '') < recently",
     # An undated photo may be years old, so one such is enough for a cat not to count as new.
     Show.NEW: f"added_at >= recently AND {FIRST_SEEN} >= recently",
+    Show.NO_PHOTO: f"NOT {HAS_PHOTO}",
 }
 BY_CARE: dict[Show, Callable[[Care], bool]] = {
     Show.NOT_NEUTERED: lambda care: care.neutered != YesNo.YES and not care.gone,
     Show.IN_THE_STREET: lambda care: not care.gone,
     Show.NOT_SEEN: lambda care: not care.gone,
+    Show.NO_PHOTO: lambda care: not care.gone,
     Show.MISSING: lambda care: care.status == Status.MISSING,
     Show.GONE: lambda care: care.gone,
 }
@@ -91,6 +95,7 @@ class Whereabouts:
     id: int
     colony_id: int | None
     gone: bool
+    has_photo: bool
     last_seen: str | None
 
 
@@ -172,18 +177,25 @@ class Cats:
 
     def names_without_photos(self) -> list[str]:
         """Of the cats that are only on a roster, which no answer can suggest."""
-        sql = (
-            "SELECT DISTINCT name FROM cats c WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id) ORDER BY 1"
-        )
-        return self.record.column(sql)
+        return self.record.column(f"SELECT DISTINCT name FROM cats c WHERE NOT {HAS_PHOTO} ORDER BY 1")
+
+    def without_photos(self, colony_id: int | None, most: int) -> Listing:
+        """Those that may turn up in a colony: its own, and then those whose colony is not known."""
+        colonies = [colony_id, NO_COLONY] if colony_id else [None]
+        listings = [self.search(colony=colony, show=Show.NO_PHOTO, size=most) for colony in colonies]
+        cats = [cat for listing in listings for cat in listing.cats]
+        return Listing(cats[:most], sum(listing.total for listing in listings))
 
     def whereabouts(self) -> list[Whereabouts]:
-        rows = self.record.all(f"SELECT id, colony_id, {LAST_SEEN} FROM cats c ORDER BY id")
+        rows = self.record.all(f"SELECT id, colony_id, {HAS_PHOTO}, {LAST_SEEN} FROM cats c ORDER BY id")
         # Only a cat that has left at some time can be gone, and the others' events need not be read.
         sql = f"SELECT DISTINCT cat_id FROM events WHERE kind != 'seen' AND kind IN {sql_list(DEPARTURES)}"
         have_left = self.record.column(sql)
         gone = {cat_id for cat_id, care in self.care(have_left).items() if care.gone}
-        return [Whereabouts(cat_id, colony_id, cat_id in gone, seen) for cat_id, colony_id, seen in rows]
+        return [
+            Whereabouts(cat_id, colony_id, cat_id in gone, bool(has_photo), last_seen)
+            for cat_id, colony_id, has_photo, last_seen in rows
+        ]
 
     def regulars(self, colony_id: int, most: int) -> list[tuple[Cat, int]]:
         """A colony's cats, each with the number of days on which it was seen lately, the most days first."""
@@ -214,7 +226,7 @@ class Cats:
         recently = self.clock.now() - timedelta(days=RECENT_DAYS)
         ids = self.record.column(
             f"""SELECT id FROM cats c, (SELECT ?3 AS recently)
-                WHERE {BY_DATES.get(show, "TRUE")}
+                WHERE {BY_SIGHTINGS.get(show, "TRUE")}
                 AND (?1 IS NULL OR coalesce(colony_id, {NO_COLONY}) = ?1)
                 AND (?2 = ''
                      OR id IN (SELECT cat_id FROM names WHERE instr(search_key(name), ?2))

@@ -34,7 +34,7 @@ def roster_at(cats: Sequence[Whereabouts], moment: str | None) -> Roster:
     )
 
 
-def new_cat_rate(record: Record) -> float:
+def new_cat_rate(record: Record, cats: Sequence[Whereabouts]) -> float:
     """Of the latest visits that a person named, the share that were a cat's first photos.
 
     Imported cats do not count, since nobody met them as new.
@@ -54,13 +54,14 @@ def new_cat_rate(record: Record) -> float:
         named_since[cat_id] += named
         were_first.append(named_since[cat_id] >= sightings_now)
     weights = FADING ** np.arange(len(were_first))
-    return float((weights @ were_first + USUAL_VISITS * _usual_new_rate(record)) / (weights.sum() + USUAL_VISITS))
+    return float((weights @ were_first + USUAL_VISITS * _usual_new_rate(cats)) / (weights.sum() + USUAL_VISITS))
 
 
-def _usual_new_rate(record: Record) -> float:
-    """Higher in a gallery of a few cats, where the only one with a photo would otherwise be near certain."""
-    known = record.value("SELECT count(*) FROM cats c WHERE EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id)")
-    return max(USUAL_NEW_RATE, UNMET_CATS / (UNMET_CATS + max(known, 1)))
+def _usual_new_rate(cats: Sequence[Whereabouts]) -> float:
+    """Higher while few cats have a photo, or many of a roster's cats have none yet."""
+    known = sum(cat.has_photo for cat in cats)
+    unmet = UNMET_CATS + sum(not (cat.has_photo or cat.gone) for cat in cats)
+    return max(USUAL_NEW_RATE, unmet / (unmet + max(known, 1)))
 
 
 class Expectations:
@@ -75,6 +76,6 @@ class Expectations:
         """The roster for a photo's time, and the rate of new cats. Call it while holding the index."""
         if (last_change := mark(self.record)) != self._read_at:
             self._whereabouts = self.cats.whereabouts()
-            self._new_rate = new_cat_rate(self.record)
+            self._new_rate = new_cat_rate(self.record, self._whereabouts)
             self._read_at = last_change
         return roster_at(self._whereabouts, moment), self._new_rate

@@ -5,6 +5,7 @@ from gallery.store.roles import LOWEST_ROLE, Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import enrol, find, populate
+from tests.support.importing import run, write_csv
 from tests.support.pages import choose, go, identify, name_new, press, sees, shows_its_pictures, unfold
 
 
@@ -151,3 +152,22 @@ def test_a_second_cat_in_a_real_photo_is_named_apart_from_the_first(photos, tmp_
         name_new(page, "Second")
         go(page, "mine")
         expect(page.locator(".tile b")).to_have_text(["Second", "First"])
+
+
+def test_a_cat_that_seems_new_can_be_one_of_the_rosters_that_has_no_photo(sign_in, gallery, tmp_path):
+    enrol(gallery, "Tom", 10, colony="Park")
+    roster = [
+        {"cat": "Mochi", "colony": "Park", "neutered": "yes", "notes": "white chin"},
+        {"cat": "Rover"},
+        {"cat": "Homed", "colony": "Park", "status": "adopted"},
+        {"cat": "Far", "colony": "Dock"},
+    ]
+    run(gallery, write_csv(tmp_path / "roster.csv", *roster))
+    page = sign_in()
+    page.get_by_label("Park").check()
+    choose(page, photo(50))
+    sees(page, "2 listed cats have no photo yet")
+    expect(page.locator(".found-cat b")).to_have_text(["It's Mochi", "It's Rover"])
+    page.locator(".found-cat", has_text="white chin").click()
+    sees(page, "Recorded as Mochi.")
+    assert gallery.cats.count() == 5

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from gallery.catalogue.cats import Cat
+from gallery.catalogue.cats import Cat, Listing
 from gallery.catalogue.messages import Conversation
 from gallery.catalogue.sightings import Sighting
 from gallery.gallery import Gallery
@@ -34,6 +34,7 @@ class AnsweredVisit:
     offers: list[Offer]  # unnamed groups that may be that cat too
     conversation: Conversation  # of the first sighting's visit
     in_same_photos: list[Sighting]  # the other cats in these photos
+    without_photos: Listing  # the roster's cats that no answer can suggest
 
     @property
     def neutering(self) -> Neutering:
@@ -90,6 +91,7 @@ def _answered(gallery: Gallery, sightings: list[Sighting]) -> AnsweredVisit:
         offers=gallery.inbox.offers(named.id) if named else [],
         conversation=gallery.visits.conversations([first.visit_id])[first.visit_id],
         in_same_photos=[other for other in in_photos if other not in sightings],
+        without_photos=gallery.cats.without_photos(first.colony_id, CATS_SUGGESTED),
     )
 
 
