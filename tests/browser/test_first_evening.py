@@ -56,6 +56,7 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
     assert gallery.cats.count() == 0
     press(page, "Import")
     sees(page, "치즈 (부두)")
+    expect(page.get_by_text("Go on to Pending")).to_have_count(0)
 
     page.locator("input[webkitdirectory]").set_input_files(tmp_path / "DCIM")
     page.get_by_label("Colony for the photos").select_option(label="공원")

@@ -97,7 +97,7 @@ def test_a_shared_server_works_at_both_addresses_and_its_tunnel_ends_with_it(ope
 
 def test_an_invitation_ticks_its_step_and_a_dismissed_checklist_stays_away(sign_in):
     page = sign_in(Role.ADMIN)
-    go(page, "people")
+    press(page, "First steps for the admin")
     expect(page.locator(".checklist li:not(.done)")).to_have_count(5)
     page.get_by_text("Invite your volunteers").click()
     page.keyboard.type("Jun\n")
