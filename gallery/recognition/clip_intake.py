@@ -62,13 +62,16 @@ class ClipIntake:
         """The views of each cat, the main one first. Nothing is stored."""
         vision, models = self.intake.vision, self.intake.models
         model = models.live()
+        # A gallery's own head and judge follow its cats, and must not decide how many a clip shows.
+        starter = model.starter
+        head, judge = (starter.head, starter.judge) if starter else (models.head_of(model), model.calibration.judge)
         with opened(data) as clip:
             cats = cats_in(
                 frames_with_cats(clip, vision.find),
                 partial(frame_between, clip, vision.find),
                 lambda frame, box: vision.describe(model.backbone, frame.image, box),
-                models.head_of(model),
-                model.calibration.judge,
+                head,
+                judge,
             )
             moment = clip.camera_time and self.clock.local(clip.camera_time)
         taken_at = moment.isoformat() if moment and plausible(moment) else None

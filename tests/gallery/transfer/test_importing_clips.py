@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -140,8 +141,12 @@ def test_a_cat_that_slowly_changes_its_look_stays_one_cat(gallery, card):
     assert len(visits(gallery)) == 1
 
 
-def test_each_real_clip_is_one_visit_that_matches_its_cats_still(photos, tmp_path):
+@pytest.mark.parametrize("low_cosine", [0.35, 0.7])  # the second, where each cat's photos are much alike
+def test_each_real_clip_is_one_visit_that_matches_its_cats_still(photos, tmp_path, low_cosine):
     gallery = Gallery(tmp_path / "real")
+    model = gallery.models.live()
+    judge = replace(model.calibration.judge, low_cosine=low_cosine)
+    gallery.models.recalibrate(model.id, replace(model.calibration, judge=judge))
     stills = sorted((photos / "clips").glob("*.jpg"))
     gallery.import_from(Source([Item(one.name, {"cat": one.stem}, one.read_bytes) for one in stills]))
     for still in stills:
