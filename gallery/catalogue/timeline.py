@@ -29,10 +29,7 @@ class Timeline:
 
     def tap(self, cat_id: int, kind: EventKind, by: Person, at: datetime | None = None) -> Change:
         """It happened just now, or at the time of a tap that has waited in an outbox."""
-        now = self.clock.now()
-        moment = self.clock.local(at) if at else now
-        if moment > now or not self.clock.is_possible(moment):  # the phone's clock is wrong
-            moment = now
+        moment = self.clock.time_of_tap(at)
         return self._add(cat_id, kind, moment.date().isoformat(), None, moment, by)
 
     def add(self, cat_id: int, kind: EventKind, day: str, by: Person, note: str = "") -> Change:

@@ -31,6 +31,7 @@ class SentPhoto:
     name: str = ""  # looked at for a date, and never stored
     saved_at: datetime | None = None  # when the file was written, by the sender's clock
     just_taken: bool = False  # it comes straight from the phone's camera, so that is when it was taken
+    sent_at: datetime | None = None  # when it was handed to Nabi, which may be days before it arrives
 
     def refused(self, error: NabiError) -> NabiError:
         return NabiError("{file}: {reason}", file=self.name, reason=error) if self.name else error
@@ -179,12 +180,12 @@ class Uploading:
 
     def _times(self, photo: SentPhoto, prepared: PreparedSighting, is_album: bool) -> dict[str, object]:
         """With no capture time, a photo counts as seen when it was sent, unless it comes from an album."""
-        now = self.clock.now()
+        sent_at = self.clock.time_of_tap(photo.sent_at)
         by_phone = photo.saved_at if photo.just_taken else None
-        is_old = photo.saved_at is not None and now - self.clock.local(photo.saved_at) > FRESH_FILE
+        is_old = photo.saved_at is not None and sent_at - self.clock.local(photo.saved_at) > FRESH_FILE
         return {
             "taken_at": capture_time(self.clock, prepared.taken_at, photo.name, by_phone),
-            "uploaded_at": None if is_album or is_old else now.isoformat(),
+            "uploaded_at": None if is_album or is_old else sent_at.isoformat(),
         }
 
     def _add(self, change: Change, columns: dict[str, object], colony_id: int | None, visit_id: int) -> Sighting:

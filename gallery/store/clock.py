@@ -36,6 +36,12 @@ class Clock:
         """Whether a cat can have been seen at this clock time."""
         return plausible(moment) and (self.zone is None or moment <= self.now() + CLOCK_SLACK)
 
+    def time_of_tap(self, by_phone: datetime | None) -> datetime:
+        """When a person did what may have waited in an outbox. It is now, if the phone's clock is wrong."""
+        now = self.now()
+        moment = self.local(by_phone) if by_phone else now
+        return moment if moment <= now and self.is_possible(moment) else now
+
     def adopt(self, zone: str) -> None:
         """A gallery that has no zone takes that of the first phone to send it a photo."""
         if zone and not zone.startswith(NO_PLACE) and self.zone is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -18,7 +19,7 @@ from gallery.store.staleness import Stale
 from gallery.store.undo import UndoBlocked
 from gallery.store.versions import Version
 from nabi.hosting import Host
-from nabi.web.forms import Form, model_of, read_arguments
+from nabi.web.forms import Form, model_of, moment_in, read_arguments
 from nabi.web.replies import Reply
 from nabi.web.site import Site
 from nabi.web.texts import Texts
@@ -55,6 +56,11 @@ class Call:
     def fields(self) -> dict[str, str]:
         """Each field's last value, for forms whose fields are not fixed."""
         return {name: values[-1] for name, values in self.form.items()}
+
+    @property
+    def tapped_at(self) -> datetime | None:
+        """By the browser's clock. An action may have waited in an outbox since."""
+        return moment_in(self.fields.get("_at", ""))
 
     def with_query(self, query: str) -> "Call":
         return replace(self, form=parse_qs(query, keep_blank_values=True))

@@ -4,14 +4,13 @@ from gallery.catalogue.cats import Show
 from gallery.catalogue.events import EventKind
 from gallery.catalogue.trapping import trapping_day
 from gallery.store.roles import Permission
-from nabi.web.forms import moment_in
 from nabi.web.handlers import Call, Reply, action, page
 
 
 @action(Permission.IDENTIFY)
 def tap_event(call: Call, cat: int, kind: EventKind) -> Reply:
     call.gallery.clock.adopt(call.fields.get("_zone", ""))
-    change = call.gallery.timeline.tap(cat, kind, call.person, moment_in(call.fields.get("_at", "")))
+    change = call.gallery.timeline.tap(cat, kind, call.person, call.tapped_at)
     return call.notice("event", change, kind=call.texts(f"detail.event_{kind}"))
 
 

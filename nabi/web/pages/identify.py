@@ -111,7 +111,7 @@ def upload(
     colony = gallery.colonies.chosen(colony_id)
     gallery.clock.adopt(call.fields.get("_zone", ""))
     photos = [
-        SentPhoto(partial(read_bytes, file.open), file.name, file.modified_at, just_taken)
+        SentPhoto(partial(read_bytes, file.open), file.name, file.modified_at, just_taken, call.tapped_at)
         for file in call.uploads.received(call.form)
     ]
     sent = gallery.uploading.upload(photos, call.person, colony, together=together, join=join)

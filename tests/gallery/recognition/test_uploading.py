@@ -38,6 +38,15 @@ def test_a_photo_just_taken_gets_the_phones_clock_however_late_it_arrives(galler
     assert sighting.seen_at == "2025-03-01T18:30:00"
 
 
+def test_an_undated_photo_that_waited_in_an_outbox_is_seen_when_it_was_chosen(gallery):
+    gallery.clock.adopt("Asia/Seoul")
+    chosen = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
+    (waited,) = upload(gallery, file(1, saved_at=chosen - timedelta(minutes=5), sent_at=chosen))
+    (from_the_future,) = upload(gallery, file(2, sent_at=datetime(2999, 1, 1, tzinfo=UTC)))
+    assert waited.seen_at == "2025-03-01T18:30:00"
+    assert from_the_future.seen_at <= gallery.clock.now().isoformat()
+
+
 def test_the_date_in_a_files_name_counts_unless_the_photo_has_its_own(gallery):
     exif = Image.Exif()
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2020:05:01 16:14:20"
