@@ -3,6 +3,7 @@
 import shutil
 import socket
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -306,3 +307,19 @@ def test_a_phone_keeps_only_the_cats_of_its_owners_colonies(sign_in, gallery):
     send(gallery, photo(10, shot=5), by=gallery.people.get(volunteer.id), colony="Park")
     go(page, "kept_cats")
     assert sorted(page.locator(".kept-cat b").all_inner_texts()) == ["Rover", "Tom"]
+
+
+def test_the_answers_after_an_outage_share_one_message_and_keep_the_time_of_their_tap(sign_in, gallery):
+    page = sign_in()
+    yesterday = datetime.now(UTC) - timedelta(days=1)
+    page.clock.install(time=yesterday)
+    page.context.set_offline(True)
+    for number, coat in enumerate((30, 40, 50, 60), 1):
+        choose(page, photo(coat))
+        sees(page, f"Waiting in the outbox, under Me: {number}")
+    page.context.set_offline(False)
+    wait_for(lambda: page.wait_for_timeout(50) or len(gallery.sightings.all()) == 4)
+    expect(page.locator(".toast > span")).to_have_text(["Your answers wait under Me."])
+    page.locator(".toast").get_by_text("Open").click()
+    expect(page.locator(".tile")).to_have_count(4)
+    assert max(one.seen_at for one in gallery.sightings.all()) < (gallery.clock.now() - timedelta(hours=23)).isoformat()

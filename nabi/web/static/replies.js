@@ -2,7 +2,9 @@
 import { endDrafts } from "./drafts.js";
 import { goBack, goTo, isAt, revealNamedVisit, showInside, showScreen } from "./navigation.js";
 import { attempt } from "./retrying.js";
-import { showError, showLasting, showNotice, toastButton, word } from "./toast.js";
+import { removeLasting, showError, showLasting, showNotice, toastButton, word } from "./toast.js";
+
+const ME = "#/mine";
 
 export async function follow(action) {
   const { reply, options } = action;
@@ -17,9 +19,10 @@ export async function follow(action) {
   if (isAt(action.address)) {
     await showResult(action);
   } else if (hasResultToOpen(action)) {
-    // Me lists the answers, so it is drawn again.
-    if (isAt("#/mine")) await showScreen();
-    offerResult(action);
+    // Me lists the answers to photos, so it is drawn again.
+    if (isAt(ME)) await showScreen();
+    if (action.name !== "upload") offerResult(action, "");
+    else if (!isAt(ME)) offerAnswers(action);
   } else {
     // The screen that the person moved to may have been drawn before the action was done.
     await showScreen();
@@ -50,12 +53,18 @@ function hasResultToOpen({ reply, options }) {
 }
 
 // A reply does not pull a person away from the screen that they have moved to.
-function offerResult({ reply, options, address }) {
+function offerResult({ reply, options, address }, className) {
   const open = async () => {
     await goTo(reply.go ?? address);
     if (!reply.go) showInside(options.into, reply);
   };
-  showLasting(word("ready"), "", [toastButton(word("open"), () => attempt(open))]);
+  showLasting(word("ready"), className, [toastButton(word("open"), () => attempt(open))]);
+}
+
+// After an outage many answers come at once, and one message stands for them all.
+function offerAnswers(action) {
+  if (!removeLasting("answers")) offerResult(action, "answers");
+  else showLasting(word("answers"), "answers", [toastButton(word("open"), () => attempt(() => goTo(ME)))]);
 }
 
 export function announce({ reply }, undo) {

@@ -68,6 +68,13 @@ export function showLasting(text, classes, buttons) {
   return add(text, classes, [...buttons, toastButton(word("close"))]);
 }
 
+// Returns whether there was one.
+export function removeLasting(className) {
+  const message = toast.querySelector(`.${className}`);
+  message?.remove();
+  return Boolean(message);
+}
+
 export function showError(text) {
   showLasting(text, "bad error", []);
 }
