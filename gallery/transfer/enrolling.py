@@ -6,7 +6,7 @@ from enum import Enum, auto
 from gallery.catalogue.capture_times import capture_time
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.details import CHOICES, STORED_DETAILS
+from gallery.catalogue.details import STORED_DETAILS
 from gallery.catalogue.sightings import Sighting
 from gallery.catalogue.visits import Visits
 from gallery.recognition.intake import Intake, PreparedSighting, main_box
@@ -15,13 +15,13 @@ from gallery.store.history import Change
 from gallery.store.names import joined_notes, name_key
 from gallery.transfer.imported_events import ImportedEvents
 from gallery.transfer.imported_visits import ImportedVisits
+from gallery.transfer.kept_details import is_kept, why_kept
 from gallery.transfer.planned_cats import PlannedCat
 from gallery.transfer.planning import Plan, sighting_of
 from gallery.transfer.removals import Removals
 from gallery.transfer.row_groups import chip_key
 from gallery.transfer.rows import Row
 from reid_core.errors import NabiError
-from reid_core.terms import Term
 
 
 class Fate(Enum):
@@ -200,32 +200,18 @@ class Enrolment:
         had_notes = self.had_notes.setdefault(cat.id, bool(notes))
         for name, given in row.details.items():
             known = getattr(cat.details, name)
-            if name == "microchip" and chip_key(known) in (None, chip_key(given)):
+            if is_kept(name, given, known) and (name != "notes" or had_notes):
+                remarks.append(why_kept(cat.label, name, known))
+            elif name == "microchip":
                 new[name] = known if chip_key(known) else given or known
-            elif name == "notes" and given and (given in notes or not had_notes):
+            elif name == "notes" and given:
                 notes = _with_line(notes, given)
             elif given and not known and name in STORED_DETAILS:
                 new[name] = given
-            elif given and given != known and name != "vaccinated_on":  # an earlier one is an event too
-                remarks.append(_not_taken(cat, name))
         for line in row.cat_notes:
             if f"\n{line}\n" not in f"\n{notes}\n":  # as whole lines, since "kg: 4" is also in "kg: 4.5"
                 notes = joined_notes(notes, line) or ""
         return new | {"notes": notes or None}
-
-
-def _not_taken(cat: Cat, name: str) -> NabiError:
-    """Why the cat does not get the row's value of a detail."""
-    detail = Term.of(name, f"detail.{name}")
-    known = getattr(cat.details, name)
-    if known is None:
-        return NabiError(
-            "Somebody removed this {detail} from “{name}”, and it stays removed; if it is true, record it by hand.",
-            name=cat.label,
-            detail=detail,
-        )
-    value = Term.of(known, f"value.{known}") if name in CHOICES else known
-    return NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat.label, detail=detail, value=value)
 
 
 def _with_line(notes: str, line: str) -> str:

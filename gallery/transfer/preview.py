@@ -1,13 +1,15 @@
 """What an import would do, for a person to look over. Page and command both show all of it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gallery.catalogue.details import STORED_DETAILS
+from gallery.catalogue.details import DETAILS, STORED_DETAILS
 from gallery.store.files import sha256
 from gallery.store.names import name_key
 from gallery.transfer.choices import AS_NOTES, SourceFolder, SourceTable
 from gallery.transfer.enrolling import Enrolment, stays_deleted
+from gallery.transfer.kept_details import is_kept, why_kept
 from gallery.transfer.looks import Look, Looks
 from gallery.transfer.namesakes import SAME_AS_CAT, SAME_AS_ROWS, Namesake
 from gallery.transfer.planned_cats import PlannedCat
@@ -150,7 +152,11 @@ class Rehearsal:
         cat = self.plan.cats.get(row)
         if cat is None or (is_named_already and not cat.id and cat not in self.gains):
             return
-        if photos or not cat.id or _tells_more(row, cat) or self.enrolment.events.would_give(row, cat.id):
+        gives_events = bool(cat.id and self.enrolment.events.would_give(row, cat.id))
+        if cat.id:
+            # What new events would change is not worked out beforehand.
+            self._remark(row, _kept_details(row, cat, STORED_DETAILS if gives_events else DETAILS))
+        if photos or not cat.id or _tells_more(row, cat) or gives_events:
             self.gains[cat] += photos
             self._use_colony(cat.home or row.home or "")
 
@@ -171,6 +177,11 @@ class Rehearsal:
         ]
         preview.namesakes = [_asked(namesake) for namesake in self.plan.namesakes]
         return preview
+
+
+def _kept_details(row: Row, cat: PlannedCat, names: Sequence[str]) -> list[NabiError]:
+    given, known = dict(row.details.items()), dict(cat.details.items())
+    return [why_kept(cat.label, name, known[name]) for name in names if is_kept(name, given[name], known[name])]
 
 
 def _tells_more(row: Row, cat: PlannedCat) -> bool:

@@ -117,3 +117,15 @@ def test_the_same_roster_brings_back_no_undated_event_that_was_removed_and_says_
     gallery.timeline.remove(event.id, OPERATOR)
     assert "stays removed" in remarks(run(gallery, table))
     assert history(gallery, "Tom") == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "kept"), [({"neutered": "yes", "ear_tip": "left"}, 2), ({"neutered_on": "2025", "neutered": "yes"}, 0)]
+)
+def test_the_plan_says_which_details_a_cat_would_keep(gallery, tmp_path, cells, kept):
+    enrol(gallery, "Tom", 10, neutered="no", ear_tip="none")
+    table = write_csv(tmp_path / "in.csv", {"cat": "Tom", **cells})
+    with open_source(table) as source:
+        preview = gallery.preview_import(source, gallery.plan_import(source))
+    assert remarks(preview).count("keeps its") == kept
+    assert remarks(preview) == remarks(run(gallery, table))
