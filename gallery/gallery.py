@@ -135,7 +135,10 @@ class Gallery:
 
     def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> BackedUp:
         by.require(Permission.MANAGE_DATA)
-        return BackedUp(Saver(self.record, folder).save(may_claim=may_claim))
+        saver = Saver(self.record, folder)
+        if may_claim:
+            saver.ask_if_backup_is_gone(by)
+        return BackedUp(saver.save(may_claim=may_claim))
 
     def restore_beside(self, backup: Path, by: Person = OPERATOR, *, allow_lost: bool = False) -> Restored:
         """Restore into a new folder next to this gallery, which is never replaced."""

@@ -16,6 +16,7 @@ class Consent(StrEnum):
     NEW_TOKEN = "new_token"  # which ends the one in use
     OTHER_BACKBONE = "other_backbone"
     ERASE = "erase"
+    NEW_BACKUP = "new_backup"  # in a folder whose earlier one has gone
 
 
 class Unconfirmed(NabiError):

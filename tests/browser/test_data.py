@@ -33,6 +33,19 @@ def test_a_backup_that_lacks_a_photo_is_not_green_and_check_names_the_photo(page
     expect(page.locator("#checkup .bad")).to_contain_text(sha[:12])
 
 
+def test_the_last_backups_folder_is_offered_again_and_an_unplugged_drive_is_asked_about(page, tmp_path):
+    press(page, "Back up now")
+    sees(page, "written and verified")
+    page.reload()
+    expect(page.locator("input[name=folder]")).to_have_value(str(tmp_path / "backup"))
+    (tmp_path / "backup").rename(tmp_path / "unplugged")
+    press(page, "Back up now")
+    sees(page, "is it mounted?")
+    assert not (tmp_path / "backup").exists()
+    press(page, "Start a new backup there")
+    sees(page, "written and verified")
+
+
 def test_a_restore_names_a_damaged_snapshot_and_can_accept_lost_photos(page, gallery, tmp_path):
     backup = tmp_path / "backup"
     enrol(gallery, "Tom", 1)

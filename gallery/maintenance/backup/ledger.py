@@ -50,8 +50,12 @@ class Ledger:
 
     def newest(self) -> LedgerEntry | None:
         """The last snapshot that was finished, in any backup folder."""
-        finished = [entry for entry in self._entries().values() if entry.made_at]
-        return max(finished, key=lambda entry: entry.made_at, default=None)
+        return self._entries().get(self.newest_folder())
+
+    def newest_folder(self) -> str:
+        """Where that snapshot is. Empty if there is none."""
+        times = {folder: entry.made_at for folder, entry in self._entries().items() if entry.made_at}
+        return max(times, key=times.__getitem__, default="")
 
     def _entries(self) -> dict[str, LedgerEntry]:
         return self.file.read() or {}

@@ -17,8 +17,10 @@ from gallery.maintenance.backup.thinning import Thinner
 from gallery.maintenance.backup.trust import TrustedFiles
 from gallery.maintenance.erasures import erasures
 from gallery.store import side_files
+from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.files import content_or_nothing, sha256
 from gallery.store.record import FORMAT, RECORD_FILE, Record, now
+from gallery.store.roles import Person
 from reid_core.errors import NabiError
 
 GZIP_LEVEL = 3
@@ -66,6 +68,16 @@ class Saver:
             self._publish(snapshot)
             self._thinner.thin(erased)
         return snapshot
+
+    def ask_if_backup_is_gone(self, by: Person) -> None:
+        """With its drive unplugged, a folder would be made anew on the gallery's own disk."""
+        is_gone = self._ledger.entry(self.folder.path) and self.folder.gallery_id() is None
+        if is_gone and Consent.NEW_BACKUP not in by.agreed:
+            raise Unconfirmed(
+                "{folder} no longer holds this gallery's backup; is it mounted?",
+                Consent.NEW_BACKUP,
+                folder=self.folder.path,
+            )
 
     def trust_what_is_there(self) -> None:
         """For a server's start: reading a large folder back would delay the first snapshot by many minutes."""

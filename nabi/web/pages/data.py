@@ -12,9 +12,11 @@ from reid_core.errors import NabiError
 
 @page(Permission.MANAGE_DATA)
 def data(call: Call) -> Reply:
+    ledger = Ledger(call.gallery.folder)
     return call.screen(
         "data",
-        last_backup=Ledger(call.gallery.folder).newest(),
+        last_backup=ledger.newest(),
+        last_folder=ledger.newest_folder(),
         purgeable=call.gallery.purgeable(),
         time_zone=call.gallery.settings.time_zone,
         time_zones=sorted(time_zones()),
