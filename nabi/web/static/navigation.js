@@ -8,6 +8,7 @@ import { markItemInView } from "./queue.js";
 import { attempt, retryNow } from "./retrying.js";
 import { call, Offline } from "./server.js";
 import { settle } from "./settling.js";
+import { localiseTimes } from "./times.js";
 import { showError, word } from "./toast.js";
 
 const POLLED = "[data-poll]";
@@ -102,6 +103,7 @@ export async function showScreen({ region, reply } = {}) {
 export function showInside(selector, reply) {
   const element = root.querySelector(selector);
   element.innerHTML = reply.html;
+  localiseTimes(element);
   restoreDrafts(element, places.partsOf(shown).name, reply.version);
   element.scrollIntoView({ block: "nearest" });
   settle(root);
