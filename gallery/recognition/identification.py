@@ -20,7 +20,7 @@ from reid_core.box import WHOLE, Box
 from reid_core.clip_files import is_clip
 from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
 from reid_core.errors import NabiError
-from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Roster, Search, frames_that_count
+from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Search, frames_that_count
 from reid_core.quality import Flaw
 from reid_core.verdict import Verdict
 from reid_core.vision import Vision
@@ -92,6 +92,20 @@ class Query:
         return bool(self.found) or self.box != WHOLE
 
 
+@dataclass(frozen=True)
+class Question:
+    """The photos of one visit."""
+
+    queries: Sequence[Query]
+    colony: str = ""
+    leave_out: Sequence[int] = ()  # sightings
+
+    @property
+    def counted(self) -> list[Query]:
+        """A frame with no cat in it counts only if all are like that."""
+        return [self.queries[place] for place in frames_that_count([query.cat_found for query in self.queries])]
+
+
 class ModelChanged(NabiError):
     def __init__(self) -> None:
         super().__init__("The model changed just now; try again.")
@@ -141,62 +155,68 @@ class Identification:
         with self.vision.foreground():
             return self.of_cats([self.cats_in(data) for data in files], colony)
 
-    def of_sightings(
-        self, sightings: Sequence[Sighting], colony: str = "", *, shown_to_uploader: bool = True
-    ) -> Answer:
-        """The answer for stored sightings, which are left out of the search.
-
-        What the uploader is shown is noted: if they then name another cat, that is a correction.
-        """
-        try:
-            answer = self.answer(self._stored(sightings), colony, leave_out=[sighting.id for sighting in sightings])
-        except ModelChanged:
-            return self.of_sightings(sightings, colony, shown_to_uploader=shown_to_uploader)
-        if shown_to_uploader and answer.candidates:
+    def of_sightings(self, sightings: Sequence[Sighting], colony: str = "") -> Answer:
+        """What the uploader is shown is noted: if they then name another cat, that is a correction."""
+        (answer,) = self.of_visits([(sightings, colony)])
+        if answer.candidates:
             for sighting in sightings:
                 if sighting.cat_id is None:
                     self._note_suggestion(sighting.id, answer)
         return answer
 
-    def answer(self, queries: Sequence[Query], colony: str = "", leave_out: Sequence[int] = ()) -> Answer:
-        """One ranked list for the photos of one visit. A frame with no cat in it counts only if all are like that."""
-        counted = [queries[place] for place in frames_that_count([query.cat_found for query in queries])]
-        cat_found = any(query.cat_found for query in counted)
-        photo_advice = advice_on_photos([query.flaw for query in counted], cat_found=cat_found)
-        cats_in_first_photo = len(queries[0].found)
+    def of_visits(self, visits: Sequence[tuple[Sequence[Sighting], str]]) -> list[Answer]:
+        """Each is stored sightings and their colony. A visit's own sightings are left out of its search."""
+        questions = [
+            Question(self._stored(sightings), colony, leave_out=[sighting.id for sighting in sightings])
+            for sightings, colony in visits
+        ]
+        try:
+            return self._answers(questions) if questions else []
+        except ModelChanged:
+            return self.of_visits(visits)
+
+    def answer(self, queries: Sequence[Query], colony: str = "") -> Answer:
+        """One ranked list for the photos of one visit."""
+        return self._answers([Question(queries, colony)])[0]
+
+    def _answers(self, questions: Sequence[Question]) -> list[Answer]:
+        """All their photos are compared in one pass over the index, which is most of a large gallery's time."""
+        queries = [query for question in questions for query in question.counted]
+        ends = np.cumsum([len(question.counted) for question in questions])[:-1]
         with self.index.current() as index:
-            model = index.model
-            if any(query.fingerprint != model.backbone.fingerprint for query in queries):
+            if any(query.fingerprint != index.model.backbone.fingerprint for query in queries):
                 raise ModelChanged
-            moment = max((query.seen_at for query in counted if query.seen_at), default=None)
-            roster, new_rate = self.expectations.at(moment)
-            search = self._search(index, counted, roster, leave_out)
-            colony_id = self.colonies.find(colony) or NO_COLONY
-            rule = read_settings(self.record).rule
-            judge = model.calibration.judge
-            if len(search.everywhere.cats):
-                findings = search.findings(colony_id, cat_found=cat_found)
-                decision = decide(
-                    findings,
-                    judge,
-                    rule,
-                    new_rate=new_rate,
-                    several_colonies=self._has_several_colonies(),
-                )
-            else:
-                decision = decide_with_no_cats(search.weakest_link, judge)
-            if index.incomplete:
-                decision = while_catching_up(decision)
-            return Answer(
-                verdict=decision.verdict,
-                candidates=self._candidates(index, search, decision.suggestions[:SHOWN]),
-                new_probability=_rounded(decision.new_probability),
-                elsewhere=self._candidates(index, search, [decision.outsider])[0] if decision.outsider else None,
-                advice=photo_advice + decision.advice,
-                one_in=model.calibration.one_in(rule),
-                model_id=model.id,
-                cats_found=cats_in_first_photo,
-            )
+            embeddings = index.head(np.stack([query.features for query in queries]))
+            cosines = index.similarities(embeddings)
+            parts = zip(questions, np.split(embeddings, ends), np.split(cosines, ends), strict=True)
+            return [self._answer(index, *part) for part in parts]
+
+    def _answer(self, index: Index, question: Question, embeddings: np.ndarray, cosines: np.ndarray) -> Answer:
+        counted = question.counted
+        cat_found = any(query.cat_found for query in counted)
+        moment = max((query.seen_at for query in counted if query.seen_at), default=None)
+        roster, new_rate = self.expectations.at(moment)
+        cats = np.where(np.isin(index.ids, question.leave_out), LEFT_OUT, index.cats)
+        search = Search(embeddings, cosines, cats, Collection(index.vectors, index.references, roster))
+        rule = read_settings(self.record).rule
+        judge = index.model.calibration.judge
+        if len(search.everywhere.cats):
+            findings = search.findings(self.colonies.find(question.colony) or NO_COLONY, cat_found=cat_found)
+            decision = decide(findings, judge, rule, new_rate=new_rate, several_colonies=self._has_several_colonies())
+        else:
+            decision = decide_with_no_cats(search.weakest_link, judge)
+        if index.incomplete:
+            decision = while_catching_up(decision)
+        return Answer(
+            verdict=decision.verdict,
+            candidates=self._candidates(index, search, decision.suggestions[:SHOWN]),
+            new_probability=_rounded(decision.new_probability),
+            elsewhere=self._candidates(index, search, [decision.outsider])[0] if decision.outsider else None,
+            advice=advice_on_photos([query.flaw for query in counted], cat_found=cat_found) + decision.advice,
+            one_in=index.model.calibration.one_in(rule),
+            model_id=index.model.id,
+            cats_found=len(question.queries[0].found),
+        )
 
     def _stored(self, sightings: Sequence[Sighting]) -> list[Query]:
         backbone = self.models.live().backbone
@@ -207,12 +227,6 @@ class Identification:
                 Query(features, backbone.fingerprint, sighting.found, sighting.box, sighting.flaw, sighting.seen_at)
             )
         return queries
-
-    def _search(self, index: Index, queries: Sequence[Query], roster: Roster, leave_out: Sequence[int]) -> Search:
-        embeddings = index.head(np.stack([query.features for query in queries]))
-        cats = np.where(np.isin(index.ids, leave_out), LEFT_OUT, index.cats)
-        collection = Collection(index.vectors, index.references, roster)
-        return Search(embeddings, index.similarities(embeddings), cats, collection)
 
     def _candidates(self, index: Index, search: Search, suggestions: Sequence[Suggestion]) -> list[Candidate]:
         cats = self.cats.by_id([suggestion.cat for suggestion in suggestions])

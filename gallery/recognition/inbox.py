@@ -1,5 +1,6 @@
 """The unnamed visits, as a curator works through them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -149,14 +150,19 @@ class Inbox:
             return index.ids[unnamed[best[cosines[best] >= index.least_likely]]].tolist()
 
     def _groups(self, visits: Sequence[Visit]) -> list[Group]:
-        groups = []
-        for visit in visits:
-            unnamed = [sighting for sighting in visit.sightings if sighting.cat_id is None]
-            if shown := unnamed[:LARGEST_GROUP]:
-                spread_out = shown[:: -(-len(shown) // PHOTOS_ASKED)]
-                answer = self.identify.of_sightings(spread_out, shown[0].colony or "", shown_to_uploader=False)
-                groups.append(Group(shown, len(unnamed) - len(shown), visit.conversation, answer))
-        return groups
+        unnamed = {visit.id: [one for one in visit.sightings if one.cat_id is None] for visit in visits}
+        waiting = [visit for visit in visits if unnamed[visit.id]]
+        shown = [unnamed[visit.id][:LARGEST_GROUP] for visit in waiting]
+        answers = self.identify.of_visits([(_spread_out(photos), photos[0].colony or "") for photos in shown])
+        return [
+            Group(photos, len(unnamed[visit.id]) - len(photos), visit.conversation, answer)
+            for visit, photos, answer in zip(waiting, shown, answers, strict=True)
+        ]
+
+
+def _spread_out(photos: list[Sighting]) -> list[Sighting]:
+    """Those of a group that are asked about."""
+    return photos[:: math.ceil(len(photos) / PHOTOS_ASKED)]
 
 
 def _sureness(group: Group) -> float:

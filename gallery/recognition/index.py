@@ -13,7 +13,6 @@ from gallery.recognition.models import Model, Models
 from gallery.store.history import changed_sightings, mark
 from gallery.store.record import LISTED, Record, listed
 from reid_core.head import Head
-from reid_core.matching import BELOW_ANY_COSINE
 from reid_core.starter import references_of
 
 if TYPE_CHECKING:
@@ -83,13 +82,15 @@ class Index:
 
     def similarities(self, queries: np.ndarray) -> np.ndarray:
         """(Q, E) embeddings to their (Q, N) cosines with every row, whose sightings are `ids` and cats `cats`."""
-        cosines = np.full((len(queries), len(self.ids)), -1, np.float32)
-        if len(self.ids):
-            # A range search gives every row unsorted, which is much quicker than asking for the N nearest.
-            limits, scores, rows = self._flat.range_search(np.ascontiguousarray(queries, np.float32), BELOW_ANY_COSINE)
-            query_of_score = np.repeat(np.arange(len(queries)), np.diff(limits).astype(int))
-            cosines[query_of_score, rows] = scores
-        return cosines.clip(-1, 1)
+        import faiss
+
+        if not len(self.ids):
+            return np.empty((len(queries), 0), np.float32)
+        # A search for every row would read the index once for each query. This reads it once, in place.
+        rows, width = self._flat.ntotal, self._flat.d
+        stored = faiss.rev_swig_ptr(self._flat.get_xb(), rows * width).reshape(rows, width)
+        cosines = faiss.pairwise_distances(queries, stored, faiss.METRIC_INNER_PRODUCT)
+        return cosines.clip(-1, 1, out=cosines)
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         return self._flat.reconstruct_batch(rows)
