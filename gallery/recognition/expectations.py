@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,19 +20,13 @@ UNMET_CATS = 3  # beside those that a gallery knows, at least this many are abou
 USUAL_VISITS = 5  # the usual rate counts as this many
 
 
-def roster_at(cats: Sequence[Whereabouts], moment: str | None) -> Roster:
-    """The cats, each expected by how lately it was seen before a photo's time. Undated ones get the others' mean."""
-    last_seen = np.array([cat.last_seen for cat in cats], "datetime64[s]")
+def expected_at(last_seen: np.ndarray, moment: str | None) -> np.ndarray:
+    """Each cat is expected by how lately it was seen before a photo's time. Undated ones get the others' mean."""
     days = (np.datetime64(moment or "NaT", "s") - last_seen) / np.timedelta64(1, "D")
     expected = (1 + days.clip(0) / ABSENCE_DAYS) ** -0.5
     dated = np.isfinite(expected)
     expected[~dated] = expected[dated].mean() if dated.any() else 1
-    return Roster(
-        ids=np.array([cat.id for cat in cats], int),
-        colonies=np.array([cat.colony_id or NO_COLONY for cat in cats], int),
-        gone=np.array([cat.gone for cat in cats], bool),
-        expected=expected,
-    )
+    return expected
 
 
 def new_cat_rate(record: Record, cats: Sequence[Whereabouts]) -> float:
@@ -75,7 +70,17 @@ class Expectations:
     def at(self, moment: str | None) -> tuple[Roster, float]:
         """The roster for a photo's time, and the rate of new cats. Call it while holding the index."""
         if (last_change := mark(self.record)) != self._read_at:
-            self._whereabouts = self.cats.whereabouts()
-            self._new_rate = new_cat_rate(self.record, self._whereabouts)
+            self._read()
             self._read_at = last_change
-        return roster_at(self._whereabouts, moment), self._new_rate
+        return replace(self._roster, expected=expected_at(self._last_seen, moment)), self._new_rate
+
+    def _read(self) -> None:
+        cats = self.cats.whereabouts()
+        self._roster = Roster(
+            ids=np.array([cat.id for cat in cats], int),
+            colonies=np.array([cat.colony_id or NO_COLONY for cat in cats], int),
+            gone=np.array([cat.gone for cat in cats], bool),
+            expected=np.ones(len(cats)),
+        )
+        self._last_seen = np.array([cat.last_seen for cat in cats], "datetime64[s]")
+        self._new_rate = new_cat_rate(self.record, cats)
