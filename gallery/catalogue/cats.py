@@ -213,11 +213,12 @@ class Cats:
         cats = self.by_id(days_seen)
         return [(cats[cat_id], days) for cat_id, days in days_seen.items() if cat_id in cats]
 
-    def seen_together(self, cat_id: int, other_id: int) -> bool:
-        """Whether one photo shows both."""
-        # CROSS JOIN and + make SQLite walk the first cat's photos, and not every pair of the two cats' sightings.
-        sql = "SELECT 1 FROM sightings a CROSS JOIN sightings b USING (photo) WHERE a.cat_id = ? AND +b.cat_id = ?"
-        return self.record.one(sql, cat_id, other_id) is not None
+    def seen_together(self, cat_ids: Iterable[int]) -> set[frozenset[int]]:
+        """Each pair of cats that one photo shows, and of which one is among these."""
+        # CROSS JOIN and + make SQLite walk these cats' photos, and not every pair of sightings.
+        sql = f"""SELECT a.cat_id, b.cat_id FROM sightings a CROSS JOIN sightings b USING (photo)
+                  WHERE a.cat_id IN {LISTED} AND a.cat_id != +b.cat_id"""
+        return set(map(frozenset, self.record.all(sql, listed(cat_ids))))
 
     def search(
         self, text: str = "", colony: int | None = None, show: Show = Show.ALL, page: int = 0, size: int | None = None

@@ -100,7 +100,8 @@ class Curation:
         source, target = self.cats.get(source_id), self.cats.get(target_id)
         if source.id == target.id:
             raise NabiError("Choose two different ones to merge.")
-        return MergePreview(source, target, _conflicts(source, target), self.cats.seen_together(source.id, target.id))
+        seen_together = {source.id, target.id} in self.cats.seen_together([source.id])
+        return MergePreview(source, target, _conflicts(source, target), seen_together)
 
     def merge(self, source_id: int, into: int, by: Person, keep: Mapping[str, int] | None = None) -> Change:
         """`keep` settles each conflict with the id of the cat whose value stays. Notes and events are joined.

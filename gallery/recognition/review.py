@@ -78,7 +78,8 @@ class Review:
         namesakes = namesake_pairs(self._namesakes(), centres)
         suggested = namesakes | lookalike_pairs(centres, least_cosine)
         told_apart = {frozenset(row) for row in self.record.all("SELECT cat_id, other_id FROM distinct_pairs")}
-        undecided = [ids for ids in suggested if ids not in told_apart and not self.cats.seen_together(*ids)]
+        known_apart = told_apart | self.cats.seen_together({min(ids) for ids in suggested})
+        undecided = [ids for ids in suggested if ids not in known_apart]
         pairs = []
         for ids in undecided[:QUEUE]:
             # The cat with fewer sightings, or else the newer, comes first: it is the one to merge away.
