@@ -28,13 +28,17 @@ def unfold_section(page, name):
 
 
 def field(page, label):
-    return page.get_by_label(label, exact=True).locator("visible=true")
+    """Gradio sets a field's value again one frame after it appears, which would undo anything typed sooner."""
+    found = page.get_by_label(label, exact=True).locator("visible=true")
+    found.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    return found
 
 
 def pick(page, label, option):
     field(page, label).click()
     page.get_by_role("option", name=option).click()
     field(page, label).blur()
+    expect(page.get_by_role("listbox")).to_have_count(0)  # it fades out
 
 
 def roll_back(page, model):
