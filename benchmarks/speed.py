@@ -38,7 +38,7 @@ def trained_gallery(folder: Path, sightings: int) -> Gallery:
     if gallery.cats.count():
         return gallery
     cats = max(FEWEST_CATS, sightings // SIGHTINGS_A_CAT)
-    fill(gallery, sightings, cats, pending=min(MOST_PENDING, sightings // 10))
+    fill(gallery, sightings, cats, pending=min(MOST_PENDING, sightings // 4))
     gallery.change_settings(retrain_after=NEVER)
     start = time.perf_counter()
     run = json.loads(nabi("train", "--json", "--data", gallery.folder).stdout)

@@ -81,6 +81,12 @@ def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
             timed("merge", page.locator("button.primary").click)
             for queue in QUEUES:
                 timed(f"queue, {queue}", go(queue))
+            _painted(page, go("review"))
+            timed("name a visit in Pending", page.locator(".suggested button").first.click)
+            _painted(page, go(f"cat?id={cats[-1 - turn]}"))
+            timed("record a cat as seen", page.locator("button[value=seen]").first.click)
+            timed("trapping day", go("trapping?id=1"))
+            timed("colony report", go("colony_report"))
     return {name: statistics.median(times) for name, times in taken.items()}
 
 
@@ -105,8 +111,15 @@ def every_door(gallery: Gallery, scratch: Path) -> dict[str, float]:
         taken["Server memory, MB"] = megabytes(server)
     path = gallery.folder / "photo.jpg"
     path.write_bytes(photo)
-    for words in (("identify", path), ("import", _folder_of(scratch, 1))):
-        taken[f"Command: {words[0]}"] = milliseconds(partial(_succeed, *words, "--data", gallery.folder))
+    album = _folder_of(scratch, 1)
+    commands: dict[str, list[object]] = {
+        "identify": ["identify", path],
+        "import --dry-run": ["import", album, "--dry-run"],
+        "import": ["import", album],
+        "export-model": ["export-model", album.with_name(f"{album.name}-model")],
+    }
+    for name, words in commands.items():
+        taken[f"Command: {name}"] = milliseconds(partial(_succeed, *words, "--data", gallery.folder))
     return taken | {"Command: --help": milliseconds(partial(_succeed, "--help"))}
 
 
