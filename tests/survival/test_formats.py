@@ -13,15 +13,24 @@ from gallery.store.migrations import FORMAT, format_2
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, contents, find, happen, names, visit_of
+from tests.support.galleries import ask, contents, find, happen, names, sent, visit_of
 from trainer.runs import Runs
 
 
-@pytest.mark.parametrize("folder", ["data", "restored"])
-def test_format_1_opens_whole(opened, tmp_path, folder):
-    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
-    restore(tmp_path / "backup", tmp_path / "restored")
-    gallery, tokens = opened(folder), json.loads((tmp_path / "tokens.json").read_text())
+@pytest.fixture(params=["data", "restored"])
+def released(request, opened, tmp_path):
+    """Opens a ZIP's data folder, and in a second run its backup. Gives the gallery, and the tokens that it issued."""
+
+    def open_zip(name):
+        shutil.unpack_archive(Path(__file__).with_name(name), tmp_path)
+        restore(tmp_path / "backup", tmp_path / "restored")
+        return opened(request.param), json.loads((tmp_path / "tokens.json").read_text())
+
+    return open_zip
+
+
+def test_format_1_opens_whole(released):
+    gallery, tokens = released("format-1.zip")
     assert vars(gallery.check()) == {"cats": 7, "photos": 19, "sightings": 19, "pending": 1, "problems": []}
     cat = gallery.cats.get(find(gallery, "Twin"))
     assert (cat.name, cat.colony, cat.details.ear_tip, cat.sightings) == ("치즈", "공원", "left", 4)
@@ -125,3 +134,54 @@ def test_format_1_changes_to_details_can_all_be_undone(cared_for):
     for entry in [treated, *earlier]:
         cared_for.undo(entry.id)
     assert contents(cared_for)["events"] == contents(cared_for)["cats"] == []
+
+
+def test_format_2_keeps_its_cats_and_their_history(released):
+    gallery, _ = released("format-2.zip")
+    assert vars(gallery.check()) == {"cats": 7, "photos": 22, "sightings": 22, "pending": 6, "problems": []}
+    park, dock = sorted(gallery.cats.named("치즈"), key=lambda cat: cat.id)
+    assert (park.colony, park.other_names, park.details.neutered_on, park.sightings) == ("공원", ["Twin"], "2024-03", 4)
+    assert {(event.kind, event.day) for event in gallery.timeline.of_cat(dock.id)} == {
+        ("trapped", "2026-01-05"),
+        ("neutered", "2026-01-06"),
+        ("released", "2026-01-08"),
+    }
+    (move,) = gallery.timeline.of_cat(find(gallery, "Cat 3"))
+    assert (move.day, move.left_colony, move.note, move.person) == ("2026", "Dock", "followed the food", "Admin")
+    assert (gallery.settings.time_zone, gallery.settings.stranger_rate) == ("Asia/Seoul", 0.05)
+    for entry in [entry for entry in gallery.history() if entry.undoable]:
+        gallery.undo(entry.id)
+    assert (gallery.sightings.all(), gallery.cats.count(), contents(gallery)["events"]) == ([], 0, [])
+
+
+def test_format_2_keeps_its_people_and_what_they_said(released):
+    gallery, tokens = released("format-2.zip")
+    admin = gallery.people.signed_in(tokens["browser"], "browser")
+    volunteer = gallery.people.signed_in(tokens["volunteer"], "browser")
+    assert gallery.people.signed_in(tokens["api"], "api") == admin
+    assert gallery.joining.link(admin) == tokens["group"]
+    assert gallery.record.column("SELECT name FROM join_requests") == ["Newcomer"]  # too old to be listed
+    assert said(gallery, 22) == [("flag", "injured", "Volunteer"), ("answer", "The vet is coming", "Admin")]
+    assert gallery.visits.with_new_reply(volunteer.id) == [visit_of(gallery, [22]).id]
+    assert gallery.receipts.once("sent twice", volunteer, lambda: "second reply") == "first reply"
+
+
+def test_format_2_keeps_its_sorted_visits_and_knows_its_clip_again(released, tmp_path):
+    gallery, _ = released("format-2.zip")
+    assert [(one.id, one.wrong_time) for one in visit_of(gallery, [17]).sightings] == [
+        (17, "1970-01-01T00:10:00"),
+        (18, "1970-01-01T00:10:01"),
+    ]
+    again = gallery.uploading.upload(sent((tmp_path / "clip.mp4").read_bytes()), OPERATOR)
+    assert (again.known, again.visits) == (1, [[19, 20, 21]])
+
+
+def test_format_2_keeps_its_model_and_experiment(released):
+    gallery, _ = released("format-2.zip")
+    answer = ask(gallery, photo(60, shot=9))
+    assert (answer.verdict, names(answer)[0], answer.model_id) == ("match", "Cat 6", 2)
+    assert [candidate.score for candidate in answer.candidates[:2]] == pytest.approx([0.964, 0.075], abs=0.01)
+    assert gallery.models.is_held()
+    experiment, training = Runs(gallery.folder).all()
+    assert [row.recipe.loss for row in experiment.result.rows] == ["triplet", "arcface"]
+    assert training.result.report.cats == 8
