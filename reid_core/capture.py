@@ -45,6 +45,18 @@ def capture_time(image: Image.Image) -> datetime | None:
     return max(filter(None, moments), key=plausible, default=None)
 
 
+def salvaged(block: bytes) -> bytes:
+    """A sound EXIF block, with whichever of the orientation and the time can be read from one that may be broken."""
+    holder = Image.Image()
+    holder.info["exif"] = block
+    sound = Image.Exif()
+    if upright_turn(holder) is not None:
+        sound[ExifTags.Base.Orientation] = _tag(holder, ExifTags.Base.Orientation)
+    if moment := capture_time(holder):
+        sound[ExifTags.Base.DateTime] = moment.isoformat()
+    return sound.tobytes()
+
+
 def _time(image: Image.Image, tag: int) -> datetime | None:
     value = _tag(image, tag)
     text = value.decode("latin-1") if isinstance(value, bytes) else str(value)

@@ -6,11 +6,15 @@ from collections.abc import Callable
 
 from PIL import Image
 
+from reid_core.capture import salvaged
+
 PNG_START = b"\x89PNG"
 PNG_EXIF = re.compile(rb"(?P<length>....)eXIf", re.DOTALL)
 PNG_CHECKSUM_BYTES = 4
 JPEG_START = b"\xff\xd8"
 JPEG_END = b"\xff\xd9"
+JPEG_EXIF = re.compile(rb"\xff\xe1(?P<length>..)(?=Exif)", re.DOTALL)
+JPEG_LENGTH_BYTES = 2  # a segment's length counts these too
 # Bytes that a decoder would take for more picture. Every restart marker is there, for a file cut just before one.
 NOISE = random.Random(0).randbytes(256).replace(b"\xff", b"\x7f")
 MORE_PICTURE = NOISE + b"".join(bytes([0xFF, restart]) + NOISE for restart in range(0xD0, 0xD8)) * 2
@@ -21,10 +25,14 @@ LOWEST_BIT = 0x0F  # the half of the byte that says how many bits are still to c
 
 
 def mended(data: bytes, read: Callable[[bytes], Image.Image]) -> bytes:
-    """The file with its likeliest harmless fault put right. If the fault was another, it stays unreadable."""
-    if data.startswith(JPEG_START) and _lacks_only_its_end(data, read):
-        return data.removesuffix(b"\xff") + JPEG_END
-    return _without_exif(data)
+    """The file with its harmless faults put right. If the fault was another, it stays unreadable.
+
+    The JPEG, PNG and AVIF readers all give up on a whole file for a broken EXIF block.
+    """
+    if not data.startswith(JPEG_START):
+        return _without_exif(data)
+    data = _with_sound_exif(data)
+    return data.removesuffix(b"\xff") + JPEG_END if _lacks_only_its_end(data, read) else data
 
 
 def _lacks_only_its_end(data: bytes, read: Callable[[bytes], Image.Image]) -> bool:
@@ -33,8 +41,18 @@ def _lacks_only_its_end(data: bytes, read: Callable[[bytes], Image.Image]) -> bo
     return not _lacks_scans(body) and read(body + JPEG_END) == read(body + MORE_PICTURE + JPEG_END)
 
 
+def _with_sound_exif(jpeg: bytes) -> bytes:
+    """Only its EXIF block says which way is up in a JPEG, so the block is written again and not just dropped."""
+    segment = JPEG_EXIF.search(jpeg)
+    if segment is None:
+        return jpeg
+    end = segment.start("length") + int.from_bytes(segment["length"])
+    block = salvaged(jpeg[segment.end() : end])
+    length = (JPEG_LENGTH_BYTES + len(block)).to_bytes(JPEG_LENGTH_BYTES)
+    return jpeg[: segment.start("length")] + length + block + jpeg[end:]
+
+
 def _without_exif(data: bytes) -> bytes:
-    """The PNG and AVIF readers give up on a whole file for a broken EXIF block."""
     if data.startswith(PNG_START) and (chunk := PNG_EXIF.search(data)):
         return data[: chunk.start()] + data[chunk.end() + int.from_bytes(chunk["length"]) + PNG_CHECKSUM_BYTES :]
     return data.replace(b"Exif", b"skip", 1)  # a block of an unknown type is passed over

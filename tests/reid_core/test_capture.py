@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL.TiffImagePlugin
 
 SMALL = draw(1).resize((48, 32))
 TAKEN, SCANNED, EDITED = "2024:05:01 16:14:20", "2024:05:02 10:00:00", "2025:01:01 09:00:00"
+DIRECTORY_END = 64  # bytes of a block: its headers and four entries, which the longer values follow
 
 
 def exif_block(original=TAKEN, digitized=None, edited=None):
@@ -69,9 +70,17 @@ def test_a_png_whose_exif_block_fails_its_checksum_is_accepted_undated():
     assert (picture.image, picture.taken_at) == (SMALL, None)
 
 
-def test_a_cut_exif_block_still_gives_its_orientation():
-    picture = decode(with_block(exif_block()[:-30]))
-    assert (picture.image.size, picture.taken_at) == ((32, 48), None)
+@pytest.mark.parametrize("end_marker", [b"\xff\xd9", b""])
+def test_an_exif_block_that_is_cut_among_its_values_still_gives_its_orientation(end_marker):
+    whole = exif_block()
+    for length in range(DIRECTORY_END, whole.index(TAKEN.encode())):
+        picture = decode(with_block(whole[:length])[:-2] + end_marker)
+        assert (picture.image.size, picture.taken_at) == ((32, 48), None), length
+
+
+def test_a_jpeg_that_needs_mending_keeps_its_date_and_orientation():
+    picture = decode(with_block(exif_block())[:-2])
+    assert (picture.image.size, str(picture.taken_at)) == ((32, 48), "2024-05-01 16:14:20")
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF"])
