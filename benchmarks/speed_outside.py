@@ -16,6 +16,7 @@ from benchmarks.driving import COMMAND, Client, Server, chromium, nabi, server_p
 from benchmarks.timing import milliseconds, new_photo
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
+from gallery.transfer.unfinished import unfinished_import
 from trainer import jobs
 from trainer.runs import Order, Runs, Status
 
@@ -23,6 +24,7 @@ ROUNDS = 5
 VOLUNTEERS = 20
 PAUSE_SECONDS = 5
 MEMORY_READINGS = 5
+PHOTOS_TO_KEEP_BUSY = 300
 # From the click, or the end of the last upload, to the frame after the screen has changed.
 WATCH = """() => {
   const root = document.querySelector('#nabi');
@@ -138,7 +140,7 @@ def _folder_of(scratch: Path, photos: int) -> Path:
 def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
     """How many times slower an identification is than on an idle server."""
     photo = new_photo()
-    folder = _folder_of(scratch, 60)
+    folder = _folder_of(scratch, PHOTOS_TO_KEEP_BUSY)
     runs = Runs(gallery.folder)
     with server_process(gallery.folder) as server:
         admin = Client(server.url).join(gallery, "Timer", Role.ADMIN)
@@ -151,18 +153,24 @@ def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
                 times.append(milliseconds(partial(ask, photo)))
             return statistics.median(times)
 
+        def slowdown(is_going: Callable[[], object]) -> float:
+            busy = identify_milliseconds()
+            if not is_going():
+                raise RuntimeError("The job ended first, so some answers were timed on an idle server.")
+            return busy / idle
+
         idle = identify_milliseconds()
         run = jobs.start(gallery, Order())
         wait_for(lambda: runs.get(run.id).pulse.stage != "starting")
-        slower = {"a retrain": identify_milliseconds() / idle}
+        slower = {"a retrain": slowdown(lambda: runs.get(run.id).status == Status.RUNNING)}
         runs.cancel()
         wait_for(lambda: runs.get(run.id).status != Status.RUNNING)
         with subprocess.Popen([*COMMAND, "import", folder, "--data", gallery.folder], stderr=subprocess.DEVNULL) as job:
             time.sleep(4)
-            slower["an import by the command"] = identify_milliseconds() / idle
+            slower["an import by the command"] = slowdown(lambda: job.poll() is None)
             job.terminate()
-        admin.import_as_planned("drop", {f"{number}.jpg": new_photo(1280) for number in range(40)})
-        slower["an import on the page"] = identify_milliseconds() / idle
+        admin.import_as_planned("drop", {f"{number}.jpg": new_photo(1280) for number in range(PHOTOS_TO_KEEP_BUSY)})
+        slower["an import on the page"] = slowdown(lambda: unfinished_import(gallery.record, gallery.cats))
     return slower
 
 
