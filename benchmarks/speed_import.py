@@ -1,9 +1,9 @@
 """An import's speed against that of the networks alone, and its peak memory."""
 
 import statistics
-from concurrent.futures import ProcessPoolExecutor
+import subprocess
+import sys
 from datetime import datetime, timedelta
-from multiprocessing import get_context
 from pathlib import Path
 from threading import Event, Thread
 
@@ -32,8 +32,8 @@ def importing(folder: Path, photos: int) -> None:
         for number in range(photos):
             (album / f"{FIRST_PHOTO + number * BETWEEN_PHOTOS:%Y%m%d_%H%M%S}.jpg").write_bytes(new_photo(width))
         # In a fresh process, whose memory holds nothing of the benchmark's other parts.
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            figure = pool.submit(_measure, album, folder / f"gallery-{width}").result()
+        command = [sys.executable, "-m", __name__, str(album), str(folder / f"gallery-{width}")]
+        figure = subprocess.check_output(command, text=True).strip()
         print_row(f"Import, {photos:,} photos of {width} px", figure)
         for path in album.iterdir():
             path.unlink()
@@ -69,3 +69,7 @@ def _networks_milliseconds(gallery: Gallery, image: Image.Image) -> float:
     """Finding the cat and describing it, and nothing else."""
     backbone, vision = gallery.models.live().backbone, gallery.vision
     return milliseconds(lambda: vision.describe(backbone, image, main_box(vision.find(image))))
+
+
+if __name__ == "__main__":
+    print(_measure(*map(Path, sys.argv[1:])))
