@@ -114,8 +114,10 @@ def cared_for(tmp_path, opened):
     return opened()
 
 
-def events(gallery, name):
-    return {(event.kind, event.day) for event in gallery.timeline.of_cat(find(gallery, name))}
+def events(gallery, name, colony=None):
+    """The colony tells namesakes apart."""
+    (cat,) = [cat for cat in gallery.cats.named(name) if colony in (None, cat.colony)]
+    return {(event.kind, event.day) for event in gallery.timeline.of_cat(cat.id)}
 
 
 def test_format_1_details_become_events_without_loss(cared_for):
@@ -139,9 +141,9 @@ def test_format_1_changes_to_details_can_all_be_undone(cared_for):
 def test_format_2_keeps_its_cats_and_their_history(released):
     gallery, _ = released("format-2.zip")
     assert vars(gallery.check()) == {"cats": 7, "photos": 22, "sightings": 22, "pending": 6, "problems": []}
-    park, dock = sorted(gallery.cats.named("치즈"), key=lambda cat: cat.id)
+    park, _ = sorted(gallery.cats.named("치즈"), key=lambda cat: cat.id)
     assert (park.colony, park.other_names, park.details.neutered_on, park.sightings) == ("공원", ["Twin"], "2024-03", 4)
-    assert {(event.kind, event.day) for event in gallery.timeline.of_cat(dock.id)} == {
+    assert events(gallery, "치즈", "Dock") == {
         ("trapped", "2026-01-05"),
         ("neutered", "2026-01-06"),
         ("released", "2026-01-08"),
@@ -160,7 +162,7 @@ def test_format_2_keeps_its_people_and_what_they_said(released):
     volunteer = gallery.people.signed_in(tokens["volunteer"], "browser")
     assert gallery.people.signed_in(tokens["api"], "api") == admin
     assert gallery.joining.link(admin) == tokens["group"]
-    assert gallery.record.column("SELECT name FROM join_requests") == ["Newcomer"]  # too old to be listed
+    assert gallery.record.column("SELECT name FROM join_requests") == ["Newcomer"]  # listed for only 14 days
     assert said(gallery, 22) == [("flag", "injured", "Volunteer"), ("answer", "The vet is coming", "Admin")]
     assert gallery.visits.with_new_reply(volunteer.id) == [visit_of(gallery, [22]).id]
     assert gallery.receipts.once("sent twice", volunteer, lambda: "second reply") == "first reply"
