@@ -17,7 +17,7 @@ RUN pip install --user ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} --constraint r
 # The weights are fetched now, so that a start needs no connection.
 COPY --chown=1000 . .
 RUN pip install --user --no-deps . \
-    && python -c "from reid_core import backbones, vision; vision.Vision().load(backbones.REGISTRY[backbones.DEFAULT])"
+    && python -c "from reid_core.networks import backbones; from reid_core.vision import Vision; Vision().load(backbones.REGISTRY[backbones.DEFAULT])"
 
 VOLUME /data
 EXPOSE 7860

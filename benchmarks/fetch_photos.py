@@ -22,8 +22,8 @@ from PIL import Image
 
 from benchmarks.folds import COLUMNS, write_table
 from benchmarks.photo_lists import LISTS, ListedPhoto, fingerprint_of, read_list
-from reid_core.decoding import MAX_BYTES, decode
 from reid_core.errors import NabiError
+from reid_core.images.decoding import MAX_BYTES, decode
 
 HOST = "https://github.com"
 PATIENCE_SECONDS = 120

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from reid_core.backbones import FINDER
-from reid_core.box import Box
-from reid_core.decoding import decode
-from reid_core.engines import load_engine
+from reid_core.images.box import Box
+from reid_core.images.decoding import decode
+from reid_core.networks.backbones import FINDER
+from reid_core.networks.engines import load_engine
 
 FOLDS = 3
 CELL_PIXELS = 256  # of one photo in a mosaic

@@ -15,12 +15,12 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from benchmarks.sets import SETS, imported
-from reid_core.backbones import DEFAULT, REGISTRY
-from reid_core.judge import Bars, Judge
-from reid_core.matching import Signal
-from reid_core.starter import SHIPPED, Experience, Starter, references_of
-from reid_core.trials import Trial, run_trials
-from reid_core.verdict import STRANGER_RATES, Mode
+from reid_core.matching.judge import Bars, Judge
+from reid_core.matching.ranking import Signal
+from reid_core.matching.starter import SHIPPED, Experience, Starter, references_of
+from reid_core.matching.trials import Trial, run_trials
+from reid_core.matching.verdict import STRANGER_RATES, Mode
+from reid_core.networks.backbones import DEFAULT, REGISTRY
 from trainer.calibration import (
     LOW_SHARE,
     known_of,

@@ -10,8 +10,8 @@ from gallery.store.files import sha256
 from gallery.store.history import changing
 from gallery.store.photos import encode
 from gallery.store.roles import OPERATOR
-from reid_core.box import WHOLE
-from reid_core.head import unit
+from reid_core.images.box import WHOLE
+from reid_core.matching.head import unit
 
 COLONIES = 10
 PHOTOS_A_VISIT = 3

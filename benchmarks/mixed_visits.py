@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.sets import imported
 from reid_core.decision import Advice, decide_with_no_cats
 from reid_core.findings import weakest_link
-from reid_core.verdict import Rule
+from reid_core.matching.verdict import Rule
 from trainer.dataset import Dataset, load_dataset
 from trainer.recipe import STARTER, WHITENING, Recipe
 from trainer.report import calibrated

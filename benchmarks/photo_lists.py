@@ -13,7 +13,8 @@ from PIL import Image
 
 from benchmarks.folds import COLUMNS, Row, read_table, write_table
 from benchmarks.sets import SETS
-from reid_core.decoding import decode, likeness
+from reid_core.images.copies import likeness
+from reid_core.images.decoding import decode
 
 LISTS = Path(__file__).with_name("lists")
 

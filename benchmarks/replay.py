@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.replay_corrections import corrections_table, held_out_visits, moments_of
 from benchmarks.replaying import Question, Replay
 from benchmarks.sets import SETS, imported
-from reid_core.backbones import DEFAULT
-from reid_core.verdict import Verdict
+from reid_core.matching.verdict import Verdict
+from reid_core.networks.backbones import DEFAULT
 from trainer.dataset import load_dataset
 
 STAGES = ("first third", "second third", "last third")

@@ -10,12 +10,12 @@ import torch
 from benchmarks.replaying import Question
 from reid_core.decision import decide
 from reid_core.findings import Collection, Search
-from reid_core.head import Head
-from reid_core.judge import Judge
-from reid_core.metrics import Estimate, estimate
-from reid_core.starter import references_of
-from reid_core.trials import Trial, run_trials
-from reid_core.verdict import Rule, Verdict
+from reid_core.matching.head import Head
+from reid_core.matching.judge import Judge
+from reid_core.matching.metrics import Estimate, estimate
+from reid_core.matching.starter import references_of
+from reid_core.matching.trials import Trial, run_trials
+from reid_core.matching.verdict import Rule, Verdict
 from trainer.batches import Batches
 from trainer.calibration import calibrate
 from trainer.dataset import Dataset

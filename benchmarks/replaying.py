@@ -14,9 +14,9 @@ from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
 from gallery.recognition.uploading import SentPhoto
 from gallery.store.roles import OPERATOR
-from reid_core.backbones import Backbone
-from reid_core.box import Box
-from reid_core.judge import Judge
+from reid_core.images.box import Box
+from reid_core.matching.judge import Judge
+from reid_core.networks.backbones import Backbone
 from reid_core.vision import Vision
 from trainer import jobs
 from trainer.execution import run_now

@@ -15,7 +15,7 @@ from gallery.gallery import Gallery
 from gallery.recognition.intake import main_box
 from gallery.recognition.prefetching import THREADS
 from gallery.transfer.sources import open_source
-from reid_core.decoding import decode
+from reid_core.images.decoding import decode
 
 WIDTHS = (1280, 4032)  # a shared album's, and a phone's own
 PHOTOS_ALONE = 25  # before the import, and as many after it

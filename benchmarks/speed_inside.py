@@ -12,8 +12,8 @@ import torch
 from benchmarks.generated import fill
 from benchmarks.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
-from reid_core.backbones import DEFAULT, REGISTRY
-from reid_core.decoding import decode
+from reid_core.images.decoding import decode
+from reid_core.networks.backbones import DEFAULT, REGISTRY
 from trainer.dataset import load_dataset
 from trainer.execution import run_now
 from trainer.fitting import Fitter

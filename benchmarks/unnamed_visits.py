@@ -14,10 +14,10 @@ from benchmarks.replay import print_table
 from gallery.gallery import Gallery
 from reid_core.decision import decide
 from reid_core.findings import Collection, Search
-from reid_core.groups import places_within
-from reid_core.head import Head
-from reid_core.starter import Starter, references_of
-from reid_core.verdict import Rule, Verdict
+from reid_core.matching.head import Head
+from reid_core.matching.row_groups import places_within
+from reid_core.matching.starter import Starter, references_of
+from reid_core.matching.verdict import Rule, Verdict
 from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import fit
 from trainer.recipe import WHITENING

@@ -51,8 +51,8 @@ from gallery.transfer.planning import Plan, plan_import
 from gallery.transfer.preview import Preview, preview_of
 from gallery.transfer.sources import Source
 from gallery.transfer.unfinished import Approved
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone
 from reid_core.vision import Vision
 
 

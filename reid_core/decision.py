@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from reid_core.findings import Findings
-from reid_core.judge import USUAL_NEW_RATE, Judge, Odds
-from reid_core.quality import Flaw
-from reid_core.verdict import Rule, Verdict
+from reid_core.images.quality import Flaw
+from reid_core.matching.judge import USUAL_NEW_RATE, Judge, Odds
+from reid_core.matching.verdict import Rule, Verdict
 
 LEAST_FOR_MATCH = 2 / 3  # a less probable cat is no match, however rarely strangers reach it
 LEAST_FOR_OUTSIDER = 0.05  # a cat of another colony is shown from this probability

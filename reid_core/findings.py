@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from reid_core.matching import Neighbourhood, Ranking, Signal, Vectors, rank_cats
-from reid_core.verdict import Mode
+from reid_core.matching.ranking import Neighbourhood, Ranking, Signal, Vectors, rank_cats
+from reid_core.matching.verdict import Mode
 
 NO_COLONY = 0
 LEFT_OUT = 0  # in place of a row's cat, it keeps that row out of a search

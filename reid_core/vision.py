@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from reid_core.backbones import FINDER, Backbone
-from reid_core.box import Box
-from reid_core.engines import Engine, load_as_onnx, load_engine
-from reid_core.finder import Finder
-from reid_core.head import unit
+from reid_core.images.box import Box
+from reid_core.matching.head import unit
+from reid_core.networks.backbones import FINDER, Backbone
+from reid_core.networks.engines import Engine, load_as_onnx, load_engine
+from reid_core.networks.finder import Finder
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reid_core.head import unit
+from reid_core.matching.head import unit
 from trainer.dataset import Dataset
 
 PHOTOS_A_CAT = 4

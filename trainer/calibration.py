@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from reid_core.backbones import DEFAULT, REGISTRY
-from reid_core.judge import USUAL_NEW_RATE, Bars, Calibration, Judge
-from reid_core.starter import Starter, edition_of, starter_of
-from reid_core.trials import Trial
-from reid_core.verdict import STRANGER_RATES, Mode
+from reid_core.matching.judge import USUAL_NEW_RATE, Bars, Calibration, Judge
+from reid_core.matching.starter import Starter, edition_of, starter_of
+from reid_core.matching.trials import Trial
+from reid_core.matching.verdict import STRANGER_RATES, Mode
+from reid_core.networks.backbones import DEFAULT, REGISTRY
 from trainer.softmax import as_met, by_cat, fit_softmax
 from trainer.splits import FEWEST_REVISITED
 

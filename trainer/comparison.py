@@ -1,9 +1,9 @@
 """Which recipe wins, and how the others stand."""
 
 from gallery.recognition.models import Model
-from reid_core.head_kinds import HeadKind
-from reid_core.metrics import estimate
-from reid_core.verdict import Rule
+from reid_core.matching.head_kinds import HeadKind
+from reid_core.matching.metrics import estimate
+from reid_core.matching.verdict import Rule
 from trainer.dataset import Dataset
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
 from trainer.report import Judged, calibrated

@@ -12,11 +12,11 @@ import numpy as np
 from gallery.catalogue.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
-from reid_core.backbones import Backbone
-from reid_core.box import Box
 from reid_core.errors import NabiError
-from reid_core.starter import Starter, starter_of
-from reid_core.trials import Identities
+from reid_core.images.box import Box
+from reid_core.matching.starter import Starter, starter_of
+from reid_core.matching.trials import Identities
+from reid_core.networks.backbones import Backbone
 
 # The columns of a run's labels file, in its order.
 LABEL_COLUMNS = ("ids", "cats", "visits", "colonies", "not_cats", "brightness", "crops")

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from sklearn.manifold import TSNE
 
-from reid_core.head import Head
+from reid_core.matching.head import Head
 from trainer.results import Point
 from trainer.study import Study
 

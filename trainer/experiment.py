@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from reid_core.errors import NabiError
-from reid_core.head_kinds import HeadKind
+from reid_core.matching.head_kinds import HeadKind
 from trainer.recipe import WHITENING, Loss, Miner, Recipe
 from trainer.results import StoredError
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import Backbone, is_superseded
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone, is_superseded
+from reid_core.networks.lookup import find_backbone
 from trainer.comparison import baseline_of, untrained
 from trainer.dataset import Dataset, load_dataset
 from trainer.experiment import LIVE_BACKBONE, Experiment, loss_of

@@ -12,11 +12,11 @@ from gallery.recognition.models import CALIBRATION, Model
 from gallery.store.files import replacing, sha256
 from gallery.store.roles import OPERATOR, Permission, Person
 from gallery.transfer.exporting import file_of
-from reid_core.backbones import REDUCING_GAP
-from reid_core.decoding import LONGEST_SIDE
 from reid_core.errors import NabiError
-from reid_core.matching import Signal
-from reid_core.onnx_lookup import FACTS_KEY, MODEL_FILE
+from reid_core.images.decoding import LONGEST_SIDE
+from reid_core.matching.ranking import Signal
+from reid_core.networks.backbones import REDUCING_GAP
+from reid_core.networks.onnx.lookup import FACTS_KEY, MODEL_FILE
 
 FORMAT = 1  # of model.json
 PREPROCESSING = (
@@ -48,7 +48,10 @@ def export_model(
     gallery: Gallery, folder: Path | str, model_id: int | None = None, by: Person = OPERATOR
 ) -> ExportedModel:
     """Write model.onnx and model.json, of the live model unless another is named."""
-    from reid_core.onnx_graphs import shape_of, with_head  # ONNX is slow to import, and a server seldom needs it
+    from reid_core.networks.onnx.graphs import (  # ONNX is slow to import, and a server seldom needs it
+        shape_of,
+        with_head,
+    )
 
     by.require(Permission.TRAIN)
     model = _model(gallery, model_id)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reid_core.errors import NabiError
-from reid_core.head import Head
-from reid_core.head_kinds import HeadKind
-from reid_core.starter import Starter
+from reid_core.matching.head import Head
+from reid_core.matching.head_kinds import HeadKind
+from reid_core.matching.starter import Starter
 from trainer.dataset import Dataset
 from trainer.recipe import Recipe, Start
 from trainer.splits import TooLittleData

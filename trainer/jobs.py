@@ -15,9 +15,9 @@ from gallery.store.history import labels_since, mark
 from gallery.store.roles import Permission, Person
 from gallery.store.settings import Settings
 from gallery.store.staleness import refuse_if_logged_since
-from reid_core.backbones import Backbone, is_superseded
-from reid_core.engines import PACKAGES
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone, is_superseded
+from reid_core.networks.engines import PACKAGES
 from trainer.experiment import Experiment
 from trainer.orders import ordered_backbone
 from trainer.promoting import Promotion, promoting_order, promotion_of

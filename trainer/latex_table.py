@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reid_core.metrics import Estimate
+from reid_core.matching.metrics import Estimate
 from trainer.results import Row
 from trainer.row_table import metrics_of
 

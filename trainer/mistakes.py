@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from reid_core.judge import USUAL_NEW_RATE
-from reid_core.metrics import estimate, rounded
-from reid_core.verdict import Verdict
+from reid_core.matching.judge import USUAL_NEW_RATE
+from reid_core.matching.metrics import estimate, rounded
+from reid_core.matching.verdict import Verdict
 from trainer.results import Answer, ChanceBin, Confusion, Mistake, QueryScore
 from trainer.study import Outcome, Study
 

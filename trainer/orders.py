@@ -1,8 +1,8 @@
 """What an order means for the gallery as it is now."""
 
 from gallery.recognition.models import Models
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import Backbone
+from reid_core.networks.backbones import Backbone
+from reid_core.networks.lookup import find_backbone
 from trainer.runs import Order
 
 

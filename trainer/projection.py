@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from reid_core.devices import torch_device
 from reid_core.errors import NabiError
-from reid_core.groups import group_means
-from reid_core.head import Head, unit
+from reid_core.matching.head import Head, unit
+from reid_core.matching.row_groups import group_means
+from reid_core.networks.devices import torch_device
 from trainer.batches import Batches
 from trainer.dataset import Dataset
 from trainer.losses import Triplet, stages

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from reid_core.errors import NabiError
-from reid_core.head_kinds import HeadKind
+from reid_core.matching.head_kinds import HeadKind
 
 WHITENING_OPTIONS = ("width", "shrinkage", "self_supervised")  # whitening alone ignores the others
 

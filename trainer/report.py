@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import expit
 
 from reid_core.decision import LEAST_FOR_MATCH, Decision, decide
-from reid_core.head import Head
-from reid_core.judge import Calibration
-from reid_core.metrics import Pairs, estimate, rounded, score_pairs, true_accept_estimate, true_accept_rate
-from reid_core.starter import references_of
-from reid_core.trials import Trial, ranks, run_trials
-from reid_core.verdict import Mode, Rule, Verdict
+from reid_core.matching.head import Head
+from reid_core.matching.judge import Calibration
+from reid_core.matching.metrics import Pairs, estimate, rounded, score_pairs, true_accept_estimate, true_accept_rate
+from reid_core.matching.starter import references_of
+from reid_core.matching.trials import Trial, ranks, run_trials
+from reid_core.matching.verdict import Mode, Rule, Verdict
 from trainer.calibration import calibrate
 from trainer.embedding_map import embedding_map
 from trainer.mistakes import Mistakes, reliability

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
-from reid_core.metrics import Estimate
-from reid_core.verdict import Mode, Verdict
+from reid_core.matching.metrics import Estimate
+from reid_core.matching.verdict import Mode, Verdict
+from reid_core.networks.backbones import Backbone
 from trainer.recipe import Recipe
 
 QUOTED_FALSE_ACCEPT_RATES = (0.001, 0.01)

@@ -8,13 +8,13 @@ import numpy as np
 from gallery.gallery import Gallery
 from gallery.store.files import sha256
 from gallery.store.side_files import is_intact
-from reid_core.backbones import Backbone, is_superseded
 from reid_core.errors import NabiError
-from reid_core.head import Head
-from reid_core.head_kinds import HeadKind
-from reid_core.judge import Calibration
-from reid_core.starter import edition_of, first_calibration
-from reid_core.verdict import Rule
+from reid_core.matching.head import Head
+from reid_core.matching.head_kinds import HeadKind
+from reid_core.matching.judge import Calibration
+from reid_core.matching.starter import edition_of, first_calibration
+from reid_core.matching.verdict import Rule
+from reid_core.networks.backbones import Backbone, is_superseded
 from trainer.comparison import baseline_of, choose, matches_fewer, standings, untrained
 from trainer.dataset import Dataset, load_dataset
 from trainer.fitting import Fitter, fit

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 
 from gallery.transfer.tables import write_table
-from reid_core.metrics import Estimate
-from reid_core.verdict import Mode
+from reid_core.matching.metrics import Estimate
+from reid_core.matching.verdict import Mode
 from trainer.experiment import loss_of, miner_of
 from trainer.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, Row, VerdictRates
 

@@ -23,8 +23,8 @@ from gallery.store.files import content_or_nothing, sha256, write_whole
 from gallery.store.record import now
 from gallery.store.roles import OPERATOR, Person
 from gallery.store.side_files import SideFile, checksum_in_name, run_registry
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone
 from trainer.experiment import Experiment
 from trainer.progress import Stage
 from trainer.recipe import Recipe

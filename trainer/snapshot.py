@@ -8,9 +8,9 @@ import numpy as np
 
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED, Progress
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
-from reid_core.starter import starter_of
+from reid_core.matching.starter import starter_of
+from reid_core.networks.backbones import Backbone
 from trainer.dataset import Dataset, split_crop
 
 TIMED_PHOTOS = 4  # the first also loads the network

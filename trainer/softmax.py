@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from reid_core.judge import USUAL_NEW_RATE
-from reid_core.trials import Trial
+from reid_core.matching.judge import USUAL_NEW_RATE
+from reid_core.matching.trials import Trial
 
 
 def by_cat(trials: Sequence[Trial]) -> np.ndarray:

@@ -10,8 +10,8 @@ from gallery.store.files import sha256
 from gallery.transfer.header_words import header_key
 from gallery.transfer.rosters import read_sheets
 from gallery.transfer.sheet_tables import LONGEST_QUOTE, Table, table_of
-from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
 from trainer.dataset import Dataset, load_dataset, split_crop
 from trainer.experiment import OwnSplit
 from trainer.own_splits import Part, keep_split

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reid_core.head import Head
-from reid_core.head_kinds import HeadKind
-from reid_core.metrics import Estimate, estimate, rounded
-from reid_core.trials import ranks
-from reid_core.verdict import Rule
+from reid_core.matching.head import Head
+from reid_core.matching.head_kinds import HeadKind
+from reid_core.matching.metrics import Estimate, estimate, rounded
+from reid_core.matching.trials import ranks
+from reid_core.matching.verdict import Rule
 from trainer.dataset import Dataset
 from trainer.fitting import Fitter
 from trainer.progress import Watcher, unwatched

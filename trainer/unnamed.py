@@ -2,8 +2,8 @@
 
 from gallery.gallery import Gallery
 from gallery.store.history import changed_sightings
-from reid_core.backbones import Backbone
-from reid_core.starter import starter_of
+from reid_core.matching.starter import starter_of
+from reid_core.networks.backbones import Backbone
 from trainer.splits import FEWEST_CATS
 
 FEWEST_NEW_VISITS = 10  # that start a run

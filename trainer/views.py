@@ -10,8 +10,8 @@ from PIL import Image, ImageEnhance
 from gallery.gallery import Gallery
 from gallery.recognition.features import Progress, quietly
 from gallery.store.photos import PhotoLost
-from reid_core.backbones import Backbone
-from reid_core.box import WHOLE, Box
+from reid_core.images.box import WHOLE, Box
+from reid_core.networks.backbones import Backbone
 from trainer.dataset import Dataset, split_crop
 
 VIEWS = 2

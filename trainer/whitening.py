@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from reid_core.groups import group_means, places_within
-from reid_core.head import Head
-from reid_core.starter import Experience
+from reid_core.matching.head import Head
+from reid_core.matching.row_groups import group_means, places_within
+from reid_core.matching.starter import Experience
 from trainer.dataset import Dataset
 
 MOST_PHOTOS = 3000  # more would slow the SVDs

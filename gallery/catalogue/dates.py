@@ -11,8 +11,8 @@ from dateutil import parser
 
 from gallery.catalogue.clock_times import parse_clock_time
 from gallery.store.names import name_key
-from reid_core.decoding import plausible
 from reid_core.errors import NabiError
+from reid_core.images.exif import plausible
 
 # Every pattern here is for text in lower case, with plain digits and single spaces.
 EXCEL_EPOCH = datetime(1899, 12, 30)

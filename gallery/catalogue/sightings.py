@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from gallery.catalogue.cats import labels_of
 from gallery.store.record import LISTED, Record, listed
-from reid_core.box import WHOLE, Box
 from reid_core.errors import NabiError
-from reid_core.quality import Flaw
+from reid_core.images.box import WHOLE, Box
+from reid_core.images.quality import Flaw
 
 # The finder saw a cat, or a person drew a box or said that there is one.
 SHOWS_CAT = f"p.boxes != '' OR s.box != '{WHOLE}' OR s.checked"

@@ -9,9 +9,9 @@ from gallery.recognition.models import Models
 from gallery.store import side_files
 from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import Record
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
-from reid_core.pins import check_weights
+from reid_core.networks.backbones import Backbone
+from reid_core.networks.pins import check_weights
 
 MOST_NAMED_A_RULE = 20
 NAMELESS_CATS = "SELECT id FROM cats c WHERE NOT EXISTS (SELECT 1 FROM names WHERE cat_id = c.id AND name = c.name)"

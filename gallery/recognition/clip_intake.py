@@ -12,14 +12,14 @@ from gallery.recognition.intake import BoxFeatures, CleanPhoto, Intake, Prepared
 from gallery.store.clock import Clock
 from gallery.store.files import sha256
 from gallery.store.photos import encode
-from reid_core.box import Box
-from reid_core.capture import plausible
-from reid_core.clip_cats import CatView, cats_in
-from reid_core.clip_search import frame_between, frames_with_cats
-from reid_core.quality import assess
+from reid_core.clips.cats import CatView, cats_in
+from reid_core.clips.frames import frame_between, frames_with_cats
+from reid_core.images.box import Box
+from reid_core.images.exif import plausible
+from reid_core.images.quality import assess
 
 if TYPE_CHECKING:
-    from reid_core.clips import Clip
+    from reid_core.clips.decoding import Clip
 
 SHA_DIGITS_IN_LABEL = 8
 
@@ -47,7 +47,9 @@ class PreparedClip:
 
 
 def opened(data: bytes) -> AbstractContextManager["Clip"]:
-    from reid_core.clips import open_clip  # FFmpeg is loaded at the first clip, so that photos do not pay for it
+    from reid_core.clips.decoding import (
+        open_clip,  # FFmpeg is loaded at the first clip, so that photos do not pay for it
+    )
 
     return open_clip(data)
 

@@ -10,9 +10,8 @@ from PIL import Image
 
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from reid_core.decoding import likeness
 from reid_core.errors import NabiError
-from reid_core.sameness import LARGEST_CHANGE, largest_change, same_grain, same_shape, sketch
+from reid_core.images.copies import LARGEST_CHANGE, largest_change, likeness, same_grain, same_shape, sketch
 
 HASH_WORDS = 4  # of 64 bits
 CANDIDATE_BITS = 16  # of the 256 may differ

@@ -11,7 +11,7 @@ from gallery.store.entries import Action
 from gallery.store.history import mark
 from gallery.store.record import Record
 from reid_core.findings import NO_COLONY, Roster
-from reid_core.judge import USUAL_NEW_RATE
+from reid_core.matching.judge import USUAL_NEW_RATE
 
 ABSENCE_DAYS = 30  # a cat that was missed for three times this long is expected half as much
 RECENT_VISITS = 40  # that tell how often a new cat turns up

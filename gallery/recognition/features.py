@@ -13,8 +13,8 @@ from gallery.catalogue.sightings import SHOWS_CAT
 from gallery.recognition.prefetching import THREADS, ahead
 from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import LISTED, Record, listed
-from reid_core.backbones import Backbone
-from reid_core.box import WHOLE, Box
+from reid_core.images.box import WHOLE, Box
+from reid_core.networks.backbones import Backbone
 from reid_core.vision import Vision
 
 STORED = np.dtype("<f2")  # little-endian float16

@@ -7,9 +7,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.linalg import svds
 
 from gallery.recognition.index import Embedded
-from reid_core.groups import group_means
-from reid_core.head import unit
-from reid_core.matching import BELOW_ANY_COSINE
+from reid_core.matching.head import unit
+from reid_core.matching.ranking import BELOW_ANY_COSINE
+from reid_core.matching.row_groups import group_means
 
 BLOCK = 1024
 MOST_POSES = 3

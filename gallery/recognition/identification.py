@@ -16,13 +16,13 @@ from gallery.recognition.intake import BoxFeatures, CleanPhoto, Intake
 from gallery.recognition.models import Models
 from gallery.store.record import Record
 from gallery.store.settings import read_settings
-from reid_core.box import WHOLE, Box
-from reid_core.clip_files import is_clip
+from reid_core.clips.limits import is_clip
 from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
 from reid_core.errors import NabiError
 from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Search, frames_that_count
-from reid_core.quality import Flaw
-from reid_core.verdict import Verdict
+from reid_core.images.box import WHOLE, Box
+from reid_core.images.quality import Flaw
+from reid_core.matching.verdict import Verdict
 from reid_core.vision import Vision
 
 SHOWN = 5  # candidates

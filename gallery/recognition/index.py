@@ -12,8 +12,8 @@ from gallery.recognition.features import Features
 from gallery.recognition.models import Model, Models
 from gallery.store.history import changed_sightings, mark
 from gallery.store.record import LISTED, Record, listed
-from reid_core.head import Head
-from reid_core.starter import references_of
+from reid_core.matching.head import Head
+from reid_core.matching.starter import references_of
 
 if TYPE_CHECKING:
     from faiss import IndexFlatIP

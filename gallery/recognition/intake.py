@@ -15,10 +15,11 @@ from gallery.recognition.models import Models
 from gallery.store.files import sha256
 from gallery.store.photos import PhotoStore, View, encode, render
 from gallery.store.record import Record
-from reid_core.backbones import Backbone
-from reid_core.box import WHOLE, Box
-from reid_core.decoding import Picture, decode, likeness
-from reid_core.quality import Quality, assess
+from reid_core.images.box import WHOLE, Box
+from reid_core.images.copies import likeness
+from reid_core.images.decoding import Picture, decode
+from reid_core.images.quality import Quality, assess
+from reid_core.networks.backbones import Backbone
 from reid_core.vision import Vision
 
 

@@ -14,13 +14,13 @@ from gallery.store.history import log
 from gallery.store.record import Record, now
 from gallery.store.roles import Permission, Person
 from gallery.store.staleness import refuse_if_logged_since
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import DEFAULT, Backbone
 from reid_core.errors import NabiError
-from reid_core.head import Head
-from reid_core.head_kinds import HeadKind
-from reid_core.judge import Calibration
-from reid_core.starter import Starter, edition_of, first_calibration, starter_of
+from reid_core.matching.head import Head
+from reid_core.matching.head_kinds import HeadKind
+from reid_core.matching.judge import Calibration
+from reid_core.matching.starter import Starter, edition_of, first_calibration, starter_of
+from reid_core.networks.backbones import DEFAULT, Backbone
+from reid_core.networks.lookup import find_backbone
 
 LIVE = "live_model"  # the setting that holds its id
 HELD = "model_held"  # the setting that is true while an admin's own choice of model stands

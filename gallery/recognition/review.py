@@ -18,8 +18,8 @@ from gallery.recognition.geometry import (
 )
 from gallery.recognition.index import PENDING, Embedded, Index
 from gallery.store.record import Record
-from reid_core.head import unit
-from reid_core.matching import BELOW_ANY_COSINE
+from reid_core.matching.head import unit
+from reid_core.matching.ranking import BELOW_ANY_COSINE
 
 QUEUE = 20  # items shown of each queue
 # Limits that keep a page quick in a large gallery.

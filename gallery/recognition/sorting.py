@@ -13,7 +13,7 @@ from gallery.store.entries import Action
 from gallery.store.history import Change
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Permission, Person
-from reid_core.sorting import GAPS, Photos, sort_into_visits
+from reid_core.matching.visit_sorting import GAPS, Photos, sort_into_visits
 
 LONGEST_GAP = timedelta(seconds=GAPS[-1])
 

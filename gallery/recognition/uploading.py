@@ -15,9 +15,9 @@ from gallery.store.entries import Action
 from gallery.store.history import Change, changing
 from gallery.store.record import Record
 from gallery.store.roles import Person
-from reid_core.box import Box
-from reid_core.clip_files import has_clip_suffix, is_clip
+from reid_core.clips.limits import has_clip_suffix, is_clip
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
 from reid_core.vision import Vision
 
 MOST_AT_ONCE = 20

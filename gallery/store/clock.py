@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from gallery.store.record import Record
 from gallery.store.settings import read_settings, write_settings
-from reid_core.decoding import plausible
 from reid_core.errors import NabiError
+from reid_core.images.exif import plausible
 
 CLOCK_SLACK = timedelta(hours=2)  # a camera may still be on summer time, and a little fast
 NO_PLACE = ("UTC", "GMT", "Etc/")  # what servers and browsers that hide their place report

@@ -8,10 +8,10 @@ from pathlib import Path
 from PIL import Image
 
 from gallery.store.files import PARTIAL, content_or_nothing, sha256, write_whole
-from reid_core.box import Box
-from reid_core.decoding import decode
 from reid_core.derived import Unusable, load_or_make
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
+from reid_core.images.decoding import decode
 
 
 class View(StrEnum):

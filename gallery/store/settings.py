@@ -11,7 +11,7 @@ from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
 from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
-from reid_core.verdict import DEFAULT_RATE, STRANGER_RATES, Rule
+from reid_core.matching.verdict import DEFAULT_RATE, STRANGER_RATES, Rule
 
 
 @cache

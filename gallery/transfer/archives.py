@@ -11,8 +11,8 @@ from functools import partial
 
 from gallery.transfer.file_names import WESTERN_IN_A_ZIP, decode_names, printable
 from gallery.transfer.reading import Entry, Opener
-from reid_core.decoding import MAX_BYTES
 from reid_core.errors import NabiError
+from reid_core.images.decoding import MAX_BYTES
 
 MAX_GIGABYTES = 64
 MAX_FILES = 200_000

@@ -30,7 +30,7 @@ from gallery.transfer.planning import Plan, plan_import, refuse_if_empty
 from gallery.transfer.rows import Row
 from gallery.transfer.sources import Source
 from gallery.transfer.unfinished import Approved, note_cat_made
-from reid_core.clip_files import is_clip
+from reid_core.clips.limits import is_clip
 from reid_core.errors import NabiError
 
 

@@ -16,9 +16,9 @@ from gallery.recognition.live_photos import LivePhotos
 from gallery.store.error_messages import explain
 from gallery.store.files import sha256
 from gallery.transfer.sources import Item
-from reid_core.clip_files import is_clip
-from reid_core.decoding import FORMATS, MAX_BYTES, MAX_MEGAPIXELS_BY_FORMAT, SHORTEST_SIDE, decode
+from reid_core.clips.limits import is_clip
 from reid_core.errors import NabiError
+from reid_core.images.decoding import FORMATS, MAX_BYTES, MAX_MEGAPIXELS_BY_FORMAT, SHORTEST_SIDE, decode
 
 READERS = 2  # hashing and decrypting let other threads run, and each reader holds one file in memory
 SURELY_ALLOWED_PIXELS = min(MAX_MEGAPIXELS_BY_FORMAT.values()) * 10**6

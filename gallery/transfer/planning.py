@@ -20,8 +20,8 @@ from gallery.transfer.planned_cats import KnownCats, PlannedCat, known_cats
 from gallery.transfer.removals import Removals
 from gallery.transfer.rows import Row, read_rows
 from gallery.transfer.sources import Source
-from reid_core.decoding import decode
 from reid_core.errors import NabiError
+from reid_core.images.decoding import decode
 
 
 @dataclass(frozen=True)

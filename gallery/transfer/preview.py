@@ -17,8 +17,8 @@ from gallery.transfer.planning import Plan
 from gallery.transfer.row_groups import RowGroup
 from gallery.transfer.rows import Row
 from gallery.transfer.sources import Source
-from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
 
 
 @dataclass(frozen=True)

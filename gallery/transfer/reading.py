@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO
 from unicodedata import normalize
 
-from reid_core.clip_files import MAX_CLIP_BYTES, is_clip
-from reid_core.decoding import MAX_BYTES
+from reid_core.clips.limits import MAX_CLIP_BYTES, is_clip
 from reid_core.errors import NabiError
+from reid_core.images.decoding import MAX_BYTES
 
 # Gives a seekable file, or raises a NabiError that says why this one file cannot be had.
 Opener = Callable[[], IO[bytes]]

@@ -6,7 +6,7 @@ from typing import Any
 
 from gallery.catalogue.events import Event, event_of, in_order
 from gallery.store.record import Record
-from reid_core.box import Box
+from reid_core.images.box import Box
 
 # An undo removes rows too, but that is no verdict on them: an import that was undone can be run again.
 IN_FORCE = "FROM change_rows JOIN changes c ON c.id = change_id WHERE after IS NULL AND NOT undone AND undoes IS NULL"

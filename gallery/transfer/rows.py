@@ -23,8 +23,8 @@ from gallery.transfer.items import Item
 from gallery.transfer.roster_events import event_named_by, roster_events
 from gallery.transfer.tables import Verbatim
 from gallery.transfer.transcripts import Summary, Utterance, read_transcript
-from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
 
 MOMENTS = ("taken_at", "uploaded_at")
 ABOUT_THE_CAT = ("other_names", "home_colony", *DETAILS, "events")

@@ -12,8 +12,8 @@ from gallery.catalogue.spellings import is_placeholder
 from gallery.transfer.asides import is_total
 from gallery.transfer.headers import HEADER_WITHIN, header_index, likeness_to_header
 from gallery.transfer.sheets import Sheet, SheetRow
-from reid_core.decoding import MAX_BYTES
 from reid_core.errors import NabiError
+from reid_core.images.decoding import MAX_BYTES
 
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 HEAD_CHARACTERS = 100_000  # in which the header is looked for

@@ -13,7 +13,7 @@ from gallery.store.files import write_whole
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
 from nabi.cli.training import percent, print_effect, run_or_exit, signed, with_recipe_options
 from reid_core.errors import NabiError
-from reid_core.head_kinds import HeadKind
+from reid_core.matching.head_kinds import HeadKind
 from trainer.execution import run_experiment
 from trainer.experiment import LIVE_BACKBONE, Experiment, seed_of
 from trainer.latex_table import table_latex

@@ -14,10 +14,10 @@ from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
 from nabi.web.model_status import model_status
 from nabi.web.texts import Texts
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import REGISTRY
-from reid_core.metrics import Estimate
-from reid_core.verdict import Rule
+from reid_core.matching.metrics import Estimate
+from reid_core.matching.verdict import Rule
+from reid_core.networks.backbones import REGISTRY
+from reid_core.networks.lookup import find_backbone
 from trainer import jobs, retraining
 from trainer.effects import Effect, effect_of
 from trainer.execution import run_now

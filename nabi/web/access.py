@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from gallery.store.roles import Permission
-from reid_core.clip_files import MAX_CLIP_BYTES
+from reid_core.clips.limits import MAX_CLIP_BYTES
 
 MEGABYTE = 2**20
 LARGEST_ARCHIVE = 8192 * MEGABYTE

@@ -2,7 +2,7 @@
 
 from gallery.recognition.models import Model
 from nabi.web.texts import Texts
-from reid_core.verdict import Rule
+from reid_core.matching.verdict import Rule
 from trainer.calibration import CATS_WITHOUT_STARTER
 from trainer.splits import FEWEST_CATS, FEWEST_REVISITED
 

@@ -12,7 +12,7 @@ from benchmarks.fetch_photos import PUBLIC_SETS, main
 from benchmarks.folds import COLUMNS, read_table, write_table
 from benchmarks.photo_lists import LISTS, fingerprint_of, read_list, write_list
 from benchmarks.sets import SETS
-from reid_core.decoding import decode
+from reid_core.images.decoding import decode
 from tests.support.drawn import draw, saved, turned
 
 SOUTH, NORTH, SHELTER = PUBLIC_SETS["campus"].repositories

@@ -9,7 +9,7 @@ from benchmarks.driving import ROOT
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.bench import layout
 from nabi.web.texts import Texts
-from reid_core.backbones import REGISTRY
+from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import field, open_bench, open_tab, pick, sees_soon, unfold_section
 from tests.support.drawn import OTHER
 from tests.support.galleries import populate

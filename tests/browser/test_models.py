@@ -1,7 +1,7 @@
 """The bench asks before it puts a model live that the admin did not expect."""
 
 from gallery.store.roles import Role
-from reid_core.backbones import REGISTRY
+from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import open_bench, open_tab, roll_back
 from tests.support.drawn import OTHER, TINY
 from tests.support.galleries import populate

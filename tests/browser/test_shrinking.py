@@ -5,8 +5,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from benchmarks.timing import new_photo
-from reid_core.decoding import decode
-from reid_core.sameness import LARGEST_CHANGE, largest_change, sketch
+from reid_core.images.copies import LARGEST_CHANGE, largest_change, sketch
+from reid_core.images.decoding import decode
 from tests.support.pages import identify
 
 SHRINK = """async (text) => {

@@ -15,8 +15,8 @@ from benchmarks.driving import ROOT
 from gallery.maintenance.backup.restoring import restore
 from gallery.maintenance.backup.saving import Saver
 from gallery.store import files
-from reid_core.devices import torch_device
-from reid_core.onnx_sessions import open_session
+from reid_core.networks.devices import torch_device
+from reid_core.networks.onnx.sessions import open_session
 from tests.support.galleries import populate
 from tests.support.servers import serving
 from trainer.execution import run_now

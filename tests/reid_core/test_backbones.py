@@ -8,15 +8,15 @@ from safetensors.torch import save_file
 from skimage import data
 from timm.models._hub import save_for_hf
 
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import FINDER, REGISTRY
-from reid_core.box import WHOLE, Box
-from reid_core.decoding import decode
 from reid_core.errors import NabiError
-from reid_core.head import unit
-from reid_core.networks import MiewId, run_in_torch
-from reid_core.quality import assess
-from reid_core.starter import starter_of
+from reid_core.images.box import WHOLE, Box
+from reid_core.images.decoding import decode
+from reid_core.images.quality import assess
+from reid_core.matching.head import unit
+from reid_core.matching.starter import starter_of
+from reid_core.networks.backbones import FINDER, REGISTRY
+from reid_core.networks.lookup import find_backbone
+from reid_core.networks.torch_modules import MiewId, run_in_torch
 from reid_core.vision import Vision
 
 CAT = Image.fromarray(data.chelsea())

@@ -1,7 +1,7 @@
 import pytest
 
-from reid_core.box import WHOLE, Box
 from reid_core.errors import NabiError
+from reid_core.images.box import WHOLE, Box
 
 
 def test_two_boxes_are_around_the_same_cat_when_they_share_half_of_their_union():

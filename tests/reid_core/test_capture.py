@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from reid_core.decoding import decode, plausible
+from reid_core.images.decoding import decode
+from reid_core.images.exif import plausible
 from tests.support.drawn import draw, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL.TiffImagePlugin")

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from reid_core.clip_files import MAX_CLIP_BYTES, is_clip
-from reid_core.clips import APPLE_TIME, Clip, open_clip
+from reid_core.clips.decoding import APPLE_TIME, Clip, open_clip
+from reid_core.clips.limits import MAX_CLIP_BYTES, is_clip
 from reid_core.errors import NabiError
 from tests.support.clips import MJPEG, clip, filmed, plain, scene, sound_only
 from tests.support.drawn import draw, saved

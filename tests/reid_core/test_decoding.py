@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
 from gallery.catalogue.occasions import NEAR_COPY_BITS
-from reid_core.capture import TURNS
-from reid_core.decoding import MAX_BYTES, decode, likeness
 from reid_core.errors import NabiError
+from reid_core.images.copies import likeness
+from reid_core.images.decoding import MAX_BYTES, decode
+from reid_core.images.exif import TURNS
 from tests.support.drawn import draw, photo, saved, turned
 
 

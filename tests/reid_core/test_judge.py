@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reid_core.backbones import REGISTRY
 from reid_core.decision import decide
 from reid_core.findings import NO_COLONY, Collection, Roster, Search
-from reid_core.judge import Calibration
-from reid_core.starter import NO_REFERENCES, starter_of
-from reid_core.verdict import Rule
+from reid_core.matching.judge import Calibration
+from reid_core.matching.starter import NO_REFERENCES, starter_of
+from reid_core.matching.verdict import Rule
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import TINY_JUDGE
 
 USUAL = Rule()

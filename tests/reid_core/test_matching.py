@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from reid_core.findings import Collection, Roster, Search
-from reid_core.head import Head, unit
-from reid_core.matching import rank_cats
-from reid_core.metrics import estimate, score_pairs, true_accept_rate
-from reid_core.starter import NO_REFERENCES
-from reid_core.trials import Identities, ranks, run_trials
-from reid_core.verdict import Mode
+from reid_core.matching.head import Head, unit
+from reid_core.matching.metrics import estimate, score_pairs, true_accept_rate
+from reid_core.matching.ranking import rank_cats
+from reid_core.matching.starter import NO_REFERENCES
+from reid_core.matching.trials import Identities, ranks, run_trials
+from reid_core.matching.verdict import Mode
 
 
 def identities(cats, visits, colonies):

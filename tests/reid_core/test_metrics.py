@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import bootstrap
 from sklearn.metrics import average_precision_score, roc_curve
 
-from reid_core.metrics import estimate, score_pairs, true_accept_estimate
-from reid_core.trials import Identities
+from reid_core.matching.metrics import estimate, score_pairs, true_accept_estimate
+from reid_core.matching.trials import Identities
 
 CATS, PHOTOS = 30, 6
 

@@ -10,11 +10,11 @@ import timm
 from timm.models._hub import save_for_hf
 
 from benchmarks.driving import ROOT
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import IMAGENET_MEAN, REGISTRY
-from reid_core.box import WHOLE
 from reid_core.errors import NabiError
-from reid_core.head import unit
+from reid_core.images.box import WHOLE
+from reid_core.matching.head import unit
+from reid_core.networks.backbones import IMAGENET_MEAN, REGISTRY
+from reid_core.networks.lookup import find_backbone
 from reid_core.vision import Vision
 from tests.support.drawn import draw
 from tests.support.networks import network, tiny_network
@@ -180,8 +180,8 @@ def watch(event, details):
         print(os.environ["ORT_DISABLE_TELEMETRY"])
 sys.addaudithook(watch)
 sys.modules["torch"] = None
-from reid_core.backbone_lookup import find_backbone
-from reid_core.engines import load_engine
+from reid_core.networks.lookup import find_backbone
+from reid_core.networks.engines import load_engine
 load_engine(find_backbone(sys.argv[1]))
 """
     command = [sys.executable, "-c", script, saved(tiny_network(8)) + HALVES]

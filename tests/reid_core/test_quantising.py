@@ -2,9 +2,9 @@ import numpy as np
 import timm
 import torch
 
-from reid_core import engines
-from reid_core.backbones import FINDER
-from reid_core.quantising import _prepare_block
+from reid_core.networks import engines
+from reid_core.networks.backbones import FINDER
+from reid_core.networks.onnx.converting import _prepare_block
 
 
 def test_a_block_prepared_for_int8_gives_the_same_tokens_in_float():

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reid_core.head import unit
-from reid_core.sorting import Photos, sort_into_visits
+from reid_core.matching.head import unit
+from reid_core.matching.visit_sorting import Photos, sort_into_visits
 
 DAY = 86_400
 

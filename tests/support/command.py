@@ -2,7 +2,7 @@
 
 import gallery.gallery
 from nabi.cli import main
-from reid_core.backbones import REGISTRY
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, DrawnVision
 
 

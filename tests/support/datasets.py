@@ -1,6 +1,6 @@
 import numpy as np
 
-from reid_core.head import unit
+from reid_core.matching.head import unit
 from trainer.dataset import Dataset
 
 

@@ -6,13 +6,13 @@ import numpy as np
 from PIL import ExifTags, Image
 from scipy import ndimage
 
-from reid_core.backbones import Backbone
-from reid_core.box import Box
-from reid_core.engines import Engine
-from reid_core.head import Head
-from reid_core.judge import Bars, Judge
-from reid_core.starter import Experience, Starter
-from reid_core.verdict import STRANGER_RATES, Mode
+from reid_core.images.box import Box
+from reid_core.matching.head import Head
+from reid_core.matching.judge import Bars, Judge
+from reid_core.matching.starter import Experience, Starter
+from reid_core.matching.verdict import STRANGER_RATES, Mode
+from reid_core.networks.backbones import Backbone
+from reid_core.networks.engines import Engine
 from reid_core.vision import Vision
 
 TINY = Backbone("tiny", "tests/tiny", "1", 16, "MIT")

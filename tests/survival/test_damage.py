@@ -22,8 +22,8 @@ from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import ADDRESS_FILE, Host
 from nabi.web.site import Site
 from nabi.web.upkeep import Upkeep
-from reid_core import engines
 from reid_core.errors import NabiError
+from reid_core.networks import engines
 from tests.support.bench import opened_bench
 from tests.support.drawn import TINY, photo
 from tests.support.galleries import ask, enrol, names, populate, send, write_folder

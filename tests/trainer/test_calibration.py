@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reid_core.verdict import Mode, Rule, Verdict
+from reid_core.matching.verdict import Mode, Rule, Verdict
 from tests.support.datasets import dataset
 from trainer.calibration import calibrate
 from trainer.recipe import WHITENING

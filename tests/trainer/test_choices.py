@@ -8,9 +8,9 @@ from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.roles import OPERATOR, Role
 from gallery.store.staleness import Stale
 from gallery.store.versions import Version
-from reid_core.backbones import REGISTRY
-from reid_core.judge import Calibration
-from reid_core.verdict import Rule
+from reid_core.matching.judge import Calibration
+from reid_core.matching.verdict import Rule
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, photo
 from tests.support.galleries import ask, enrol, populate
 from trainer import jobs

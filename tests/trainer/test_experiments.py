@@ -8,10 +8,10 @@ from benchmarks.generated import store
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.restoring import restore
 from gallery.store.roles import OPERATOR, NotAllowed, Role
-from reid_core.backbones import REGISTRY
-from reid_core.box import WHOLE
 from reid_core.errors import NabiError
-from reid_core.head import unit
+from reid_core.images.box import WHOLE
+from reid_core.matching.head import unit
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, DrawnVision, photo
 from tests.support.galleries import ask, enrol, names, populate
 from trainer import jobs

@@ -19,13 +19,13 @@ from benchmarks.driving import ROOT
 from gallery.gallery import Gallery
 from gallery.store.files import sha256
 from gallery.store.roles import OPERATOR, Role
-from reid_core.backbone_lookup import find_backbone
-from reid_core.box import Box
-from reid_core.decoding import decode
 from reid_core.errors import NabiError
-from reid_core.head import Head
-from reid_core.judge import Calibration
-from reid_core.networks import MiewId
+from reid_core.images.box import Box
+from reid_core.images.decoding import decode
+from reid_core.matching.head import Head
+from reid_core.matching.judge import Calibration
+from reid_core.networks.lookup import find_backbone
+from reid_core.networks.torch_modules import MiewId
 from tests.support.drawn import OTHER, TINY, TINY_FEATURES, draw, photo, turned
 from tests.support.galleries import enrol, populate, send
 from tests.support.networks import tiny_network

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import trainer.fitting
 import trainer.projection
 from reid_core.errors import NabiError
-from reid_core.head import Head, unit
+from reid_core.matching.head import Head, unit
 from tests.support.datasets import dataset
 from trainer.batches import Batches
 from trainer.comparison import choose

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from reid_core.head import unit
+from reid_core.matching.head import unit
 from trainer.losses import SOFTMAX_SCALE, ArcFace, Center, Contrastive, Triplet, stages
 from trainer.recipe import Recipe
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reid_core.verdict import Verdict
+from reid_core.matching.verdict import Verdict
 from tests.support.mistakes import populate_with_twins
 from trainer.dataset import load_dataset
 from trainer.embedding_map import embedding_map

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.generated import store
 from reid_core.errors import NabiError
-from reid_core.head import unit
+from reid_core.matching.head import unit
 from tests.support.drawn import photo
 from tests.support.galleries import populate
 from trainer.dataset import load_dataset

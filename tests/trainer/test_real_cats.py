@@ -11,8 +11,8 @@ from benchmarks.sets import SETS
 from gallery.gallery import Gallery
 from gallery.transfer.batch_identify import read_questions
 from nabi.answers import answer_json
-from reid_core.backbones import DEFAULT, REGISTRY
-from reid_core.starter import starter_of
+from reid_core.matching.starter import starter_of
+from reid_core.networks.backbones import DEFAULT, REGISTRY
 from reid_core.vision import Vision
 from tests.support.importing import run
 from trainer.dataset import load_dataset

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from gallery.store.roles import OPERATOR
-from reid_core.starter import NO_REFERENCES
-from reid_core.trials import run_trials
-from reid_core.verdict import Mode
+from reid_core.matching.starter import NO_REFERENCES
+from reid_core.matching.trials import run_trials
+from reid_core.matching.verdict import Mode
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import enrol, ids_of, populate, send
 from trainer.dataset import Dataset, load_dataset

@@ -6,9 +6,9 @@ from benchmarks.driving import wait_for
 from benchmarks.generated import store
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, NotAllowed, Role
-from reid_core.backbones import REGISTRY
 from reid_core.errors import NabiError
-from reid_core.head import unit
+from reid_core.matching.head import unit
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, DrawnVision, photo
 from tests.support.galleries import ask, contents, enrol, find, ids_of, names, populate, send
 from trainer import jobs

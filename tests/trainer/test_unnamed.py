@@ -6,7 +6,7 @@ from benchmarks.driving import Client
 from benchmarks.generated import store
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
-from reid_core.head import unit
+from reid_core.matching.head import unit
 from tests.support.bench import opened_bench
 from tests.support.drawn import OTHER, TINY, TINY_FEATURES, DrawnVision, photo
 from tests.support.galleries import ask, names, populate, send

@@ -6,7 +6,7 @@ import pytest
 
 from gallery.store.history import mark
 from gallery.store.roles import OPERATOR
-from reid_core.backbones import REGISTRY
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import TINY, photo
 from tests.support.galleries import ask, populate
 from trainer import jobs

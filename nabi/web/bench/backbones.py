@@ -6,10 +6,10 @@ from gallery.store.roles import Person
 from nabi.web.bench.experiment_rows import ExperimentRows
 from nabi.web.bench.page import Done, Page, Question, Updates
 from nabi.web.bench.progress import Progress
-from reid_core.backbone_lookup import find_backbone
-from reid_core.backbones import DEFAULT, REGISTRY
 from reid_core.errors import NabiError
-from reid_core.starter import starter_of
+from reid_core.matching.starter import starter_of
+from reid_core.networks.backbones import DEFAULT, REGISTRY
+from reid_core.networks.lookup import find_backbone
 from trainer import jobs
 from trainer.calibration import CATS_WITHOUT_STARTER
 from trainer.experiment import LIVE_BACKBONE

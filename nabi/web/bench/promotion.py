@@ -6,7 +6,7 @@ from gallery.store.roles import Person
 from nabi.web.bench.page import Done, Page, Question, Updates
 from nabi.web.bench.wording import row_label
 from reid_core.errors import NabiError
-from reid_core.starter import starter_of
+from reid_core.matching.starter import starter_of
 from trainer import jobs
 from trainer.calibration import CATS_WITHOUT_STARTER
 from trainer.runs import Run, Status

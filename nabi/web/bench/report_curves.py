@@ -11,7 +11,7 @@ from gradio.blocks import Block
 from nabi.web.bench.charts import GUIDE_COLOUR, Axis, Line, LineChart, colour_of
 from nabi.web.bench.shown import Shown, interval
 from nabi.web.texts import Texts
-from reid_core.judge import USUAL_NEW_RATE
+from reid_core.matching.judge import USUAL_NEW_RATE
 from trainer.results import Histogram, Report
 
 PERCENT = ".1~%"

@@ -2,7 +2,7 @@
 
 from nabi.web.bench.shown import NOT_MEASURED, in_words
 from nabi.web.texts import Texts
-from reid_core.metrics import Estimate
+from reid_core.matching.metrics import Estimate
 from trainer.results import QUOTED_FALSE_ACCEPT_RATES, Row
 from trainer.runs import Run
 

@@ -4,7 +4,7 @@ from nabi.web.bench.page import Page, Updates
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import moment
 from nabi.web.texts import Texts
-from reid_core.metrics import Estimate
+from reid_core.matching.metrics import Estimate
 from trainer.effects import Effect, effect_of
 from trainer.recipe import Recipe
 from trainer.runs import Kind, Run

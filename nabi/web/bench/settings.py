@@ -10,7 +10,7 @@ from gallery.store.roles import Person
 from gallery.store.settings import Settings
 from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
 from nabi.web.forms import wrong_field
-from reid_core.verdict import STRANGER_RATES
+from reid_core.matching.verdict import STRANGER_RATES
 
 
 def add_settings(page: Page) -> None:

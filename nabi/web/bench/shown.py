@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nabi.web.texts import Texts
-from reid_core.metrics import Estimate
+from reid_core.matching.metrics import Estimate
 from trainer.results import Curves, Report, Standing
 
 NOT_MEASURED = "–"

@@ -17,7 +17,7 @@ from gallery.transfer.reading import read_bytes
 from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
-from reid_core.box import Box
+from reid_core.images.box import Box
 
 MOST_SIGHTINGS_A_VISIT = 2 * MOST_AT_ONCE
 MOST_VISITS_A_PAGE = 2 * MOST_AT_ONCE  # a full batch, with room for its photos' other cats

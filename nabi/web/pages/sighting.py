@@ -5,7 +5,7 @@ from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.pages.identify import answer_address, within_batch
 from nabi.web.texts import address
-from reid_core.box import Box
+from reid_core.images.box import Box
 
 
 @page(Permission.IDENTIFY)

@@ -12,7 +12,8 @@ from gallery.store.files import sha256, write_whole
 from gallery.store.photos import PhotoStore, encode
 from gallery.store.record import Record
 from gallery.store.roles import OPERATOR
-from reid_core.decoding import decode, likeness
+from reid_core.images.copies import likeness
+from reid_core.images.decoding import decode
 from tests.support.drawn import draw, photo
 
 CAT = Image.fromarray(data.chelsea()).resize((1280, 852), Image.Resampling.BICUBIC)

@@ -3,8 +3,8 @@ import threading
 import numpy as np
 import pytest
 
-from reid_core.box import WHOLE
-from reid_core.engines import Engine
+from reid_core.images.box import WHOLE
+from reid_core.networks.engines import Engine
 from tests.support.drawn import OTHER, draw, photo
 from tests.support.galleries import populate, send
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gallery.store.roles import OPERATOR
-from reid_core.box import WHOLE
+from reid_core.images.box import WHOLE
 from tests.support.drawn import draw, photo, saved, turned
 from tests.support.galleries import ask, contents, enrol, names, populate, send, sent
 

@@ -7,8 +7,8 @@ from PIL import ExifTags, Image
 
 from gallery.recognition.uploading import SentPhoto
 from gallery.store.roles import OPERATOR
-from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import send, sent
 

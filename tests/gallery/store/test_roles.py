@@ -2,7 +2,7 @@ import pytest
 
 from gallery.store.roles import OPERATOR, NotAllowed, Role
 from gallery.transfer.sources import Item, Source
-from reid_core.box import WHOLE
+from reid_core.images.box import WHOLE
 from tests.support.drawn import photo
 from tests.support.galleries import contents, populate, send
 

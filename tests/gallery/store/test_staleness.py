@@ -3,7 +3,7 @@ import pytest
 from gallery.catalogue.events import EventKind
 from gallery.store.roles import OPERATOR, Role
 from gallery.store.staleness import Stale
-from reid_core.box import Box
+from reid_core.images.box import Box
 from tests.support.galleries import contents, enrol, on_a_page, populate
 
 

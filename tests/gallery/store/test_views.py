@@ -3,7 +3,7 @@ import io
 from PIL import Image
 
 from gallery.store.photos import View, render
-from reid_core.box import Box
+from reid_core.images.box import Box
 
 
 def test_the_view_for_comparing_shows_what_lies_around_the_box_as_far_as_the_photo_goes():

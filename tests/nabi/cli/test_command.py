@@ -9,7 +9,7 @@ import pytest
 from benchmarks.driving import nabi
 from gallery.gallery import Gallery
 from nabi.cli import main
-from reid_core.backbones import REGISTRY
+from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, DrawnVision, photo
 from tests.support.galleries import populate, send, write_folder
 from tests.support.importing import write_csv

@@ -11,7 +11,7 @@ from gallery.store.roles import OPERATOR, Role
 from nabi.web.bench import recipe_controls
 from nabi.web.bench.layout import build_bench
 from nabi.web.texts import LANGUAGES, Texts
-from reid_core.backbones import REGISTRY
+from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import opened_bench
 from tests.support.drawn import OTHER
 from tests.support.galleries import populate

@@ -1,17 +1,40 @@
-"""Writes a DINOv2 backbone as an int8 ONNX graph. It runs once, in its own process, so the server needs no torch."""
+"""Writes a torch backbone as an ONNX graph, in float or in int8.
 
+It runs in a process of its own, so that the server needs no torch: `python -m MODULE float|int8 OUT`. The backbone
+comes pickled on standard input, and a refusal goes to standard output.
+"""
+
+import logging
+import pickle
+import sys
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from reid_core.backbones import Backbone
-from reid_core.networks import build
-from reid_core.tracing import trace, write_for_parent
+from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone
+from reid_core.networks.torch_modules import build
+
+ONNX_OPSET = 20
 
 SMALLEST_TOKEN = 0.2  # a smaller token is not enlarged further, which also rules out a division by zero
+
+
+def trace(network: nn.Module, size: int, out: Path, *, free_batch: bool) -> None:
+    torch.onnx.export(
+        network.eval(),
+        (torch.zeros(1, 3, size, size),),
+        out,
+        dynamo=False,
+        opset_version=ONNX_OPSET,
+        input_names=["pixels"],
+        dynamic_axes={"pixels": {0: "batch"}} if free_batch else None,
+    )
 
 
 class TokenScaled(nn.Module):
@@ -64,5 +87,19 @@ def quantise(backbone: Backbone, out: Path) -> None:
         small.replace(out)
 
 
+def _main(precision: str, out: str) -> None:
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    backbone = pickle.load(sys.stdin.buffer)
+    try:
+        if precision == "int8":
+            quantise(backbone, Path(out))
+        else:
+            trace(build(backbone), backbone.size, Path(out), free_batch=True)
+    except (NabiError, torch.onnx.OnnxExporterError) as error:
+        print(error)
+        sys.exit(1)
+
+
 if __name__ == "__main__":
-    write_for_parent(quantise)
+    _main(*sys.argv[1:])

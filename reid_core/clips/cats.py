@@ -10,9 +10,9 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from reid_core.box import WHOLE, Box
-from reid_core.clip_search import ENOUGH_FRAMES, Frame
-from reid_core.judge import Judge
+from reid_core.clips.frames import ENOUGH_FRAMES, Frame
+from reid_core.images.box import WHOLE, Box
+from reid_core.matching.judge import Judge
 
 MOST_VIEWS = 4  # of one cat
 MOST_FRAMES_DESCRIBED = 8

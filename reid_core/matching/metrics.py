@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reid_core.trials import Identities, cosine_rows
+from reid_core.matching.trials import Identities, cosine_rows
 
 RESAMPLES = 1000
 INTERVAL = (0.025, 0.975)  # the quantiles that bound a 95% interval

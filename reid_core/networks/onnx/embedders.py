@@ -7,13 +7,22 @@ import numpy as np
 import onnx
 from onnx import TensorProto, version_converter
 
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
-from reid_core.head import unit
-from reid_core.onnx_files import gist, refusing_faults
-from reid_core.onnx_graphs import FEATURES, FREE_BATCH, OLDEST_OPSET, PIXELS, Chain, for_any_batch, model_of, shape_of
-from reid_core.onnx_sessions import open_session
-from reid_core.pins import read_pinned
+from reid_core.matching.head import unit
+from reid_core.networks.backbones import Backbone
+from reid_core.networks.onnx.files import gist, refusing_faults
+from reid_core.networks.onnx.graphs import (
+    FEATURES,
+    FREE_BATCH,
+    OLDEST_OPSET,
+    PIXELS,
+    Chain,
+    for_any_batch,
+    model_of,
+    shape_of,
+)
+from reid_core.networks.onnx.sessions import open_session
+from reid_core.networks.pins import read_pinned
 
 FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.DOUBLE)
 SAME_FEATURES = 0.002  # the distance between two unit vectors that rounding in fp16 can explain

@@ -14,7 +14,7 @@ from PIL import Image
 from safetensors.numpy import load_file
 from scipy import ndimage
 
-from reid_core.box import DECIMALS, WHOLE, Box
+from reid_core.images.box import DECIMALS, WHOLE, Box
 
 PROBE_FILE = Path(__file__).with_name("finder.safetensors")
 FINENESS = 4  # the map is enlarged, so that edges fall between patches

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from reid_core.backbones import NO_LICENCE, Backbone, Pooling
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import NO_LICENCE, Backbone, Pooling
 
 MODEL_FILE = "model.onnx"
 FACTS_KEY = "nabi"  # in an exported model's metadata, which holds what its model.json does
@@ -47,8 +47,8 @@ def names_onnx(choice: str) -> bool:
 
 def find_onnx(choice: str) -> Backbone:
     """Typed options come first, then FILE.json, then what the file itself says."""
-    from reid_core.onnx_embedders import as_embedder, image_input  # ONNX is slow to import, and seldom needed
-    from reid_core.onnx_files import read_model
+    from reid_core.networks.onnx.embedders import as_embedder, image_input  # ONNX is slow to import, and seldom needed
+    from reid_core.networks.onnx.files import read_model
 
     path = _file_of(choice).absolute()
     name = f"{path.parent.name}/{path.name}" if path.name == MODEL_FILE else path.name

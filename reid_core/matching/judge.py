@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid_core.findings import Findings
-from reid_core.verdict import Mode, Rule
+from reid_core.matching.verdict import Mode, Rule
 
 USUAL_NEW_RATE = 0.2  # the share of visits that are by a new cat, until a group has a history
 CATS_A_FALSE_MATCH = 3  # the rule of three: it takes 3N strangers to show that fewer than 1 in N pass

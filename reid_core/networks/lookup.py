@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reid_core.backbones import NO_LICENCE, REGISTRY, Backbone, downloading
 from reid_core.errors import NabiError
-from reid_core.onnx_lookup import find_onnx, names_onnx
-from reid_core.pins import digest_of_folder
+from reid_core.networks.backbones import NO_LICENCE, REGISTRY, Backbone, downloading
+from reid_core.networks.onnx.lookup import find_onnx, names_onnx
+from reid_core.networks.pins import digest_of_folder
 
 HUB_PREFIX = "hf-hub:"
 

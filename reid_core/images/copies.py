@@ -5,6 +5,10 @@ import io
 import numpy as np
 from PIL import Image
 from scipy import ndimage
+from scipy.fft import dctn
+
+LIKENESS_SIDE = 64  # of the grey thumbnail that is hashed
+LIKENESS_WAVES = 16  # the lowest 16 by 16 frequencies give the 256 bits
 
 SKETCH_SIDE = 256  # well below a chat app's copy, so that its compression averages out
 SMALLEST_COPY = 200  # pixels on the longer side; less shows too little to tell
@@ -18,6 +22,14 @@ QUALITIES = range(40, 99)
 SAME_GRAIN = 0.3  # grey levels, as a root mean square
 ALREADY_LOST = 0.4  # this and the next are shares of the difference between the two images
 LOSS_TOLERANCE = 0.08  # a wider one finds more copies, but takes more frames with faint grain for copies too
+
+
+def likeness(image: Image.Image) -> bytes:
+    """A 256-bit perceptual hash, which a resized or re-encoded copy keeps almost whole."""
+    thumbnail = image.resize((LIKENESS_SIDE, LIKENESS_SIDE), Image.Resampling.BOX, reducing_gap=4)
+    grey = np.asarray(thumbnail.convert("L"), np.float32)
+    waves = dctn(grey)[:LIKENESS_WAVES, :LIKENESS_WAVES]
+    return np.packbits(waves > np.median(waves)).tobytes()
 
 
 def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:

@@ -11,11 +11,11 @@ from pydantic import TypeAdapter
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from reid_core.backbones import Backbone
-from reid_core.head import Head
-from reid_core.judge import Calibration, Judge
+from reid_core.matching.head import Head
+from reid_core.matching.judge import Calibration, Judge
+from reid_core.networks.backbones import Backbone
 
-SHIPPED = Path(__file__).with_name("starters")
+SHIPPED = Path(__file__).parents[1] / "starters"
 NO_STARTER = "none"  # in place of an edition
 NO_REFERENCES = np.empty((0, 0), np.float32)
 JUDGE = TypeAdapter(Judge)

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Evidence, Findings, Roster, Search, frames_that_count
-from reid_core.verdict import Mode
+from reid_core.matching.verdict import Mode
 
 BLOCK = 256  # queries compared at a time, which bounds the memory for their cosines
 

@@ -18,15 +18,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reid_core.backbones import Backbone, Pooling
 from reid_core.derived import Unusable, load_or_make
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone, Pooling
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-GRAPH_VERSION = 2  # raise it when quantising.py writes a different graph, so that a cached one is made again
-PACKAGES = Path(__file__).resolve().parents[1]  # started here, a child process finds Nabi even if it is not installed
+GRAPH_VERSION = 2  # raise it when onnx/converting.py writes a different graph, so that a cached one is made again
+PACKAGES = Path(__file__).resolve().parents[2]  # started here, a child process finds Nabi even if it is not installed
 GPU_BATCH = 32
 
 
@@ -50,15 +50,15 @@ def load_engine(backbone: Backbone, lanes: int = 1) -> Engine:
         return _run_onnx_file(backbone, lanes)
     if _suits_int8(backbone):
         return _run_in_int8(backbone, lanes)
-    from reid_core.networks import run_in_torch
+    from reid_core.networks.torch_modules import run_in_torch
 
     return Engine(run_in_torch(backbone), GPU_BATCH if _has_gpu() else 1)
 
 
 def load_as_onnx(backbone: Backbone) -> "ModelProto":
     """The network that `load_engine` runs on this computer, from pixels to features, for any batch."""
-    from reid_core.onnx_embedders import as_embedder, pinned_embedder
-    from reid_core.onnx_files import read_model
+    from reid_core.networks.onnx.embedders import as_embedder, pinned_embedder
+    from reid_core.networks.onnx.files import read_model
 
     if backbone.pooling == Pooling.ONNX:
         return pinned_embedder(backbone).model
@@ -68,7 +68,7 @@ def load_as_onnx(backbone: Backbone) -> "ModelProto":
     else:
         with TemporaryDirectory() as folder:
             traced = Path(folder, "float.onnx")
-            _write_in_child("reid_core.tracing", backbone, traced)
+            _convert_in_child("float", backbone, traced)
             network, _ = read_model(traced)
     return as_embedder(network, backbone.name, backbone.size).model
 
@@ -80,14 +80,14 @@ def _suits_int8(backbone: Backbone) -> bool:
 def _has_gpu() -> bool:
     if not shutil.which("nvidia-smi"):
         return False
-    from reid_core.devices import torch_device
+    from reid_core.networks.devices import torch_device
 
     return torch_device() == "cuda"
 
 
 def _run_onnx_file(backbone: Backbone, lanes: int) -> Engine:
-    from reid_core.onnx_embedders import pinned_embedder
-    from reid_core.onnx_sessions import CUDA, open_session
+    from reid_core.networks.onnx.embedders import pinned_embedder
+    from reid_core.networks.onnx.sessions import CUDA, open_session
 
     embedder = pinned_embedder(backbone)
     session = open_session(embedder.model.SerializeToString(), lanes, may_use_gpu=True)
@@ -110,7 +110,7 @@ def _run_in_int8(backbone: Backbone, lanes: int = 1) -> Engine:
 
 
 def _load_graph(graph: Path, lanes: int) -> Engine:
-    from reid_core.onnx_sessions import open_session
+    from reid_core.networks.onnx.sessions import open_session
 
     try:
         session = open_session(graph, lanes)
@@ -121,12 +121,12 @@ def _load_graph(graph: Path, lanes: int) -> Engine:
 
 def _quantise_in_child(backbone: Backbone, out: Path) -> None:
     logging.getLogger(__name__).warning("Fetching and preparing %s; this happens once.", backbone.repo)
-    _write_in_child("reid_core.quantising", backbone, out)
+    _convert_in_child("int8", backbone, out)
 
 
-def _write_in_child(module: str, backbone: Backbone, out: Path) -> None:
+def _convert_in_child(precision: str, backbone: Backbone, out: Path) -> None:
     # Without -X utf8, Windows would print the reason in its own code page.
-    command = [sys.executable, "-X", "utf8", "-m", module, str(out.resolve())]
+    command = [sys.executable, "-X", "utf8", "-m", "reid_core.networks.onnx.converting", precision, str(out.resolve())]
     done = subprocess.run(command, input=pickle.dumps(backbone), stdout=subprocess.PIPE, cwd=PACKAGES)
     if done.returncode:
         reason = done.stdout.decode(errors="replace").strip() or f"exit status {done.returncode}"

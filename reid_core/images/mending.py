@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from reid_core.capture import salvaged
+from reid_core.images.exif import salvaged
 
 PNG_START = b"\x89PNG"
 PNG_EXIF = re.compile(rb"(?P<length>....)eXIf", re.DOTALL)

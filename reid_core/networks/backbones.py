@@ -9,8 +9,8 @@ from enum import StrEnum
 import numpy as np
 from PIL import Image
 
-from reid_core.box import Box
 from reid_core.errors import NabiError
+from reid_core.images.box import Box
 
 Colour = tuple[float, float, float]
 NO_LICENCE = "none stated"

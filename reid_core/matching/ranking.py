@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from reid_core.groups import places_within
+from reid_core.matching.row_groups import places_within
 
 BELOW_ANY_COSINE = -2
 VISIT_SHARPNESS = 10.0  # a photo that scores 0.1 higher than another counts e times as much

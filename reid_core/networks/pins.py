@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reid_core.backbones import Backbone
 from reid_core.errors import NabiError
+from reid_core.networks.backbones import Backbone
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -41,7 +41,7 @@ def check_weights(backbone: Backbone) -> None:
 
 def read_pinned(backbone: Backbone) -> "ModelProto":
     """The model of a backbone that is an ONNX file."""
-    from reid_core.onnx_files import read_model  # ONNX is slow to import, and seldom needed
+    from reid_core.networks.onnx.files import read_model  # ONNX is slow to import, and seldom needed
 
     path = Path(str(backbone.file))
     if not path.is_file():

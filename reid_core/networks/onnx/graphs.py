@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from reid_core.head import Head
-from reid_core.onnx_files import parts_of
+from reid_core.matching.head import Head
+from reid_core.networks.onnx.files import parts_of
 
 PIXELS = "pixels"
 FEATURES = "features"

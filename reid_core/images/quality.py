@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from reid_core.box import Box
+from reid_core.images.box import Box
 
 SIDE = 224  # the box is resized to this square first, so that the limits below hold for any size of photo
 SMALL_PIXELS = 100  # of the box's longer side

@@ -8,15 +8,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Semaphore
 
-import numpy as np
 from PIL import Image, ImageCms, UnidentifiedImageError
 from pillow_heif import register_heif_opener
-from scipy.fft import dctn
 
-from reid_core.capture import capture_time, upright_turn
-from reid_core.capture import plausible as plausible
 from reid_core.errors import NabiError
-from reid_core.mending import mended
+from reid_core.images.exif import capture_time, plausible, upright_turn
+from reid_core.images.mending import mended
 
 MAX_MEGABYTES = 60
 MAX_BYTES = MAX_MEGABYTES * 2**20
@@ -28,8 +25,6 @@ NEARLY_LONGEST_SIDE = 2008  # lets a 4032 px photo be halved; the last 2% would 
 SHORTEST_SIDE = 8
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF")  # JPEG includes MPO
 SIXTEEN_TO_EIGHT_BITS = 257  # 65535 / 255
-LIKENESS_SIDE = 64  # of the grey thumbnail that is hashed
-LIKENESS_WAVES = 16  # the lowest 16 by 16 frequencies give the 256 bits
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `decode` has its own limit; Pillow's is below what a 200 MP phone writes
@@ -129,11 +124,3 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
                 srgb = ImageCms.createProfile("sRGB")
                 image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
     return image.convert("RGB")
-
-
-def likeness(image: Image.Image) -> bytes:
-    """A 256-bit perceptual hash, which a resized or re-encoded copy keeps almost whole."""
-    thumbnail = image.resize((LIKENESS_SIDE, LIKENESS_SIDE), Image.Resampling.BOX, reducing_gap=4)
-    grey = np.asarray(thumbnail.convert("L"), np.float32)
-    waves = dctn(grey)[:LIKENESS_WAVES, :LIKENESS_WAVES]
-    return np.packbits(waves > np.median(waves)).tobytes()

@@ -12,9 +12,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from reid_core.backbones import Backbone, Pooling, downloading
-from reid_core.devices import torch_device
-from reid_core.pins import check_weights
+from reid_core.networks.backbones import Backbone, Pooling, downloading
+from reid_core.networks.devices import torch_device
+from reid_core.networks.pins import check_weights
 
 PATCH_WEIGHT = 0.6  # of the patches' mean in the features, where each class token has 1
 MIEWID_WEIGHTS = "model.safetensors"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit, ndtri
 
-from reid_core.head import unit
+from reid_core.matching.head import unit
 
 # The log odds that two photos show one cat, by the seconds between them. These and the next were chosen on `street`,
 # and on the phone sets with made-up times.

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from reid_core.box import Box
-from reid_core.clip_files import DamagedClip
-from reid_core.quality import BLURRED_DETAIL, fine_detail, grey_square
+from reid_core.clips.limits import DamagedClip
+from reid_core.images.box import Box
+from reid_core.images.quality import BLURRED_DETAIL, fine_detail, grey_square
 
 if TYPE_CHECKING:
-    from reid_core.clips import Clip
+    from reid_core.clips.decoding import Clip
 
 ENOUGH_FRAMES = 3
 FIRST_SECONDS = 3  # the first round looks at one frame in each stretch of this length

@@ -1,0 +1,1 @@
+"""From a clip's bytes to a few different views of each of its cats."""
