@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gallery.gallery import Gallery
-from gallery.recognition.inbox import Group
+from gallery.recognition.review.inbox import Group
 from gallery.store.roles import OPERATOR
 from gallery.transfer.sources import Item, Source
 from trainer import jobs

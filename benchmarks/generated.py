@@ -5,9 +5,9 @@ from PIL import Image
 
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
-from gallery.store.entries import Action
 from gallery.store.files import sha256
-from gallery.store.history import changing
+from gallery.store.history.changes import changing
+from gallery.store.history.entries import Action
 from gallery.store.photos import encode
 from gallery.store.roles import OPERATOR
 from reid_core.images.box import WHOLE

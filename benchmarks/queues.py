@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.sets import imported
-from gallery.catalogue.occasions import occasions_of
+from gallery.catalogue.visits.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from trainer.execution import run_now

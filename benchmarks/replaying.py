@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from gallery.catalogue.sightings import Sighting
+from gallery.catalogue.visits.sightings import Sighting
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
-from gallery.recognition.uploading import SentPhoto
+from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.roles import OPERATOR
 from reid_core.images.box import Box
 from reid_core.matching.judge import Judge

@@ -12,7 +12,7 @@ from PIL import Image
 
 from benchmarks.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
-from gallery.recognition.intake import main_box
+from gallery.recognition.intake.photos import main_box
 from gallery.recognition.prefetching import THREADS
 from gallery.transfer.sources import open_source
 from reid_core.images.decoding import decode

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from benchmarks.driving import Client, server_process
 from benchmarks.timing import milliseconds, print_row
-from gallery.catalogue.events import EventKind
+from gallery.catalogue.care.events import EventKind
 from gallery.gallery import Gallery
-from gallery.store.entries import Action
-from gallery.store.history import changing
+from gallery.store.history.changes import changing
+from gallery.store.history.entries import Action
 from gallery.store.roles import OPERATOR, Role
 
 CATS = 5000

@@ -5,42 +5,42 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gallery.catalogue.care.recording import Timeline
+from gallery.catalogue.care.report import Census
 from gallery.catalogue.cats import Cat, Cats
-from gallery.catalogue.census import Census
-from gallery.catalogue.circumstances import Circumstances
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.conversations import Conversations
 from gallery.catalogue.curation import Curation
 from gallery.catalogue.joining import Joining
-from gallery.catalogue.labelling import Labelling
 from gallery.catalogue.people import People
-from gallery.catalogue.sightings import Sightings
-from gallery.catalogue.timeline import Timeline
-from gallery.catalogue.visits import Visits
+from gallery.catalogue.visits.conversations import Conversations
+from gallery.catalogue.visits.correcting import Circumstances
+from gallery.catalogue.visits.labelling import Labelling
+from gallery.catalogue.visits.sightings import Sightings
+from gallery.catalogue.visits.visits import Visits
 from gallery.maintenance import checking, erasing, purging
 from gallery.maintenance.backup.restoring import Restored, restore
 from gallery.maintenance.backup.saving import BackedUp, Saver
-from gallery.recognition.clip_intake import ClipIntake
 from gallery.recognition.features import Features, Progress, quietly
 from gallery.recognition.identification import Identification
-from gallery.recognition.inbox import Inbox
 from gallery.recognition.index import Index
-from gallery.recognition.intake import Intake
+from gallery.recognition.intake.clips import ClipIntake
+from gallery.recognition.intake.photos import Intake
+from gallery.recognition.intake.sorting import Sorting
+from gallery.recognition.intake.uploading import Uploading
 from gallery.recognition.models import Models
-from gallery.recognition.review import Review
-from gallery.recognition.sorting import Sorting
-from gallery.recognition.uploading import Uploading
-from gallery.recognition.views import different_views
-from gallery.store import undo
+from gallery.recognition.review.faults import Review
+from gallery.recognition.review.inbox import Inbox
+from gallery.recognition.varied_photos import different_views
 from gallery.store.clock import Clock
-from gallery.store.entries import Entry, entries
-from gallery.store.history import Change
+from gallery.store.history import undo
+from gallery.store.history.changes import Change
+from gallery.store.history.entries import Entry, entries
+from gallery.store.history.receipts import Receipts
+from gallery.store.history.versions import Version
 from gallery.store.photos import PhotoStore
-from gallery.store.receipts import Receipts
 from gallery.store.record import Record
 from gallery.store.roles import OPERATOR, Permission, Person
 from gallery.store.settings import Settings, change_settings, read_settings
-from gallery.store.versions import Version
 from gallery.transfer import exporting
 from gallery.transfer.batch_identify import Question, Reply, reply_to
 from gallery.transfer.decisions import NOTHING_DECIDED, Decisions

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gallery.catalogue.occasions import occasions_of
+from gallery.catalogue.visits.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED
 from reid_core.errors import NabiError

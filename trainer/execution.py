@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
-from gallery.store.history import mark
+from gallery.store.history.changes import mark
 from gallery.store.roles import Permission
 from trainer.experiment import Experiment
 from trainer.experimenting import Experimenting

@@ -10,11 +10,11 @@ from typing import Any
 
 from gallery.gallery import Gallery
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.entries import Action
-from gallery.store.history import labels_since, mark
+from gallery.store.history.changes import labels_since, mark
+from gallery.store.history.entries import Action
+from gallery.store.history.staleness import refuse_if_logged_since
 from gallery.store.roles import Permission, Person
 from gallery.store.settings import Settings
-from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
 from reid_core.networks.backbones import Backbone, is_superseded
 from reid_core.networks.engines import PACKAGES

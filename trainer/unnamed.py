@@ -1,7 +1,7 @@
 """Which unnamed visits a young gallery's whitening learns from. A visit's photos show how one cat varies."""
 
 from gallery.gallery import Gallery
-from gallery.store.history import changed_sightings
+from gallery.store.history.changes import changed_sightings
 from reid_core.matching.starter import starter_of
 from reid_core.networks.backbones import Backbone
 from trainer.splits import FEWEST_CATS

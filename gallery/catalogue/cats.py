@@ -8,16 +8,16 @@ from datetime import timedelta
 from enum import StrEnum
 from itertools import count
 
-from gallery.catalogue.care import Care, care_of, details_of
+from gallery.catalogue.care.events import DEPARTURES, IN_THE_STREET, EventKind, telling_events
+from gallery.catalogue.care.state import Care, care_of, details_of
 from gallery.catalogue.details import Details, Status, YesNo
-from gallery.catalogue.events import DEPARTURES, IN_THE_STREET, EventKind, telling_events
 from gallery.store.clock import Clock
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
+from gallery.store.history.schema import pointing_at
 from gallery.store.names import name_key, search_key, tidy_name
 from gallery.store.record import LISTED, Record, listed, now, sql_list
 from gallery.store.roles import Person
-from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
+from gallery.store.history.schema import pointing_at
 from gallery.store.names import name_key, tidy_name
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
-from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
 
 

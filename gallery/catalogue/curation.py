@@ -3,18 +3,18 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from gallery.catalogue.care import STATUS_EVENTS
+from gallery.catalogue.care.events import EventKind, all_events, require_seen
+from gallery.catalogue.care.state import STATUS_EVENTS
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.details import STORED_DETAILS, Status, parse_detail
-from gallery.catalogue.events import EventKind, all_events, require_seen
-from gallery.catalogue.sightings import Sightings
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.catalogue.visits.sightings import Sightings
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
+from gallery.store.history.schema import pointing_at
 from gallery.store.names import joined_notes, name_key, tidy_name
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
-from gallery.store.schema import pointing_at
 from reid_core.errors import NabiError
 
 ADDING_UP = ("notes", "vaccinated", "vaccinated_on")  # two cats' values of these never contradict each other

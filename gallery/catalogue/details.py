@@ -89,7 +89,7 @@ class Details:
 
 
 DETAILS = tuple(field.name for field in fields(Details))
-FROM_EVENTS = ("neutered", "neutered_on", "vaccinated", "vaccinated_on", "status")  # care.py works these out
+FROM_EVENTS = ("neutered", "neutered_on", "vaccinated", "vaccinated_on", "status")  # care/state.py works these out
 STORED_DETAILS = tuple(name for name in DETAILS if name not in FROM_EVENTS)
 
 

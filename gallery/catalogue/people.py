@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.entries import Action
 from gallery.store.files import sha256
-from gallery.store.history import log
+from gallery.store.history.changes import log
+from gallery.store.history.entries import Action
+from gallery.store.history.staleness import refuse_if_logged_since
 from gallery.store.names import name_key, tidy_name
 from gallery.store.record import Record, now
 from gallery.store.roles import OPERATOR, Permission, Person, Role
-from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
 
 LINK_DAYS = 7

@@ -10,8 +10,8 @@ from urllib.parse import unquote_plus
 
 from gallery.maintenance.erasures import Erasure, note_erasure
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.entries import Action
-from gallery.store.history import log
+from gallery.store.history.changes import log
+from gallery.store.history.entries import Action
 from gallery.store.names import INVISIBLE, name_key
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Permission, Person

@@ -1,7 +1,7 @@
 """Removing for good the photos that no sighting uses any more, and what was said about them."""
 
-from gallery.store.entries import Action
-from gallery.store.history import log
+from gallery.store.history.changes import log
+from gallery.store.history.entries import Action
 from gallery.store.photos import PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Permission, Person

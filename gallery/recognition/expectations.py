@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from gallery.catalogue.cats import Cats, Whereabouts
-from gallery.store.entries import Action
-from gallery.store.history import mark
+from gallery.store.history.changes import mark
+from gallery.store.history.entries import Action
 from gallery.store.record import Record
 from reid_core.findings import NO_COLONY, Roster
 from reid_core.matching.judge import USUAL_NEW_RATE

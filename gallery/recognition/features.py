@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from gallery.catalogue.sightings import SHOWS_CAT
+from gallery.catalogue.visits.sightings import SHOWS_CAT
 from gallery.recognition.prefetching import THREADS, ahead
 from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import LISTED, Record, listed

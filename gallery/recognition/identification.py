@@ -7,12 +7,12 @@ import numpy as np
 
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.sightings import Sighting
-from gallery.recognition.clip_intake import ClipIntake
+from gallery.catalogue.visits.sightings import Sighting
 from gallery.recognition.expectations import Expectations
 from gallery.recognition.features import Features
 from gallery.recognition.index import Index
-from gallery.recognition.intake import BoxFeatures, CleanPhoto, Intake
+from gallery.recognition.intake.clips import ClipIntake
+from gallery.recognition.intake.photos import BoxFeatures, CleanPhoto, Intake
 from gallery.recognition.models import Models
 from gallery.store.record import Record
 from gallery.store.settings import read_settings

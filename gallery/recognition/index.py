@@ -10,7 +10,7 @@ import numpy as np
 
 from gallery.recognition.features import Features
 from gallery.recognition.models import Model, Models
-from gallery.store.history import changed_sightings, mark
+from gallery.store.history.changes import changed_sightings, mark
 from gallery.store.record import LISTED, Record, listed
 from reid_core.matching.head import Head
 from reid_core.matching.starter import references_of

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from gallery.store.entries import Action
 from gallery.store.files import sha256, write_whole
-from gallery.store.history import log
+from gallery.store.history.changes import log
+from gallery.store.history.entries import Action
+from gallery.store.history.staleness import refuse_if_logged_since
 from gallery.store.record import Record, now
 from gallery.store.roles import Permission, Person
-from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
 from reid_core.matching.head import Head
 from reid_core.matching.head_kinds import HeadKind

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 
 from gallery.store.consent import Consent
-from gallery.store.versions import Version
+from gallery.store.history.versions import Version
 from reid_core.errors import NabiError
 
 

@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
-from gallery.store.entries import Action
-from gallery.store.history import log
+from gallery.store.history.changes import log
+from gallery.store.history.entries import Action
+from gallery.store.history.staleness import refuse_if_logged_since
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
-from gallery.store.staleness import refuse_if_logged_since
 from reid_core.errors import NabiError
 from reid_core.matching.verdict import DEFAULT_RATE, STRANGER_RATES, Rule
 

@@ -1,7 +1,7 @@
 """Storing a row whose file is a clip. The row is about the main cat, and each other cat gets a pending visit."""
 
-from gallery.catalogue.sightings import Sighting
-from gallery.recognition.clip_intake import ClipIntake, KeptFrame, PreparedClip, ready_to_add
+from gallery.catalogue.visits.sightings import Sighting
+from gallery.recognition.intake.clips import ClipIntake, KeptFrame, PreparedClip, ready_to_add
 from gallery.transfer.enrolling import Enrolment, Fate, Outcome, stays_deleted
 from gallery.transfer.rows import Row
 from reid_core.errors import NabiError

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from gallery.catalogue.capture_times import capture_time
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.dates import capture_time
 from gallery.catalogue.details import STORED_DETAILS
-from gallery.catalogue.sightings import Sighting
-from gallery.catalogue.visits import Visits
-from gallery.recognition.intake import Intake, PreparedSighting, main_box
+from gallery.catalogue.visits.sightings import Sighting
+from gallery.catalogue.visits.visits import Visits
+from gallery.recognition.intake.photos import Intake, PreparedSighting, main_box
 from gallery.store.clock import Clock
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
 from gallery.store.names import joined_notes, name_key
 from gallery.transfer.imported_events import ImportedEvents
 from gallery.transfer.imported_visits import ImportedVisits

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 
 from pydantic import NaiveDatetime, TypeAdapter
 
-from gallery.catalogue.care import implied_events
+from gallery.catalogue.care.events import Event, EventKind
+from gallery.catalogue.care.state import implied_events
 from gallery.catalogue.dates import parse_day
 from gallery.catalogue.details import Details
-from gallery.catalogue.events import Event, EventKind
 from gallery.store.names import tidy_name, tidy_text
 from reid_core.errors import NabiError
 

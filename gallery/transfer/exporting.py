@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gallery.catalogue.care.events import all_events
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.details import CHOICES, DETAILS
-from gallery.catalogue.events import all_events
-from gallery.catalogue.messages import Conversation
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.visits import Visits
+from gallery.catalogue.visits.messages import Conversation
+from gallery.catalogue.visits.sightings import Sighting, Sightings
+from gallery.catalogue.visits.visits import Visits
 from gallery.store.files import replacing, sha256
 from gallery.store.names import LONGEST_NAME, name_key
 from gallery.store.photos import PhotoStore

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from gallery.catalogue.care import care_of, implied_events
+from gallery.catalogue.care.events import EventKind, all_events, telling_events
+from gallery.catalogue.care.state import care_of, implied_events
 from gallery.catalogue.details import FROM_EVENTS
-from gallery.catalogue.events import EventKind, all_events, telling_events
 from gallery.store.clock import Clock
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
 from gallery.transfer.event_cells import WrittenEvent, written
 from gallery.transfer.planned_cats import PlannedCat
 from gallery.transfer.planning import Plan

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from gallery.catalogue.details import Flag
-from gallery.catalogue.sightings import Sighting
-from gallery.catalogue.visits import Visits
-from gallery.store.history import Change
+from gallery.catalogue.visits.sightings import Sighting
+from gallery.catalogue.visits.visits import Visits
+from gallery.store.history.changes import Change
 from gallery.store.names import name_key
 from gallery.transfer.planning import Plan
 from gallery.transfer.rows import Row

@@ -9,17 +9,16 @@ from functools import partial
 
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.visits import Visits
-from gallery.recognition.clip_intake import ClipIntake, PreparedClip
+from gallery.catalogue.visits.visits import Visits
 from gallery.recognition.features import Progress, quietly
-from gallery.recognition.intake import Intake, PreparedSighting
-from gallery.recognition.live_photos import LivePhotos
+from gallery.recognition.intake.clips import ClipIntake, LivePhotos, PreparedClip
+from gallery.recognition.intake.photos import Intake, PreparedSighting
+from gallery.recognition.intake.sorting import Sorting
 from gallery.recognition.prefetching import ahead
-from gallery.recognition.sorting import Sorting
 from gallery.store.clock import Clock
-from gallery.store.entries import Action
 from gallery.store.error_messages import DISK_FULL, READ_ONLY, cause_of
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
+from gallery.store.history.entries import Action
 from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person

@@ -10,9 +10,8 @@ from functools import partial
 
 from PIL import Image
 
-from gallery.recognition.clip_intake import opened
 from gallery.recognition.features import Progress, quietly
-from gallery.recognition.live_photos import LivePhotos
+from gallery.recognition.intake.clips import LivePhotos, opened
 from gallery.store.error_messages import explain
 from gallery.store.files import sha256
 from gallery.transfer.sources import Item

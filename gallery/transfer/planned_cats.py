@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from gallery.catalogue.care import care_of, details_of
+from gallery.catalogue.care.state import care_of, details_of
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.details import Details
 from gallery.store.names import name_key

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gallery.catalogue.cats import Cats
-from gallery.catalogue.sightings import Sighting
-from gallery.recognition.intake import Intake
+from gallery.catalogue.visits.sightings import Sighting
+from gallery.recognition.intake.photos import Intake
 from gallery.store.clock import Clock
 from gallery.store.files import sha256
 from gallery.store.names import name_key

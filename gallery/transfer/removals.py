@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gallery.catalogue.events import Event, event_of, in_order
+from gallery.catalogue.care.events import Event, event_of, in_order
 from gallery.store.record import Record
 from reid_core.images.box import Box
 

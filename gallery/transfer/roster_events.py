@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.dates import last_day_of, parse_day
-from gallery.catalogue.events import EventKind
 from gallery.transfer.event_cells import WrittenEvent
 from gallery.transfer.header_words import BRACKETS, WHEN, header_key
 from reid_core.errors import NabiError

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import AwareDatetime, TypeAdapter
 
 from gallery.catalogue.details import Flag
-from gallery.catalogue.messages import Conversation, Kind, Message
+from gallery.catalogue.visits.messages import Conversation, Kind, Message
 from gallery.store.names import LONGEST_TEXT, joined_notes, tidy_text
 from reid_core.errors import NabiError
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gallery.catalogue.cats import Cat, Cats
-from gallery.store.entries import Action
-from gallery.store.history import mark
+from gallery.store.history.changes import mark
+from gallery.store.history.entries import Action
 from gallery.store.record import Record
 from gallery.store.roles import Person
 from gallery.transfer.namesakes import SAME_AS_CAT

@@ -4,7 +4,7 @@ from typing import Any
 
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
-from gallery.recognition.uploading import SentPhoto, refuse_too_many
+from gallery.recognition.intake.uploading import SentPhoto, refuse_too_many
 from gallery.store.roles import Person
 from nabi.answers import answer_json
 from reid_core.errors import NabiError

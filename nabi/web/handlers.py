@@ -13,11 +13,11 @@ from gallery.catalogue.cats import NameTaken
 from gallery.gallery import Gallery
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.error_messages import explain
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
+from gallery.store.history.staleness import Stale
+from gallery.store.history.undo import UndoBlocked
+from gallery.store.history.versions import Version
 from gallery.store.roles import Permission, Person
-from gallery.store.staleness import Stale
-from gallery.store.undo import UndoBlocked
-from gallery.store.versions import Version
 from nabi.hosting import Host
 from nabi.web.forms import Form, model_of, moment_in, read_arguments
 from nabi.web.replies import Reply

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from gallery.store.receipts import Receipts
+from gallery.store.history.receipts import Receipts
 from gallery.store.roles import Person
 
 REPLIES_IN_MEMORY = 500

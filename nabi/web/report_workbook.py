@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from xlsxwriter import Workbook
 
+from gallery.catalogue.care.report import WORK, ColonyReport, Figure, Figures
 from gallery.catalogue.cats import Cat
-from gallery.catalogue.census import WORK, ColonyReport, Figure, Figures
 from gallery.catalogue.details import CHOICES, DATES, DETAILS
 from gallery.gallery import Gallery
 from nabi.web.guard import texts_of

@@ -11,7 +11,7 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Redire
 
 from gallery.catalogue.cats import Show
 from gallery.gallery import Gallery
-from gallery.recognition.uploading import SentPhoto
+from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.error_messages import explain
 from gallery.store.photos import PhotoLost, View
 from gallery.transfer.exporting import cat_list

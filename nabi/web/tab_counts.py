@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gallery.catalogue.waiting import MOST_COUNTED, count_waiting
+from gallery.catalogue.visits.waiting import MOST_COUNTED, count_waiting
 from gallery.gallery import Gallery
 from gallery.store.roles import Permission, Person
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from gallery.store.error_messages import explain
-from gallery.store.history import mark
+from gallery.store.history.changes import mark
 from nabi.web.site import Site
 from trainer import jobs
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from gallery.gallery import Gallery
 from gallery.recognition.features import Progress
 from gallery.store.error_messages import explain
-from gallery.store.history import mark
+from gallery.store.history.changes import mark
 from gallery.store.roles import Person
 from gallery.transfer.decisions import Decisions
 from gallery.transfer.import_report import ImportReport

@@ -83,7 +83,7 @@ def test_empty_frames_go_in_one_tap_and_an_unticked_one_joins_the_inbox(sign_in,
 
 
 def test_any_page_can_be_chosen(sign_in, gallery, monkeypatch):
-    monkeypatch.setattr("gallery.recognition.inbox.GROUPS_A_PAGE", 1)
+    monkeypatch.setattr("gallery.recognition.review.inbox.GROUPS_A_PAGE", 1)
     visits = [send(gallery, photo(coat)) for coat in (10, 40, 70, 100)]
     page, _ = opened(sign_in)
     page.get_by_label("Page").select_option("3")

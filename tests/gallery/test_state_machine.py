@@ -11,14 +11,14 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.cats import NameTaken
-from gallery.catalogue.events import EventKind
 from gallery.gallery import Gallery
 from gallery.recognition.index import GONE
 from gallery.store.consent import Consent
+from gallery.store.history.staleness import Stale
+from gallery.store.history.undo import UndoBlocked
 from gallery.store.roles import OPERATOR
-from gallery.store.staleness import Stale
-from gallery.store.undo import UndoBlocked
 from reid_core.errors import NabiError
 from tests.support.drawn import TINY, DrawnVision, photo
 from tests.support.galleries import contents, on_a_page, populate, send

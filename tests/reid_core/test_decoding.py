@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
-from gallery.catalogue.occasions import NEAR_COPY_BITS
+from gallery.catalogue.visits.occasions import NEAR_COPY_BITS
 from reid_core.errors import NabiError
 from reid_core.images.copies import likeness
 from reid_core.images.decoding import MAX_BYTES, decode

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from gallery.catalogue.events import EventKind
-from gallery.recognition.uploading import SentPhoto
+from gallery.catalogue.care.events import EventKind
+from gallery.recognition.intake.uploading import SentPhoto
+from gallery.store.history.schema import UNDOABLE
 from gallery.store.roles import OPERATOR
-from gallery.store.schema import UNDOABLE
 from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.history.staleness import Stale
+from gallery.store.history.versions import Version
 from gallery.store.roles import OPERATOR, Role
-from gallery.store.staleness import Stale
-from gallery.store.versions import Version
 from reid_core.matching.judge import Calibration
 from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import REGISTRY

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gallery.store.history import mark
+from gallery.store.history.changes import mark
 from gallery.store.roles import OPERATOR
 from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import TINY, photo

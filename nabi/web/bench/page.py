@@ -13,9 +13,9 @@ from starlette.requests import Request
 
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.error_messages import explain
+from gallery.store.history.staleness import Stale
+from gallery.store.history.versions import Version
 from gallery.store.roles import Permission, Person
-from gallery.store.staleness import Stale
-from gallery.store.versions import Version
 from nabi.web.bench.stamp import Stamp
 from nabi.web.site import Site
 from nabi.web.texts import Texts

@@ -1,8 +1,8 @@
 """A cat's events, and a colony's trapping day."""
 
+from gallery.catalogue.care.events import EventKind
+from gallery.catalogue.care.trapping import trapping_day
 from gallery.catalogue.cats import Show
-from gallery.catalogue.events import EventKind
-from gallery.catalogue.trapping import trapping_day
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 

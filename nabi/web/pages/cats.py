@@ -1,8 +1,8 @@
 """Cats: the grid, the list to print, and a cat's page."""
 
+from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.cats import Show
-from gallery.catalogue.events import EventKind
-from gallery.catalogue.occasions import occasions_of
+from gallery.catalogue.visits.occasions import occasions_of
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 from nabi.web.paging import has_next_page, one_page

@@ -1,7 +1,7 @@
 """Who did what, the undo, and a person's own page."""
 
-from gallery.catalogue import visits
-from gallery.store.entries import PAGE, entries_by_id
+from gallery.catalogue.visits import visits
+from gallery.store.history.entries import PAGE, entries_by_id
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 

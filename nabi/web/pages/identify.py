@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from gallery.catalogue.cats import Cat, Listing
-from gallery.catalogue.messages import Conversation
-from gallery.catalogue.sightings import Sighting
+from gallery.catalogue.visits.messages import Conversation
+from gallery.catalogue.visits.sightings import Sighting
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer, Candidate
-from gallery.recognition.inbox import Offer
+from gallery.recognition.intake.uploading import MOST_AT_ONCE, SentPhoto
 from gallery.recognition.neutering import Neutering, neutering_of
 from gallery.recognition.observations import Coat, Ear, contradicting
-from gallery.recognition.uploading import MOST_AT_ONCE, SentPhoto
+from gallery.recognition.review.inbox import Offer
 from gallery.store.roles import Permission
 from gallery.transfer.reading import read_bytes
 from nabi.web.forms import ids_in

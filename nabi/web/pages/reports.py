@@ -1,7 +1,7 @@
 """Colonies, their report, and the cats behind each of its figures."""
 
+from gallery.catalogue.care.report import Figure
 from gallery.catalogue.cats import REGULAR_DAYS, Show
-from gallery.catalogue.census import Figure
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 from nabi.web.paging import has_next_page, one_page

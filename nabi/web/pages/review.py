@@ -1,6 +1,6 @@
 """Review: the curators' queues of questions and likely faults."""
 
-from gallery.recognition.review import QUEUE
+from gallery.recognition.review.faults import QUEUE
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.paging import has_next_page, one_page

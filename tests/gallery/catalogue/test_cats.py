@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
+from gallery.catalogue.care.report import Figure
 from gallery.catalogue.cats import Show
-from gallery.catalogue.census import Figure
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY

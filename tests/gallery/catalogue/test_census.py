@@ -2,9 +2,9 @@
 
 import pytest
 
-from gallery.catalogue.census import Figure, Period
-from gallery.catalogue.events import Event, EventKind
-from gallery.catalogue.lives import Traces, life_of
+from gallery.catalogue.care.events import Event, EventKind
+from gallery.catalogue.care.lives import Traces, life_of
+from gallery.catalogue.care.report import Figure, Period
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.colonies import two_years

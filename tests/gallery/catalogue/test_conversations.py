@@ -1,8 +1,8 @@
 import pytest
 
 from gallery.catalogue.details import Flag
+from gallery.store.history.staleness import Stale
 from gallery.store.roles import NotAllowed, Role
-from gallery.store.staleness import Stale
 from tests.support.drawn import photo
 from tests.support.galleries import on_a_page, send, visit_of
 

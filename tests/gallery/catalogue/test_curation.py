@@ -2,10 +2,10 @@ import sqlite3
 
 import pytest
 
+from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.cats import NameTaken, Show
-from gallery.catalogue.events import EventKind
 from gallery.store.consent import Consent
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo

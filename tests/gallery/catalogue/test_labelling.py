@@ -4,8 +4,8 @@ import pytest
 
 from gallery.catalogue.cats import NameTaken
 from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.history.staleness import Stale
 from gallery.store.roles import OPERATOR, Role
-from gallery.store.staleness import Stale
 from gallery.transfer.sources import Item, Source
 from reid_core.errors import NabiError
 from tests.support.drawn import photo

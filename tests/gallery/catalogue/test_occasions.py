@@ -1,4 +1,4 @@
-from gallery.catalogue.occasions import occasions_of
+from gallery.catalogue.visits.occasions import occasions_of
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import draw, saved
 from tests.support.galleries import enrol, send

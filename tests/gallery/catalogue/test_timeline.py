@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.cats import Show
 from gallery.catalogue.dates import last_day_of, parse_day
-from gallery.catalogue.events import EventKind
+from gallery.store.history.staleness import Stale
 from gallery.store.roles import OPERATOR, NotAllowed
-from gallery.store.staleness import Stale
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, happen, ids_of, on_a_page, send

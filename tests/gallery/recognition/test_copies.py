@@ -7,7 +7,7 @@ from skimage import data
 
 from benchmarks.timing import new_photo
 from gallery.maintenance.purging import purge
-from gallery.recognition.copies import Copies
+from gallery.recognition.intake.copies import Copies
 from gallery.store.files import sha256, write_whole
 from gallery.store.photos import PhotoStore, encode
 from gallery.store.record import Record

@@ -11,7 +11,7 @@ def offered(gallery, name):
 
 
 def test_every_visit_is_on_just_one_page(gallery, monkeypatch):
-    monkeypatch.setattr("gallery.recognition.inbox.GROUPS_A_PAGE", 2)
+    monkeypatch.setattr("gallery.recognition.review.inbox.GROUPS_A_PAGE", 2)
     visits = [send(gallery, photo(coat)) for coat in range(10, 60, 10)]
     pages = [gallery.inbox.page(number) for number in range(3)]
     assert sorted(group.ids for page in pages for group in page.groups) == visits

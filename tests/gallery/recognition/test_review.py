@@ -1,8 +1,8 @@
 import pytest
 
-from gallery.recognition.review import Duplicates
-from gallery.store.entries import Action
-from gallery.store.history import changing
+from gallery.recognition.review.faults import Duplicates
+from gallery.store.history.changes import changing
+from gallery.store.history.entries import Action
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, ids_of, populate, send

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from PIL import ExifTags, Image
 
-from gallery.recognition.uploading import SentPhoto
+from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from reid_core.images.box import Box

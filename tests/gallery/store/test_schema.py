@@ -1,4 +1,4 @@
-from gallery.store.schema import LINKS, UNDOABLE, UNIQUE, Link
+from gallery.store.history.schema import LINKS, UNDOABLE, UNIQUE, Link
 
 
 def test_the_declared_links_are_the_foreign_keys_of_the_record(gallery):

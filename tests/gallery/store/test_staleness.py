@@ -1,8 +1,8 @@
 import pytest
 
-from gallery.catalogue.events import EventKind
+from gallery.catalogue.care.events import EventKind
+from gallery.store.history.staleness import Stale
 from gallery.store.roles import OPERATOR, Role
-from gallery.store.staleness import Stale
 from reid_core.images.box import Box
 from tests.support.galleries import contents, enrol, on_a_page, populate
 

@@ -1,8 +1,8 @@
 import pytest
 
 from gallery.store.consent import Consent, Unconfirmed
+from gallery.store.history.undo import UndoBlocked
 from gallery.store.roles import OPERATOR, Role
-from gallery.store.undo import UndoBlocked
 from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, populate, send

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gallery.catalogue.events import EventKind
+from gallery.catalogue.care.events import EventKind
 from gallery.store.roles import OPERATOR
 from gallery.store.settings import write_settings
 from gallery.transfer.sources import open_source

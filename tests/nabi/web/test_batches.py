@@ -2,7 +2,7 @@
 
 import pytest
 
-from gallery.recognition.uploading import MOST_AT_ONCE
+from gallery.recognition.intake.uploading import MOST_AT_ONCE
 from tests.support.drawn import photo
 from tests.support.galleries import send
 from tests.support.handlers import answer

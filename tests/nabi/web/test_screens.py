@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gallery.catalogue.events import EventKind
+from gallery.catalogue.care.events import EventKind
 from gallery.store.roles import OPERATOR, Role
 from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
@@ -45,14 +45,14 @@ def test_an_answer_and_pending_say_when_a_visit_is_too_long_to_show(site, galler
     assert "shows only" not in words(site, "page_answer", visit)
     assert "come next" not in words(site, "page_review")
     monkeypatch.setattr("nabi.web.pages.identify.MOST_SIGHTINGS_A_VISIT", 3)
-    monkeypatch.setattr("gallery.recognition.inbox.LARGEST_GROUP", 2)
+    monkeypatch.setattr("gallery.recognition.review.inbox.LARGEST_GROUP", 2)
     assert "shows only 3 of 4 photos" in words(site, "page_answer", visit)
     assert "come next: 2" in words(site, "page_review")
 
 
 def test_a_split_says_when_it_does_not_offer_every_photo(site, gallery, monkeypatch):
     cat = enrol(gallery, "Tom", 1, range(3))
-    monkeypatch.setattr("gallery.recognition.review.VISITS_CLUSTERED", 2)
+    monkeypatch.setattr("gallery.recognition.review.faults.VISITS_CLUSTERED", 2)
     assert "Only 2 of 3 are shown." in words(site, "page_split", f"id={cat}")
 
 

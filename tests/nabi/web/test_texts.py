@@ -7,7 +7,7 @@ import pytest
 from benchmarks.driving import ROOT
 from gallery.catalogue.details import CHOICES, DETAILS
 from gallery.store.consent import Consent
-from gallery.store.entries import Action
+from gallery.store.history.entries import Action
 from nabi.web.texts import FOLDER, Texts, catalogue
 from tests.support.galleries import enrol
 from tests.support.importing import run, write_csv

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.visits import Visits
+from gallery.catalogue.visits.sightings import Sighting, Sightings
+from gallery.catalogue.visits.visits import Visits
 from gallery.recognition.index import Index
-from gallery.store.entries import Action
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
+from gallery.store.history.entries import Action
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Permission, Person
 from reid_core.matching.visit_sorting import GAPS, Photos, sort_into_visits

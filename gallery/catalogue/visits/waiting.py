@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gallery.catalogue.details import Flag
-from gallery.catalogue.visits import Visits
+from gallery.catalogue.visits.visits import Visits
 from gallery.store.record import Record
 
 MOST_COUNTED = 99  # unnamed visits are counted only until there are more than this

@@ -8,10 +8,10 @@ from enum import StrEnum
 
 from dateutil.relativedelta import relativedelta
 
+from gallery.catalogue.care.events import EventKind, events_for_lives
+from gallery.catalogue.care.lives import Life, Step, Traces, Turn, life_of
 from gallery.catalogue.dates import first_day_of, last_day_of, written_day
 from gallery.catalogue.details import YesNo
-from gallery.catalogue.events import EventKind, events_for_lives
-from gallery.catalogue.lives import Life, Step, Traces, Turn, life_of
 from gallery.store.clock import Clock
 from gallery.store.record import LISTED, Record, listed
 from reid_core.errors import NabiError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gallery.recognition.geometry import TINY, Totals, nearest_others
+from gallery.recognition.review.geometry import TINY, Totals, nearest_others
 from reid_core.matching.head import unit
 
 NAMESAKES_A_CAT = 3  # among many cats of one name, each is paired with this many

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.entries import Action, Entry, entries_by_id
-from gallery.store.history import Change, Row, changing, log
+from gallery.store.history.changes import Change, Row, changing, log
+from gallery.store.history.entries import Action, Entry, entries_by_id
+from gallery.store.history.schema import DISPENSABLE, UNDOABLE, UNIQUE, links_from, pointing_at
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Person
-from gallery.store.schema import DISPENSABLE, UNDOABLE, UNIQUE, links_from, pointing_at
 from reid_core.errors import NabiError
 
 CATS_IN_ONE_STEP = 2  # a correction or a merge concerns two; an undo that reaches more is asked about

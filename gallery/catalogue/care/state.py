@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from gallery.catalogue.care.events import DEPARTURES, IN_THE_STREET, Event, EventKind
 from gallery.catalogue.details import FROM_EVENTS, GONE, STORED_DETAILS, Details, Status, YesNo, stored_detail
-from gallery.catalogue.events import DEPARTURES, IN_THE_STREET, Event, EventKind
 
 MEDICAL = (EventKind.NEUTERED, EventKind.VACCINATED, EventKind.TREATED)
 STATUS_EVENTS = {

@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from gallery.catalogue.capture_times import capture_time
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.visits import Visits
-from gallery.recognition.clip_intake import ClipIntake, PreparedClip, ready_to_add
-from gallery.recognition.intake import Intake, PreparedSighting
-from gallery.recognition.live_photos import LivePhotos
+from gallery.catalogue.dates import capture_time
+from gallery.catalogue.visits.sightings import Sighting, Sightings
+from gallery.catalogue.visits.visits import Visits
+from gallery.recognition.intake.clips import ClipIntake, LivePhotos, PreparedClip, ready_to_add
+from gallery.recognition.intake.photos import Intake, PreparedSighting
 from gallery.store.clock import Clock
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
 from gallery.store.record import Record
 from gallery.store.roles import Person
 from reid_core.clips.limits import has_clip_suffix, is_clip

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from gallery.store.entries import Action
+from gallery.store.history.entries import Action
+from gallery.store.history.schema import Link
+from gallery.store.history.staleness import Stale, unseen_change
 from gallery.store.record import Record, now
 from gallery.store.roles import Person
-from gallery.store.schema import Link
-from gallery.store.staleness import Stale, unseen_change
 from reid_core.errors import NabiError
 
 Row = dict[str, Any]

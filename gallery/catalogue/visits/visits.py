@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gallery.catalogue.details import Flag
-from gallery.catalogue.messages import Conversation, Kind, Message
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.store.entries import Action
-from gallery.store.history import Change
+from gallery.catalogue.visits.messages import Conversation, Kind, Message
+from gallery.catalogue.visits.sightings import Sighting, Sightings
+from gallery.store.history.changes import Change
+from gallery.store.history.entries import Action
 from gallery.store.record import LISTED, Record, listed
 from reid_core.errors import NabiError
 

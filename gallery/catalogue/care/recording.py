@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from gallery.catalogue.care.events import FOR_VOLUNTEERS, Event, EventKind, all_events, events_by_id, in_order
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.dates import parse_day
-from gallery.catalogue.events import FOR_VOLUNTEERS, Event, EventKind, all_events, events_by_id, in_order
 from gallery.store.clock import Clock
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
 from gallery.store.names import name_key, tidy_text
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person

@@ -6,17 +6,17 @@ from itertools import groupby
 import numpy as np
 
 from gallery.catalogue.cats import Cat, Cats
-from gallery.catalogue.occasions import occasions_of
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.recognition.duplicates import Centres, lookalike_pairs, namesake_pairs
+from gallery.catalogue.visits.occasions import occasions_of
+from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.recognition.features import Features
-from gallery.recognition.geometry import (
+from gallery.recognition.index import PENDING, Embedded, Index
+from gallery.recognition.review.duplicates import Centres, lookalike_pairs, namesake_pairs
+from gallery.recognition.review.geometry import (
     Totals,
     mean_pair_cosine,
     split_into,
     without_pose,
 )
-from gallery.recognition.index import PENDING, Embedded, Index
 from gallery.store.record import Record
 from reid_core.matching.head import unit
 from reid_core.matching.ranking import BELOW_ANY_COSINE

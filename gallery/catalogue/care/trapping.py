@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from gallery.catalogue.care import Stage
+from gallery.catalogue.care.state import Stage
 from gallery.catalogue.cats import Cat
 from gallery.catalogue.details import Status, YesNo
 

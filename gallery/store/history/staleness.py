@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from gallery.store.entries import Action, Entry, entries_by_id
+from gallery.store.history.entries import Action, Entry, entries_by_id
+from gallery.store.history.versions import Version
 from gallery.store.record import Record
 from gallery.store.roles import Person
-from gallery.store.versions import Version
 from reid_core.errors import NabiError
 
 

@@ -1,5 +1,7 @@
 """From a clip's bytes to a few frames of each of its cats. Only those frames, and the clip's checksum, are kept."""
 
+import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -7,10 +9,11 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from gallery.catalogue.sightings import Sighting
-from gallery.recognition.intake import BoxFeatures, CleanPhoto, Intake, PreparedSighting
+from gallery.catalogue.visits.sightings import Sighting
+from gallery.recognition.intake.photos import BoxFeatures, CleanPhoto, Intake, PreparedSighting
 from gallery.store.clock import Clock
 from gallery.store.files import sha256
+from gallery.store.names import name_key
 from gallery.store.photos import encode
 from reid_core.clips.cats import CatView, cats_in
 from reid_core.clips.frames import frame_between, frames_with_cats
@@ -22,6 +25,10 @@ if TYPE_CHECKING:
     from reid_core.clips.decoding import Clip
 
 SHA_DIGITS_IN_LABEL = 8
+
+PHOTO_SUFFIXES = (".heic", ".heif", ".jpg", ".jpeg")
+IPHONE_CLIP = re.compile(r"(.*/)?img_e?\d{4}\.mov")
+LONGEST_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -124,3 +131,18 @@ class ClipIntake:
 
 def ready_to_add(frames: Sequence[KeptFrame]) -> list[PreparedSighting]:
     return [frame.prepared for frame in frames if frame.prepared]
+
+
+class LivePhotos:
+    def __init__(self, paths: Iterable[str]) -> None:
+        """`paths` are those of all the files that came together."""
+        parts = (posixpath.splitext(name_key(path)) for path in paths)
+        self.photo_stems = {stem for stem, suffix in parts if suffix in PHOTO_SUFFIXES}
+
+    def has_photo_of(self, path: str, data: bytes) -> bool:
+        """A shared name is not enough: a trail camera gives one to a photo and the clip that follows it."""
+        if posixpath.splitext(name_key(path))[0] not in self.photo_stems:
+            return False
+        with opened(data) as clip:
+            is_short = clip.seconds <= LONGEST_SECONDS
+            return clip.is_live_photo or (is_short and IPHONE_CLIP.fullmatch(name_key(path)) is not None)

@@ -9,12 +9,12 @@ from itertools import accumulate
 import numpy as np
 
 from gallery.catalogue.cats import Cat, Cats
-from gallery.catalogue.messages import Conversation
-from gallery.catalogue.sightings import SHOWS_CAT, Sighting
-from gallery.catalogue.visits import Visit, Visits
+from gallery.catalogue.visits.messages import Conversation
+from gallery.catalogue.visits.sightings import SHOWS_CAT, Sighting
+from gallery.catalogue.visits.visits import Visit, Visits
 from gallery.recognition.identification import Answer, Identification
 from gallery.recognition.index import PENDING, Index
-from gallery.store.entries import Action
+from gallery.store.history.entries import Action
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Person
 

@@ -1,4 +1,4 @@
-"""What happened to a cat, and when. care.py says what follows from it."""
+"""What happened to a cat, and when. state.py says what follows from it."""
 
 import sqlite3
 from collections import defaultdict
@@ -8,10 +8,10 @@ from enum import StrEnum
 from typing import Any
 
 from gallery.catalogue.dates import first_day_of, last_day_of
-from gallery.store.entries import entries_by_id
-from gallery.store.history import Change
+from gallery.store.history.changes import Change
+from gallery.store.history.entries import entries_by_id
+from gallery.store.history.staleness import Stale
 from gallery.store.record import LISTED, Record, listed
-from gallery.store.staleness import Stale
 
 
 class EventKind(StrEnum):

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from gallery.catalogue.care.events import DEPARTURES, require_seen
+from gallery.catalogue.care.recording import Timeline
 from gallery.catalogue.cats import Cat, Cats
-from gallery.catalogue.conversations import Conversations
 from gallery.catalogue.details import Details, Flag, Status
-from gallery.catalogue.events import DEPARTURES, require_seen
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.timeline import Timeline
-from gallery.catalogue.visits import Visits
+from gallery.catalogue.visits.conversations import Conversations
+from gallery.catalogue.visits.sightings import Sighting, Sightings
+from gallery.catalogue.visits.visits import Visits
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
 from gallery.store.names import name_key
 from gallery.store.record import Record
 from gallery.store.roles import Permission, Person

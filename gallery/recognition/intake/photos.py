@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gallery.catalogue.sightings import Sighting, Sightings, read_boxes
-from gallery.recognition.copies import Copies
+from gallery.catalogue.visits.sightings import Sighting, Sightings, read_boxes
 from gallery.recognition.features import Features
+from gallery.recognition.intake.copies import Copies
 from gallery.recognition.models import Models
 from gallery.store.files import sha256
 from gallery.store.photos import PhotoStore, View, encode, render

@@ -4,10 +4,10 @@ import sqlite3
 from contextlib import suppress
 
 from gallery.catalogue.details import RAISED_BY_PEOPLE, Flag
-from gallery.catalogue.messages import Conversation, Kind
-from gallery.catalogue.visits import Visit, Visits
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.catalogue.visits.messages import Conversation, Kind
+from gallery.catalogue.visits.visits import Visit, Visits
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
 from gallery.store.names import tidy_text
 from gallery.store.record import LISTED, Record, listed, now
 from gallery.store.roles import NotAllowed, Permission, Person

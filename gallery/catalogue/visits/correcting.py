@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from gallery.catalogue.colonies import Colonies
 from gallery.catalogue.dates import parse_moment
-from gallery.catalogue.sightings import Sighting, Sightings
-from gallery.catalogue.visits import Visits
+from gallery.catalogue.visits.sightings import Sighting, Sightings
+from gallery.catalogue.visits.visits import Visits
 from gallery.store.clock import Clock
-from gallery.store.entries import Action
-from gallery.store.history import Change, changing
+from gallery.store.history.changes import Change, changing
+from gallery.store.history.entries import Action
 from gallery.store.record import Record
 from gallery.store.roles import Person
 from reid_core.errors import NabiError

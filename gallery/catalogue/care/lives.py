@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gallery.catalogue.care import Care
+from gallery.catalogue.care.events import Event, EventKind
+from gallery.catalogue.care.state import Care
 from gallery.catalogue.details import Status, YesNo
-from gallery.catalogue.events import Event, EventKind
 from reid_core.findings import NO_COLONY
 
 ALWAYS = ""  # sorts before any day

@@ -1,0 +1,1 @@
+"""The ways in for photos and clips, which become sightings and visits."""
