@@ -18,8 +18,8 @@ from gallery.gallery import Gallery
 from gallery.recognition.review.inbox import Group
 from gallery.store.roles import OPERATOR
 from gallery.transfer.sources import Item, Source
-from trainer import jobs
 from trainer.execution import run_now
+from trainer.jobs import background
 
 Truth = dict[int, str]  # each sighting's cat
 
@@ -68,7 +68,7 @@ class Curator:
             self.gallery.labelling.sift([], frames, OPERATOR)
             self.made.sifting = len(frames) + 1
         while self.gallery.sightings.count_pending():
-            if order := jobs.due(self.gallery):
+            if order := background.due(self.gallery):
                 run_now(self.gallery, order)
             if not self._take_offer():
                 self._name(self.gallery.inbox.page().groups[0])

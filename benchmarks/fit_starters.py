@@ -21,7 +21,8 @@ from reid_core.matching.starter import SHIPPED, Experience, Starter, references_
 from reid_core.matching.trials import Trial, run_trials
 from reid_core.matching.verdict import STRANGER_RATES, Mode
 from reid_core.networks.backbones import DEFAULT, REGISTRY
-from trainer.calibration import (
+from trainer.dataset import Dataset, load_dataset
+from trainer.evaluation.calibration import (
     LOW_SHARE,
     known_of,
     match_bars,
@@ -31,11 +32,10 @@ from trainer.calibration import (
     strangers_of,
     trials_for,
 )
-from trainer.dataset import Dataset, load_dataset
+from trainer.evaluation.softmax import as_met, by_cat, fit_softmax
 from trainer.fitting import fit
+from trainer.heads.whitening import fit_whitening, spread_of
 from trainer.recipe import STARTER, WHITENING, Recipe
-from trainer.softmax import as_met, by_cat, fit_softmax
-from trainer.whitening import fit_whitening, spread_of
 
 # For the three parts of DINOv2's features. In ViT-B, the class token before the last tells two of a breed apart.
 EMPHASIS = {"standard": (0.6, 1.4, 0.8), "fast": (1, 1, 1)}

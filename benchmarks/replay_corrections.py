@@ -16,14 +16,14 @@ from reid_core.matching.metrics import Estimate, estimate
 from reid_core.matching.starter import references_of
 from reid_core.matching.trials import Trial, run_trials
 from reid_core.matching.verdict import Rule, Verdict
-from trainer.batches import Batches
-from trainer.calibration import calibrate
 from trainer.dataset import Dataset
+from trainer.evaluation.calibration import calibrate
+from trainer.evaluation.folds import can_compare, split
 from trainer.fitting import Fitter
-from trainer.losses import Triplet
-from trainer.projection import Projection
+from trainer.heads.batches import Batches
+from trainer.heads.losses import Triplet
+from trainer.heads.projection import Projection
 from trainer.recipe import WHITENING, Recipe
-from trainer.splits import can_compare, split
 
 Method = Callable[[Fitter], Head]
 STEPS = 50

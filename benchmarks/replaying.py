@@ -18,8 +18,8 @@ from reid_core.images.box import Box
 from reid_core.matching.judge import Judge
 from reid_core.networks.backbones import Backbone
 from reid_core.vision import Vision
-from trainer import jobs
 from trainer.execution import run_now
+from trainer.jobs import background
 from trainer.runs import Status
 
 
@@ -137,7 +137,7 @@ class Replay:
         return ids
 
     def _retrain_if_due(self, last_sighting: int) -> None:
-        order = jobs.due(self.gallery)
+        order = background.due(self.gallery)
         if order is None:
             return
         run = run_now(self.gallery, order)

@@ -17,7 +17,7 @@ from benchmarks.timing import milliseconds, new_photo
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
 from gallery.transfer.unfinished import unfinished_import
-from trainer import jobs
+from trainer.jobs import background
 from trainer.runs import Order, Runs, Status
 
 ROUNDS = 5
@@ -160,7 +160,7 @@ def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
             return busy / idle
 
         idle = identify_milliseconds()
-        run = jobs.start(gallery, Order())
+        run = background.start(gallery, Order())
         wait_for(lambda: runs.get(run.id).pulse.stage != "starting")
         slower = {"a retrain": slowdown(lambda: runs.get(run.id).status == Status.RUNNING)}
         runs.cancel()

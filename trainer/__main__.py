@@ -1,8 +1,8 @@
-"""The background run: `python -m trainer DATA_FOLDER RUN_ID LAST_SWITCH`, as trainer.jobs starts it."""
+"""The background run: `python -m trainer DATA_FOLDER RUN_ID LAST_SWITCH`, as trainer.jobs.background starts it."""
 
 import sys
 
-from trainer.priority import yield_the_processor
+from trainer.jobs.priority import yield_the_processor
 
 if __name__ == "__main__":
     yield_the_processor()

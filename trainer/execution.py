@@ -9,11 +9,11 @@ from gallery.gallery import Gallery
 from gallery.store.error_messages import explain
 from gallery.store.history.changes import mark
 from gallery.store.roles import Permission
+from trainer.evaluation.results import Curves, Result, StoredError
 from trainer.experiment import Experiment
-from trainer.experimenting import Experimenting
-from trainer.progress import MEGABYTE, Cancelled, megabytes_in_use
+from trainer.jobs.experiment_run import Experimenting
+from trainer.jobs.progress import MEGABYTE, Cancelled, megabytes_in_use
 from trainer.promoting import promoting_order
-from trainer.results import Curves, Result, StoredError
 from trainer.retraining import Retraining
 from trainer.runs import Kind, Order, Run, RunProgress, Runs, Status
 

@@ -1,4 +1,4 @@
-"""What an experiment is to try. `trainer.experimenting` carries it out."""
+"""What an experiment is to try. `trainer.jobs.experiment_run` carries it out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,8 @@ from typing import Any
 
 from reid_core.errors import NabiError
 from reid_core.matching.head_kinds import HeadKind
+from trainer.evaluation.results import StoredError
 from trainer.recipe import WHITENING, Loss, Miner, Recipe
-from trainer.results import StoredError
 
 MOST_ROWS = 48
 LIVE_BACKBONE = "live"  # in a list of backbones: the live model's, as it was pinned

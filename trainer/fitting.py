@@ -12,12 +12,12 @@ from reid_core.matching.head import Head
 from reid_core.matching.head_kinds import HeadKind
 from reid_core.matching.starter import Starter
 from trainer.dataset import Dataset
+from trainer.evaluation.folds import TooLittleData
+from trainer.heads.whitening import fit_whitening
 from trainer.recipe import Recipe, Start
-from trainer.splits import TooLittleData
-from trainer.whitening import fit_whitening
 
 if TYPE_CHECKING:
-    from trainer.projection import Step
+    from trainer.heads.projection import Step
 
 KEPT_WHITENINGS = 6  # each takes 5 MB, and an experiment with many seeds has one for each
 
@@ -46,7 +46,9 @@ class Fitter:
         return last.projection.as_head()
 
     def steps(self, recipe: Recipe) -> Iterator["Step"]:
-        from trainer.projection import train_projection  # whitening and calibration do without torch's import time
+        from trainer.heads.projection import (
+            train_projection,  # whitening and calibration do without torch's import time
+        )
 
         data = self._taught_by(recipe)
         _require_pairs(data)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from gallery.gallery import Gallery
 from gallery.recognition.models import Model
 from gallery.store.roles import OPERATOR, Person
+from trainer.evaluation.results import Baseline, Row
 from trainer.recipe import Recipe
-from trainer.results import Baseline, Row
 from trainer.runs import Kind, Order, RowSource, Runs
 
 

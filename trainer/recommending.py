@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trainer.results import Row
+from trainer.evaluation.results import Row
 from trainer.runs import Run, Status
 
 

@@ -15,20 +15,19 @@ from reid_core.matching.judge import Calibration
 from reid_core.matching.starter import edition_of, first_calibration
 from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import Backbone, is_superseded
-from trainer.comparison import baseline_of, choose, matches_fewer, standings, untrained
-from trainer.dataset import Dataset, load_dataset
+from trainer.dataset import Dataset, load_dataset, seen_by
+from trainer.evaluation.comparison import baseline_of, choose, matches_fewer, standings, untrained
+from trainer.evaluation.folds import FEWEST_CATS, can_compare, too_few_to_compare
+from trainer.evaluation.judged import Judged
+from trainer.evaluation.results import Report, Result, StoredError
 from trainer.fitting import Fitter, fit
-from trainer.orders import ordered_backbone
-from trainer.progress import Stage, Watcher, unwatched
+from trainer.heads.augmenting import load_views
+from trainer.heads.unnamed_visits import teaching_sightings
+from trainer.jobs.progress import Stage, Watcher, unwatched
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
-from trainer.report import Judged, calibrated, held_out_trials, make_report
-from trainer.results import Report, Result, StoredError
-from trainer.runs import Kind, Run, Runs
-from trainer.snapshot import seen_by
-from trainer.splits import FEWEST_CATS, can_compare, too_few_to_compare
+from trainer.report import calibrated, held_out_trials, make_report
+from trainer.runs import Kind, Run, Runs, ordered_backbone
 from trainer.study import Study
-from trainer.unnamed import teaching_sightings
-from trainer.views import load_views
 
 
 def evaluate(gallery: Gallery, rule: Rule | None = None, watch: Watcher = unwatched) -> Report:

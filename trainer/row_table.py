@@ -6,8 +6,8 @@ from dataclasses import fields
 from gallery.transfer.tables import write_table
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Mode
+from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, Row, VerdictRates
 from trainer.experiment import loss_of, miner_of
-from trainer.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, Row, VerdictRates
 
 Cell = str | int | float | None
 SHORT_NAMES = {"mean_average_precision": "map"}

@@ -19,16 +19,18 @@ from tinydb import Storage, TinyDB
 from tinydb.table import Document, Table
 
 from gallery.catalogue.people import People
+from gallery.recognition.models import Models
 from gallery.store.files import content_or_nothing, sha256, write_whole
 from gallery.store.record import now
 from gallery.store.roles import OPERATOR, Person
 from gallery.store.side_files import SideFile, checksum_in_name, run_registry
 from reid_core.errors import NabiError
 from reid_core.networks.backbones import Backbone
+from reid_core.networks.lookup import find_backbone
+from trainer.evaluation.results import Curves, QueryScore, Result, Row
 from trainer.experiment import Experiment
-from trainer.progress import Stage
+from trainer.jobs.progress import Stage
 from trainer.recipe import Recipe
-from trainer.results import Curves, QueryScore, Result, Row
 
 START_TIME_SLACK_SECONDS = 2  # a process's start time is derived from the boot time, which shifts with the clock
 ROWS_REMEMBERED = 512  # a page that follows a run asks for the same rows again and again
@@ -261,3 +263,13 @@ def _is_alive(pid: int, started: float) -> bool:
         return is_the_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def ordered_backbone(order: Order, models: Models) -> Backbone:
+    """The one that the order names, else that of the model that it names, else the live one."""
+    if order.source:
+        return order.source.backbone
+    if order.backbone:
+        return find_backbone(order.backbone)
+    model = models.live() if order.model_id is None else models.get(order.model_id)
+    return model.backbone

@@ -13,9 +13,9 @@ from gallery.transfer.sheet_tables import LONGEST_QUOTE, Table, table_of
 from reid_core.errors import NabiError
 from reid_core.images.box import Box
 from trainer.dataset import Dataset, load_dataset, split_crop
+from trainer.evaluation.own_splits import Part, keep_split
+from trainer.evaluation.results import StoredError
 from trainer.experiment import OwnSplit
-from trainer.own_splits import Part, keep_split
-from trainer.results import StoredError
 from trainer.runs import Runs
 
 PART_HEADERS = ("split", "set", "subset", "part", "partition", "role", "분할", "구분")  # the likeliest first

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,14 +12,12 @@ from reid_core.matching.metrics import Estimate, estimate, rounded
 from reid_core.matching.trials import ranks
 from reid_core.matching.verdict import Rule
 from trainer.dataset import Dataset
+from trainer.evaluation.folds import Fold, split
+from trainer.evaluation.judged import Judged
+from trainer.evaluation.results import Curves
 from trainer.fitting import Fitter
-from trainer.progress import Watcher, unwatched
+from trainer.jobs.progress import Watcher, unwatched
 from trainer.recipe import NO_HEAD, Recipe, Start
-from trainer.results import Curves
-from trainer.splits import Fold, split
-
-if TYPE_CHECKING:
-    from trainer.report import Judged
 
 CHECKPOINTS = 5  # the steps at which training may stop
 WATCHED_ROWS = 1500  # a gallery small enough to search at every checkpoint
@@ -29,7 +26,7 @@ KEPT_EMBEDDING_BYTES = 256 * 2**20  # five folds of 26,000 sightings; a larger g
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RecipeResult:
     recipe: Recipe
     heads: list[Head]  # one for each fold
     ranks: np.ndarray  # of the study's queries, among all cats
@@ -37,7 +34,7 @@ class Outcome:
     steps: int | None  # where held-out cats say to stop
     curves: Curves | None = None
     seconds: float = 0
-    judged: dict[Rule, "Judged"] = field(default_factory=dict)  # kept by `trainer.report.calibrated`
+    judged: dict[Rule, Judged] = field(default_factory=dict)  # kept by `trainer.report.calibrated`
 
 
 @dataclass(frozen=True)
@@ -66,10 +63,10 @@ class Study:
         self.queries = np.array([row for fold in self.folds for row in fold.queries])
         self._fitters: dict[int, Fitter] = {}
         self._fitter_on_all = Fitter(data, views)
-        self._outcomes: dict[tuple[str, int], Outcome] = {}
+        self._outcomes: dict[tuple[str, int], RecipeResult] = {}
         self._embedded: tuple[list[Head], list[np.ndarray]] = [], []  # the last heads, and what they gave
 
-    def outcome(self, recipe: Recipe) -> Outcome:
+    def outcome(self, recipe: Recipe) -> RecipeResult:
         key = recipe.name, recipe.seed
         if key not in self._outcomes:
             self._outcomes[key] = self._try(recipe)
@@ -115,7 +112,7 @@ class Study:
         difference = 1 / self.outcome(recipe).unseen_ranks - 1 / unseen_ranks
         return estimate(difference, self.data.cats[self.queries]) or Estimate(0, 0, 0)
 
-    def _try(self, recipe: Recipe) -> Outcome:
+    def _try(self, recipe: Recipe) -> RecipeResult:
         started = time.monotonic()
         steps = curves = None
         if recipe.head == HeadKind.PROJECTION:
@@ -129,7 +126,9 @@ class Study:
             places = np.searchsorted(fold.held_out, fold.queries)
             among_unseen.append(ranks(vectors[fold.held_out], self.data.who.take(fold.held_out), places))
         seconds = time.monotonic() - started
-        return Outcome(recipe, heads, np.concatenate(among_all), np.concatenate(among_unseen), steps, curves, seconds)
+        return RecipeResult(
+            recipe, heads, np.concatenate(among_all), np.concatenate(among_unseen), steps, curves, seconds
+        )
 
     def _fitter(self, number: int, recipe: Recipe) -> Fitter:
         if number not in self._fitters:

@@ -14,13 +14,13 @@ from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, pri
 from nabi.cli.training import percent, print_effect, run_or_exit, signed, with_recipe_options
 from reid_core.errors import NabiError
 from reid_core.matching.head_kinds import HeadKind
+from trainer.evaluation.results import Row
 from trainer.execution import run_experiment
 from trainer.experiment import LIVE_BACKBONE, Experiment, seed_of
-from trainer.latex_table import table_latex
+from trainer.exports.latex_table import table_latex
 from trainer.promoting import Promotion, promoting_order, promotion_of
 from trainer.recipe import Loss, Miner, Recipe
 from trainer.recommending import Recommendation, recommendation
-from trainer.results import Row
 from trainer.row_table import cells_of, scores_csv, table_csv
 from trainer.runs import Kind, Run, Runs, Status
 from trainer.split_tables import read_split

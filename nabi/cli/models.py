@@ -14,9 +14,9 @@ def export_model(
     folder: Annotated[Path, typer.Argument(metavar="DIR")], model: ModelId = None, data: Data = DEFAULT_DATA
 ) -> None:
     """Write model.onnx, from a cat's crop to its embedding, and model.json."""
-    from trainer import exporting
+    from trainer.exports import model_files
 
-    done = exporting.export_model(open_gallery(data), folder, model)
+    done = model_files.export_model(open_gallery(data), folder, model)
     print(plain(f"Model {done.model_id} written to {done.onnx_file} and {done.json_file}. Licence: {done.licence}."))
 
 
@@ -24,11 +24,11 @@ def export_embeddings(
     out: Annotated[Path, typer.Argument(metavar="OUT.npz")], model: ModelId = None, data: Data = DEFAULT_DATA
 ) -> None:
     """Write each sighting's embedding and labels, for numpy.load."""
-    from trainer import exporting
+    from trainer.exports import model_files
 
     if out.suffix.lower() != ".npz":
         raise typer.BadParameter("the name must end in .npz")
-    done = exporting.export_embeddings(open_gallery(data), out, model)
+    done = model_files.export_embeddings(open_gallery(data), out, model)
     if done.left_out:
         warn(f"Left out, since model {done.model_id} has not described them: {done.left_out}.")
     print(plain(f"{done.sightings} embeddings of model {done.model_id} written to {out}."))

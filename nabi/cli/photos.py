@@ -28,7 +28,7 @@ def import_(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Enrol a folder with one subfolder a cat, a ZIP of one, or a CSV with the columns file and cat."""
-    from trainer.priority import yield_the_processor
+    from trainer.jobs.priority import yield_the_processor
 
     yield_the_processor()  # before numpy is imported, so that its threads get the low priority too
     from gallery.recognition.prefetching import THREADS

@@ -12,17 +12,18 @@ import typer
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
-from nabi.web.model_status import model_status
+from nabi.model_status import model_status
 from nabi.web.texts import Texts
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import REGISTRY
 from reid_core.networks.lookup import find_backbone
-from trainer import jobs, retraining
-from trainer.effects import Effect, effect_of
+from trainer import retraining
+from trainer.evaluation.results import Report, Standing
 from trainer.execution import run_now
+from trainer.jobs import background
+from trainer.jobs.effects import Effect, effect_of
 from trainer.recipe import SWEEP, Recipe, parse_grid
-from trainer.results import Report, Standing
 from trainer.runs import Kind, Order, Run, Runs, Status
 
 LABEL_WIDTH = 44
@@ -130,7 +131,7 @@ def runs(
     gallery = open_gallery(data)
     registry = Runs(gallery.folder)
     if cancel:
-        warn(ENGLISH("notice.cancelling") if jobs.cancel(gallery, OPERATOR) else "No run is going.")
+        warn(ENGLISH("notice.cancelling") if background.cancel(gallery, OPERATOR) else "No run is going.")
     if roll_back is not None:
         overtaken = _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False).result.reason
         if overtaken:

@@ -16,13 +16,13 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from gallery.store.error_messages import explain
-from nabi.web import export_download, group_link, pages, report_workbook, routes  # noqa: F401  (importing the pages registers their handlers)
-from nabi.web.bench import downloads
+from nabi.web import pages  # noqa: F401  (importing the pages registers their handlers)
 from nabi.web.bench.mounting import mount_bench
 from nabi.web.forms import wrong_field
-from nabi.web.gradio_mount import mount_blocks
-from nabi.web.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.handlers import HANDLERS, Call, Handler
+from nabi.web.http import api, downloads, report_workbook, routes, sign_in
+from nabi.web.http.gradio_mount import mount_blocks
+from nabi.web.http.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.site import Site
 from nabi.web.texts import FOLDER
 from reid_core.errors import NabiError
@@ -59,15 +59,12 @@ def build_app(site: Site) -> FastAPI:
     MultiPartParser.spool_max_size = 0
     app = FastAPI(openapi_url=None)
     app.state.site = site
-    app.include_router(group_link.router)  # first, since a personal link's route takes all of /join/
-    app.include_router(routes.router)
-    app.include_router(export_download.router)
-    app.include_router(report_workbook.router)
+    for module in (sign_in, routes, api, downloads, report_workbook):
+        app.include_router(module.router)
     # Python takes file types from Windows' registry, which may call these plain text. A browser then refuses them.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/nabi", StaticFiles(directory=FOLDER / "static"))
-    app.include_router(downloads.router)
     mount_bench(app, site)
     app.add_middleware(Guard, site=site)
     for kind in (NabiError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):

@@ -23,7 +23,7 @@ from nabi.web.forms import Form, model_of, moment_in, read_arguments
 from nabi.web.replies import Reply
 from nabi.web.site import Site
 from nabi.web.texts import Texts
-from nabi.web.uploads import Uploads
+from nabi.web.uploads.files import Uploads
 
 PAGE_PREFIX = "page_"  # of a page's name in HANDLERS
 ADDRESS_PREFIX = "#/"  # of a page's address in the browser

@@ -7,11 +7,11 @@ from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror
 from gallery.store.roles import Person
 from nabi.hosting import Host
-from nabi.web.background_import import BackgroundImport
 from nabi.web.replies import FirstReplies
 from nabi.web.tab_counts import TabCount, tab_counts
-from nabi.web.uploads import Uploads
-from nabi.web.waiting_import import WaitingImport
+from nabi.web.uploads.background_import import BackgroundImport
+from nabi.web.uploads.files import Uploads
+from nabi.web.uploads.waiting_import import WaitingImport
 from reid_core.errors import NabiError
 
 COOKIE_ID_DIGITS = 8

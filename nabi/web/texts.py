@@ -16,8 +16,8 @@ from reid_core.decision import LEAST_FOR_MATCH
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
 from reid_core.terms import Term
+from trainer.evaluation.results import StoredError
 from trainer.recipe import STARTER
-from trainer.results import StoredError
 
 FOLDER = Path(__file__).parent
 LANGUAGES = ("en", "ko")

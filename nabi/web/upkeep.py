@@ -7,7 +7,7 @@ from collections.abc import Callable
 from gallery.store.error_messages import explain
 from gallery.store.history.changes import mark
 from nabi.web.site import Site
-from trainer import jobs
+from trainer.jobs import background
 
 TICK_SECONDS = 5
 BACKUP_SECONDS = 20  # with the time that a snapshot takes, well within the promised minute
@@ -46,9 +46,9 @@ class Upkeep:
         if current_mark != self._last_mark:
             self._last_mark = current_mark
             return
-        order = jobs.due(self.gallery)
+        order = background.due(self.gallery)
         if order:
-            jobs.start(self.gallery, order)
+            background.start(self.gallery, order)
 
     def _attempt(self, job: Callable[[], None]) -> None:
         """A failure stops no other job, and one that repeats is logged once."""

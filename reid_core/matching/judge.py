@@ -1,6 +1,7 @@
 """The judge: how likely each listed cat is, and how likely a new one.
 
-It is a softmax over the cats and "new", linear in each cat's signals. `trainer.calibration` adjusts it to a gallery.
+It is a softmax over the cats and "new", linear in each cat's signals.
+`trainer.evaluation.calibration` adjusts it to a gallery.
 """
 
 from dataclasses import dataclass

@@ -14,8 +14,8 @@ from tests.support.bench import field, open_bench, open_tab, pick, sees_soon, un
 from tests.support.drawn import OTHER
 from tests.support.galleries import populate
 from tests.support.pages import press, sees
-from trainer import jobs
 from trainer.execution import run_now
+from trainer.jobs import background
 from trainer.recipe import WHITENING, Recipe
 from trainer.runs import Order, Runs
 
@@ -177,7 +177,7 @@ def test_a_second_tab_is_told_of_the_run_that_is_going_and_then_follows_it(bench
     populate(gallery)
     page = bench()
     expect(button(page, "Retrain")).to_be_enabled()
-    jobs.retrain(gallery, Recipe(steps=100_000), OPERATOR)
+    background.retrain(gallery, Recipe(steps=100_000), OPERATOR)
     press(page, "Retrain")
     sees(page, "Run 1 is still going")
     press(page, "Cancel")

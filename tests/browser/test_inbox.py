@@ -71,7 +71,7 @@ def test_a_choice_in_one_selected_visit_names_the_ticked_photos_of_all(sign_in, 
 
 
 def test_empty_frames_go_in_one_tap_and_an_unticked_one_joins_the_inbox(sign_in, gallery, monkeypatch):
-    monkeypatch.setattr("nabi.web.pages.inbox.FRAMES_A_PAGE", 3)
+    monkeypatch.setattr("nabi.web.pages.review.FRAMES_A_PAGE", 3)
     frames = [send(gallery, photo(shot=shot))[0] for shot in range(5)]
     page, cards = opened(sign_in)
     press(page, "Frames with no cat: 5")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from benchmarks.driving import free_port
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.site import Site
-from nabi.web.uploads import Uploads
+from nabi.web.uploads.files import Uploads
 from tests.support.drawn import photo
 from tests.support.galleries import enrol
 from tests.support.importing import all_cats

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import count
 
-import trainer.projection  # noqa: F401  (loaded once, before the workers are forked)
+import trainer.heads.projection  # noqa: F401  (loaded once, before the workers are forked)
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.saving import Saver
 from gallery.store.roles import OPERATOR

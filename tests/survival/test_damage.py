@@ -326,7 +326,7 @@ def test_each_upkeep_job_runs_whatever_the_others_raise(gallery, opened, monkeyp
     gallery.record.run("DELETE FROM features")
     site = Site(opened())
     monkeypatch.setattr(site.gallery, "load_networks", lambda: 1 / 0)
-    monkeypatch.setattr("nabi.web.uploads.Uploads.sweep", lambda *_: 1 / 0)
+    monkeypatch.setattr("nabi.web.uploads.files.Uploads.sweep", lambda *_: 1 / 0)
     Upkeep(site).tick()
     assert gallery.features.missing(TINY) == []
 

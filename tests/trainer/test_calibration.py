@@ -7,10 +7,11 @@ import pytest
 
 from reid_core.matching.verdict import Mode, Rule, Verdict
 from tests.support.datasets import dataset
-from trainer.calibration import calibrate
+from trainer.evaluation.calibration import calibrate
+from trainer.evaluation.judged import Judged
+from trainer.evaluation.softmax import as_met
 from trainer.recipe import WHITENING
-from trainer.report import Judged, held_out_trials
-from trainer.softmax import as_met
+from trainer.report import held_out_trials
 from trainer.study import Study
 
 

@@ -13,14 +13,14 @@ from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, photo
 from tests.support.galleries import ask, enrol, populate
-from trainer import jobs
-from trainer.comparison import matches_fewer
 from trainer.dataset import load_dataset
-from trainer.effects import Effect, RunEffect, effect_of
+from trainer.evaluation.comparison import matches_fewer
+from trainer.evaluation.results import Result
 from trainer.execution import execute, run_now
+from trainer.jobs import background
+from trainer.jobs.effects import Effect, RunEffect, effect_of
 from trainer.recipe import WHITENING, Recipe
 from trainer.report import calibrated
-from trainer.results import Result
 from trainer.runs import Kind, Order, Runs, Status
 from trainer.study import Study
 
@@ -37,25 +37,25 @@ def admin(person):
 def runs_in_this_process(monkeypatch):
     """The tiny embedder and its backbones exist only here."""
     monkeypatch.setitem(REGISTRY, "other", OTHER)
-    monkeypatch.setattr(jobs, "start", run_now)
+    monkeypatch.setattr(background, "start", run_now)
 
 
 def automatic_run(gallery, coat):
     gallery.change_settings(retrain_after=1)
     enrol(gallery, f"Newcomer {coat}", coat)
-    return run_now(gallery, jobs.due(gallery))
+    return run_now(gallery, background.due(gallery))
 
 
 def test_a_rollback_stands_through_automatic_runs_until_an_admin_retrains(gallery):
     populate(gallery)
     run_now(gallery, PLAIN)
-    jobs.roll_back(gallery, 1, OPERATOR)
+    background.roll_back(gallery, 1, OPERATOR)
     for coat in (200, 300):
         assert automatic_run(gallery, coat).order.kind == Kind.CALIBRATE
     assert (gallery.models.live().id, gallery.models.live().calibration.cats) == (1, 10)
     assert run_now(gallery, PLAIN).result.went_live
     enrol(gallery, "Later", 400)
-    assert jobs.due(gallery).kind == Kind.TRAIN
+    assert background.due(gallery).kind == Kind.TRAIN
 
 
 @pytest.mark.parametrize("cats", [2, 8])
@@ -71,7 +71,7 @@ def test_a_rollback_stands_against_a_run_that_was_still_starting(gallery):
     run_now(gallery, PLAIN)
     runs, last_switch = Runs(gallery.folder), gallery.models.last_switch()
     starting = runs.begun(2, PLAIN, 0)
-    jobs.roll_back(gallery, 1, OPERATOR)
+    background.roll_back(gallery, 1, OPERATOR)
     assert "it stays" in str(execute(gallery, runs, starting, last_switch).result.reason)
     assert (gallery.models.live().id, gallery.models.is_held()) == (1, True)
 
@@ -89,7 +89,7 @@ def test_a_past_run_names_the_model_that_is_live_now(gallery):
     populate(gallery)
     runs = [run_now(gallery, PLAIN), run_now(gallery, PLAIN)]
     assert [effect_of(run, gallery.models).effect for run in runs] == [Effect.LIVE, Effect.KEPT]
-    jobs.roll_back(gallery, 1, OPERATOR)
+    background.roll_back(gallery, 1, OPERATOR)
     effects = [effect_of(run, gallery.models) for run in runs]
     assert effects == [RunEffect(Effect.WAS_LIVE, 2, 1), RunEffect(Effect.WAS_KEPT, 2, 1)]
 
@@ -103,16 +103,16 @@ def test_a_run_killed_just_after_going_live_does_not_say_that_it_changed_nothing
 @pytest.mark.parametrize(
     "act",
     [
-        lambda gallery, by: jobs.again(gallery, 1, by, force=True),
-        lambda gallery, by: jobs.again(gallery, 1, by, force=False),
-        lambda gallery, by: jobs.roll_back(gallery, 2, by),
+        lambda gallery, by: background.again(gallery, 1, by, force=True),
+        lambda gallery, by: background.again(gallery, 1, by, force=False),
+        lambda gallery, by: background.roll_back(gallery, 2, by),
     ],
     ids=["force", "run again", "put live"],
 )
 def test_an_action_that_would_switch_the_backbone_says_so_first(gallery, admin, act):
     populate(gallery)
     run_now(gallery, replace(PLAIN, backbone="other", force=True))
-    jobs.roll_back(gallery, 1, OPERATOR)
+    background.roll_back(gallery, 1, OPERATOR)
     with pytest.raises(Unconfirmed, match="from tiny to other") as question:
         act(gallery, admin)
     assert gallery.models.live().id == 1
@@ -125,8 +125,8 @@ def test_forcing_from_an_older_report_uses_that_reports_backbone_after_asking(ga
     run_now(gallery, QUICK)
     run_now(gallery, replace(PLAIN, backbone="other", force=True))
     with pytest.raises(Unconfirmed, match="from other to tiny"):
-        jobs.again(gallery, 1, admin, force=True)
-    forced = jobs.again(gallery, 1, admin.agreeing(Consent.OTHER_BACKBONE), force=True)
+        background.again(gallery, 1, admin, force=True)
+    forced = background.again(gallery, 1, admin.agreeing(Consent.OTHER_BACKBONE), force=True)
     assert (forced.result.winner, gallery.models.live().backbone) == (QUICK.recipe.name, TINY)
 
 
@@ -135,23 +135,23 @@ def test_a_stale_page_asks_before_it_puts_a_model_live(gallery, admin):
     stale = admin.having_seen(Version.of(gallery.record))
     run_now(gallery, PLAIN)
     for attempt in (
-        lambda: jobs.roll_back(gallery, 1, stale),
-        lambda: jobs.again(gallery, 1, stale, force=True),
-        lambda: jobs.retrain(gallery, WHITENING, stale, force=True),
+        lambda: background.roll_back(gallery, 1, stale),
+        lambda: background.again(gallery, 1, stale, force=True),
+        lambda: background.retrain(gallery, WHITENING, stale, force=True),
     ):
         with pytest.raises(Stale):
             attempt()
     assert gallery.models.live().id == 2
-    jobs.roll_back(gallery, 1, admin.having_seen(Version.of(gallery.record)))
+    background.roll_back(gallery, 1, admin.having_seen(Version.of(gallery.record)))
     assert gallery.models.live().id == 1
 
 
 def test_a_stale_cancel_never_stops_a_later_run(gallery):
     populate(gallery)
     first = run_now(gallery, PLAIN)
-    assert not jobs.cancel(gallery, OPERATOR)
-    assert run_now(gallery, PLAIN, lambda _: jobs.cancel(gallery, OPERATOR, first.id)).status == Status.DONE
-    assert run_now(gallery, PLAIN, lambda _: jobs.cancel(gallery, OPERATOR, 3)).status == Status.CANCELLED
+    assert not background.cancel(gallery, OPERATOR)
+    assert run_now(gallery, PLAIN, lambda _: background.cancel(gallery, OPERATOR, first.id)).status == Status.DONE
+    assert run_now(gallery, PLAIN, lambda _: background.cancel(gallery, OPERATOR, 3)).status == Status.CANCELLED
 
 
 def test_a_model_that_never_matches_counts_as_matching_fewer_known_cats(gallery):

@@ -14,9 +14,9 @@ from reid_core.matching.head import unit
 from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, DrawnVision, photo
 from tests.support.galleries import ask, enrol, names, populate
-from trainer import jobs
 from trainer.execution import put_row_live, run_experiment, run_now
 from trainer.experiment import MOST_ROWS, Experiment
+from trainer.jobs import background
 from trainer.recipe import WHITENING, Recipe
 from trainer.recommending import recommendation
 from trainer.runs import Order, Runs
@@ -80,13 +80,13 @@ def test_an_experiment_that_is_too_large_or_misspelt_is_refused_before_it_starts
 
 def test_each_combination_gets_its_own_row_and_nothing_about_the_live_model_changes(gallery):
     store_cats(gallery, 3, 3)
-    before = gallery.models.all(), gallery.models.is_held(), jobs.due(gallery), ask(gallery, photo(10, shot=9))
+    before = gallery.models.all(), gallery.models.is_held(), background.due(gallery), ask(gallery, photo(10, shot=9))
     run = run_experiment(gallery, TWO_BY_TWO)
     assert tried(run) == [("triplet", "tiny"), ("arcface", "tiny"), ("triplet", "other"), ("arcface", "other")]
     assert [row.report.recipe for row in run.result.rows] == [recipe.name for recipe in TWO_BY_TWO.recipes()] * 2
     assert len({tuple(row.curves.loss) for row in run.result.rows}) == 4
     assert all(row.seconds > 0 and row.peak_megabytes > 0 and row.photo_milliseconds for row in run.result.rows)
-    assert (gallery.models.all(), gallery.models.is_held(), jobs.due(gallery)) == before[:3]
+    assert (gallery.models.all(), gallery.models.is_held(), background.due(gallery)) == before[:3]
     assert ask(gallery, photo(10, shot=9)).candidates == before[3].candidates
 
 
@@ -95,7 +95,7 @@ def test_any_number_of_experiments_does_not_make_retraining_due(gallery):
     run_now(gallery, Order(recipe=WHITENING))
     for _ in range(11):
         run_experiment(gallery, Experiment(heads=["none"]))
-    assert jobs.due(gallery) is None
+    assert background.due(gallery) is None
 
 
 def test_all_rows_ask_the_same_questions_whatever_their_seed_or_backbone_or_later_labels(gallery):
@@ -165,7 +165,7 @@ def test_a_row_goes_live_as_it_was_tried_and_can_be_rolled_back(gallery, monkeyp
     run = run_experiment(gallery, replace(TWO_BY_TWO, seeds=[7]))
     row = run.row(4)
     monkeypatch.setitem(REGISTRY, "other", replace(OTHER, revision="2"))
-    promotion = jobs.promotion(gallery, run.id, 4, OPERATOR)
+    promotion = background.promotion(gallery, run.id, 4, OPERATOR)
     assert (promotion.switches_backbone, promotion.baseline_is_live, promotion.was_held) == (True, True, False)
 
     promoted = put_row_live(gallery, run.id, 4)
@@ -173,8 +173,8 @@ def test_a_row_goes_live_as_it_was_tried_and_can_be_rolled_back(gallery, monkeyp
     assert (live.backbone, Recipe.of(**live.recipe)) == (OTHER, QUICK.but(loss="arcface", seed=7))
     assert (promoted.result.report, gallery.models.is_held()) == (row.report, True)
     with pytest.raises(NabiError, match="Another model has gone live"):
-        jobs.put_row_live(gallery, run.id, 1, OPERATOR, shown_live=promotion.live.id)
-    jobs.roll_back(gallery, 1, OPERATOR)
+        background.put_row_live(gallery, run.id, 1, OPERATOR, shown_live=promotion.live.id)
+    background.roll_back(gallery, 1, OPERATOR)
     assert (gallery.models.live().id, names(ask(gallery, photo(10, shot=9)))[0]) == (1, "Cat 1")
 
 
@@ -187,10 +187,10 @@ def test_another_backbone_is_recommended_and_goes_live_only_if_it_is_clearly_bet
     advice = recommendation(run_experiment(gallery, Experiment.of_backbones(["other"])))
     assert (advice.is_switch, advice.row.backbone, advice.best_other.backbone) == (wins, expected, OTHER)
 
-    due = jobs.due(gallery)
+    due = background.due(gallery)
     result = run_now(gallery, Order(recipe=WHITENING, backbone="other")).result
     assert (gallery.models.live().backbone, result.switch_lost, result.backbone) == (expected, not wins, OTHER)
-    assert jobs.due(gallery) == (None if wins else due)
+    assert background.due(gallery) == (None if wins else due)
     run_now(gallery, Order(recipe=WHITENING, backbone="other", force=True))
     assert gallery.models.live().backbone == OTHER
 
@@ -220,10 +220,10 @@ def test_a_gallery_with_too_few_cats_to_compare_still_switches_backbone(tmp_path
 def test_only_an_admin_experiments_or_puts_a_row_live(gallery, person, role):
     someone = person("Mina", role)
     for attempt in (
-        lambda: jobs.experiment(gallery, TWO_BY_TWO, someone),
-        lambda: jobs.compare_backbones(gallery, ["other"], someone),
-        lambda: jobs.promotion(gallery, 1, 1, someone),
-        lambda: jobs.put_row_live(gallery, 1, 1, someone),
+        lambda: background.experiment(gallery, TWO_BY_TWO, someone),
+        lambda: background.compare_backbones(gallery, ["other"], someone),
+        lambda: background.promotion(gallery, 1, 1, someone),
+        lambda: background.put_row_live(gallery, 1, 1, someone),
     ):
         with pytest.raises(NotAllowed):
             attempt()

@@ -29,7 +29,7 @@ from reid_core.networks.torch_modules import MiewId
 from tests.support.drawn import OTHER, TINY, TINY_FEATURES, draw, photo, turned
 from tests.support.galleries import enrol, populate, send
 from tests.support.networks import tiny_network
-from trainer.exporting import export_embeddings, export_model
+from trainer.exports.model_files import export_embeddings, export_model
 
 BOX = Box(0.05, 0.2, 0.45, 0.75)
 BAR_NABI = "import sys; sys.modules.update(dict.fromkeys(['nabi', 'trainer', 'gallery', 'reid_core', 'torch']))\n"

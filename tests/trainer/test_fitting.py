@@ -5,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trainer.fitting
-import trainer.projection
+import trainer.heads.projection
 from reid_core.errors import NabiError
 from reid_core.matching.head import Head, unit
 from tests.support.datasets import dataset
-from trainer.batches import Batches
-from trainer.comparison import choose
+from trainer.evaluation.comparison import choose
+from trainer.evaluation.folds import TooLittleData, split
 from trainer.fitting import Fitter, fit
+from trainer.heads.batches import Batches
 from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe, parse_grid
-from trainer.splits import TooLittleData, split
 from trainer.study import Study
 
 METHODS = [
@@ -94,7 +94,7 @@ def test_folds_share_no_cat_and_no_visit_and_hold_each_cat_out_once(cats, count,
 
 def test_no_head_is_fitted_on_a_cat_that_it_is_scored_on(monkeypatch):
     data, seen = dataset(12), []
-    for module, name in ((trainer.fitting, "fit_whitening"), (trainer.projection, "train_projection")):
+    for module, name in ((trainer.fitting, "fit_whitening"), (trainer.heads.projection, "train_projection")):
         real = getattr(module, name)
         monkeypatch.setattr(
             module, name, lambda data, *rest, real=real: seen.append(set(data.cats)) or real(data, *rest)

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from reid_core.matching.head import unit
-from trainer.losses import SOFTMAX_SCALE, ArcFace, Center, Contrastive, Triplet, stages
+from trainer.heads.losses import SOFTMAX_SCALE, ArcFace, Center, Contrastive, Triplet, stages
 from trainer.recipe import Recipe
 
 POINTS = unit(np.random.default_rng(3).normal(size=(9, 4)))

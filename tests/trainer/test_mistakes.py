@@ -9,11 +9,11 @@ import pytest
 from reid_core.matching.verdict import Verdict
 from tests.support.mistakes import populate_with_twins
 from trainer.dataset import load_dataset
-from trainer.embedding_map import embedding_map
-from trainer.mistakes import reliability
+from trainer.evaluation.embedding_map import embedding_map
+from trainer.evaluation.mistakes import reliability
+from trainer.evaluation.results import Answer, QueryScore
 from trainer.recipe import WHITENING
 from trainer.report import calibrated, report_with_scores
-from trainer.results import Answer, QueryScore
 from trainer.study import Study
 
 

@@ -9,7 +9,7 @@ from tests.support.galleries import populate
 from trainer.dataset import load_dataset
 from trainer.execution import run_experiment
 from trainer.experiment import Experiment
-from trainer.exporting import export_embeddings
+from trainer.exports.model_files import export_embeddings
 from trainer.recipe import Recipe
 from trainer.runs import Runs
 from trainer.split_tables import read_split

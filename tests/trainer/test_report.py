@@ -12,7 +12,7 @@ from reid_core.matching.verdict import Mode
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import enrol, ids_of, populate, send
 from trainer.dataset import Dataset, load_dataset
-from trainer.report import Judged
+from trainer.evaluation.judged import Judged
 from trainer.retraining import evaluate
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from reid_core.matching.metrics import Estimate
 from tests.support.mistakes import TWINS, compare_two_losses, populate_with_twins
-from trainer.latex_table import escaped, table_latex
+from trainer.exports.latex_table import escaped, table_latex
 from trainer.row_table import metrics_of, scores_csv, table_csv
 from trainer.runs import Runs
 

@@ -11,8 +11,8 @@ from reid_core.matching.head import unit
 from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, DrawnVision, photo
 from tests.support.galleries import ask, contents, enrol, find, ids_of, names, populate, send
-from trainer import jobs
 from trainer.execution import run_now
+from trainer.jobs import background
 from trainer.recipe import WHITENING, Recipe
 from trainer.retraining import evaluate
 from trainer.runs import Kind, Order, Runs
@@ -84,7 +84,7 @@ def test_a_run_goes_live_with_its_judge_and_can_be_rolled_back_and_repeated(gall
     assert evaluate(gallery) == run.result.report
     assert not run_now(gallery, QUICK).result.went_live
 
-    jobs.roll_back(gallery, 1, OPERATOR)
+    background.roll_back(gallery, 1, OPERATOR)
     assert ask(gallery, photo(10, shot=9)) == untrained
     gallery.curation.delete(cats[0], OPERATOR)
     again = run_now(gallery, Order(recipe=QUICK.recipe, repeat=run.id)).result
@@ -122,32 +122,32 @@ def test_labels_changed_during_a_run_are_kept_and_count_toward_the_next(gallery)
     gallery.change_settings(retrain_after=1)
     assert run_now(gallery, QUICK, lambda _: gallery.labelling.name(moved, cats[1], OPERATOR)).result.went_live
     assert gallery.sightings.get(moved)[0].cat_id == cats[1]
-    assert jobs.due(gallery).kind == Kind.TRAIN
+    assert background.due(gallery).kind == Kind.TRAIN
 
 
 def test_new_labels_make_a_run_due_or_at_least_a_fresh_judge(gallery):
     populate(gallery, 6)
-    assert jobs.due(gallery) is None
+    assert background.due(gallery) is None
     enrol(gallery, "One more", 99)
-    assert jobs.due(gallery) == Order()
+    assert background.due(gallery) == Order()
     gallery.change_settings(retrain_after=0)
-    run_now(gallery, jobs.due(gallery))
+    run_now(gallery, background.due(gallery))
     live = gallery.models.live()
-    assert (live.id, live.head, live.calibration.cats, jobs.due(gallery)) == (1, None, 7, None)
+    assert (live.id, live.head, live.calibration.cats, background.due(gallery)) == (1, None, 7, None)
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "interrupted"])
 def test_a_background_run_shows_progress_and_ends_without_touching_the_model(gallery, ending):
     populate(gallery)
-    run = jobs.start(gallery, ENDLESS)
+    run = background.start(gallery, ENDLESS)
     process = psutil.Process(run.process[0])
     try:
         assert wait_for(lambda: Runs(gallery.folder).latest().pulse.curves).loss
         assert process.nice() == 19
         with pytest.raises(NabiError, match="still going"):
-            jobs.start(gallery, QUICK)
+            background.start(gallery, QUICK)
         if ending == "cancelled":
-            jobs.cancel(gallery, OPERATOR)
+            background.cancel(gallery, OPERATOR)
         else:
             process.kill()
         wait_for(lambda: Runs(gallery.folder).latest().status == ending)
@@ -191,10 +191,10 @@ def test_only_an_admin_starts_repeats_cancels_or_rolls_back_a_run(gallery, perso
     someone = person("Mina", role)
     for attempt in (
         lambda: run_now(gallery, Order(person_id=someone.id)),
-        lambda: jobs.start(gallery, Order(person_id=someone.id)),
-        lambda: jobs.again(gallery, first.id, someone, force=True),
-        lambda: jobs.cancel(gallery, someone),
-        lambda: jobs.roll_back(gallery, 1, someone),
+        lambda: background.start(gallery, Order(person_id=someone.id)),
+        lambda: background.again(gallery, first.id, someone, force=True),
+        lambda: background.cancel(gallery, someone),
+        lambda: background.roll_back(gallery, 1, someone),
     ):
         with pytest.raises(NotAllowed):
             attempt()

@@ -9,9 +9,9 @@ from typing import IO
 from fastapi import APIRouter, Request
 from starlette.responses import Response, StreamingResponse
 
-from nabi.web.routes import gallery_of
-from trainer.exporting import export_embeddings, export_model
-from trainer.latex_table import table_latex
+from nabi.web.http.guard import gallery_of
+from trainer.exports.latex_table import table_latex
+from trainer.exports.model_files import export_embeddings, export_model
 from trainer.row_table import scores_csv, table_csv
 from trainer.runs import Runs
 

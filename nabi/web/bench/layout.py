@@ -2,15 +2,13 @@
 
 import gradio as gr
 
-from nabi.web.bench.backbones import add_comparison, add_switch
-from nabi.web.bench.experiments import add_experiments
-from nabi.web.bench.model_list import add_models
 from nabi.web.bench.page import Page
 from nabi.web.bench.progress import Progress
-from nabi.web.bench.reports import REPORTS_TAB, Reports
-from nabi.web.bench.retraining import add_retraining
-from nabi.web.bench.run_list import add_run_list
-from nabi.web.bench.settings import add_settings
+from nabi.web.bench.tabs.backbones import add_comparison, add_switch
+from nabi.web.bench.tabs.experiments import add_experiments
+from nabi.web.bench.tabs.models import add_models, add_settings
+from nabi.web.bench.tabs.reports import REPORTS_TAB, Reports, add_run_list
+from nabi.web.bench.tabs.retraining import add_retraining
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 

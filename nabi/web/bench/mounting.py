@@ -9,9 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from nabi.web.bench import downloads
 from nabi.web.bench.layout import THEME, build_bench
-from nabi.web.gradio_mount import mount_blocks
-from nabi.web.guard import texts_of
+from nabi.web.http.gradio_mount import mount_blocks
+from nabi.web.http.guard import texts_of
 from nabi.web.site import Site
 from nabi.web.texts import LANGUAGES, Texts
 
@@ -48,6 +49,7 @@ class BenchApp:
 
 
 def mount_bench(app: FastAPI, site: Site) -> None:
+    app.include_router(downloads.router)
     app.include_router(router)
     for language in LANGUAGES:
         bench = BenchApp(site, language)

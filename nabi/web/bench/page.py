@@ -11,15 +11,15 @@ from gradio.blocks import Block
 from gradio.components import Component
 from starlette.requests import Request
 
+from gallery.gallery import Gallery
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.error_messages import explain
 from gallery.store.history.staleness import Stale
 from gallery.store.history.versions import Version
 from gallery.store.roles import Permission, Person
-from nabi.web.bench.stamp import Stamp
 from nabi.web.site import Site
 from nabi.web.texts import Texts
-from trainer.runs import Runs
+from trainer.runs import Runs, Status
 
 Updates = dict[Block, Any]
 # The first button declines, so Enter agrees to nothing.
@@ -220,3 +220,26 @@ class Page:
 def kept_in_browser() -> gr.Textbox:
     """A text that the page remembers and does not show. Gradio shows a hidden one when its column appears."""
     return gr.Textbox("", container=False, interactive=False, elem_classes="unseen")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    version: str  # of the gallery
+    going: int  # the id of the run that is going, or 0
+    rows: int  # that this run has finished
+
+    @classmethod
+    def of(cls, gallery: Gallery) -> "Stamp":
+        run = Runs(gallery.folder).latest()
+        if run is None or run.status != Status.RUNNING:
+            return cls(str(gallery.version()), 0, 0)
+        return cls(str(gallery.version()), run.id, len(run.result.rows))
+
+    @classmethod
+    def parse(cls, text: str) -> "Stamp":
+        version, going, rows, _ = text.split()
+        return cls(version, int(going), int(rows))
+
+    def text(self) -> str:
+        """Never the same twice, so that the browser always sees a change."""
+        return f"{self.version} {self.going} {self.rows} {secrets.token_hex(4)}"

@@ -1,18 +1,23 @@
-"""The run that is going, at the bottom of every tab. A timer follows it, and touches no control."""
+"""The run that is going, with its curves, at the bottom of every tab. A timer follows it, and touches no control."""
+
+from collections.abc import Mapping, Sequence
 
 import gradio as gr
 
 from gallery.store.roles import Person
-from nabi.web.bench.charts import showing_plots
-from nabi.web.bench.live_curves import LiveCurves
-from nabi.web.bench.page import Done, Page, Updates
-from nabi.web.bench.stamp import Stamp
+from nabi.web.bench.charts import Axis, Line, LineChart, colour_of, showing_plots
+from nabi.web.bench.page import Done, Page, Stamp, Updates
+from nabi.web.bench.report.curves import PERCENT, WHOLE
 from nabi.web.bench.wording import cost, headline
-from trainer import jobs
-from trainer.progress import Stage
+from nabi.web.texts import Texts
+from trainer.evaluation.results import Curves
+from trainer.jobs import background
+from trainer.jobs.progress import Stage
 from trainer.runs import Run, Status
 
 TICK_SECONDS = 1
+
+MOST_POINTS = 300  # they are sent each second, and a run may have 100,000 steps
 
 
 class Progress:
@@ -66,6 +71,34 @@ class Progress:
 
     def _stop(self, by: Person, drawn: str) -> Done:
         run_id = Stamp.parse(drawn).going
-        if jobs.cancel(self.page.gallery, by, run_id):
+        if background.cancel(self.page.gallery, by, run_id):
             return Done(self.page.t("notice.cancelling"))
         return Done(self.page.t("notice.run_ended", run=run_id))
+
+
+class LiveCurves:
+    def __init__(self, t: Texts) -> None:
+        self.t = t
+        step = Axis(t("insight.step"), WHOLE)
+        with gr.Row():
+            self._loss = LineChart(t, "live-loss", t("chart.loss"), step, Axis(t("option.loss")))
+            self._triplets = LineChart(t, "live-triplets", t("chart.triplets"), step, Axis(t("insight.triplets")))
+            self._rank1 = LineChart(t, "live-rank1", t("chart.accuracy"), step, Axis("Rank-1", PERCENT))
+        self.outputs = self._loss.outputs + self._triplets.outputs + self._rank1.outputs
+
+    def values(self, curves: Curves | None) -> Updates:
+        t, curves = self.t, curves or Curves()
+        every_step = range(1, len(curves.loss) + 1)
+        loss = _lines(every_step, {t("option.loss"): curves.loss})
+        triplets = _lines(every_step, {t("insight.triplets"): curves.triplets}) if any(curves.triplets) else []
+        rank1 = _lines(curves.steps, {t("chart.held_out"): curves.held_out, t("chart.train"): curves.train})
+        return self._loss.showing(loss) | self._triplets.showing(triplets) | self._rank1.showing(rank1)
+
+
+def _lines(steps: Sequence[int], series: Mapping[str, Sequence[float]]) -> list[Line]:
+    stride = 1 + len(steps) // MOST_POINTS
+    return [
+        Line(label, colour_of(place), steps[::stride], values[::stride])
+        for place, (label, values) in enumerate(series.items())
+        if values
+    ]

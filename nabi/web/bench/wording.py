@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 from nabi.web.bench.page import Page
 from nabi.web.texts import Texts
-from trainer.effects import effect_of
+from trainer.evaluation.results import Row
 from trainer.experiment import OwnSplit
-from trainer.results import Row
+from trainer.jobs.effects import effect_of
 from trainer.runs import Run, RunProgress, Status
 
 

@@ -1,6 +1,6 @@
-"""One module a page. Importing this package registers every handler."""
+"""One module for each group of screens. Importing this package registers every handler."""
 
-from nabi.web.pages import (
+from nabi.web.pages import (  # noqa: F401
     care,
     cats,
     curating,
@@ -8,30 +8,9 @@ from nabi.web.pages import (
     history,
     identify,
     importing,
-    inbox,
-    joining,
-    kept,
     people,
     plans,
     reports,
     review,
     sighting,
 )
-
-__all__ = [
-    "care",
-    "cats",
-    "curating",
-    "data",
-    "history",
-    "identify",
-    "importing",
-    "inbox",
-    "joining",
-    "kept",
-    "people",
-    "plans",
-    "reports",
-    "review",
-    "sighting",
-]

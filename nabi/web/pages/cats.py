@@ -1,16 +1,18 @@
-"""Cats: the grid, the list to print, and a cat's page."""
+"""Cats: the grid, the list to print, a cat's page, and the list that a phone keeps for when there is no signal."""
 
 from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.cats import Show
 from gallery.catalogue.visits.occasions import occasions_of
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
-from nabi.web.paging import has_next_page, one_page
+from nabi.web.pages.paging import has_next_page, one_page
 from nabi.web.report_scope import colony_names
 
 CATS_A_PAGE = 24
 VISITS_A_PAGE = 12
 PHOTOS_A_PAGE = 60
+
+MOST_KEPT = 300  # each costs the phone a thumbnail
 
 
 @page(Permission.IDENTIFY)
@@ -68,3 +70,13 @@ def photos(call: Call, id: int, page: int = 0) -> Reply:
     sightings = one_page(call.gallery.sightings.of_cat(the_cat.id), page, PHOTOS_A_PAGE)
     more = has_next_page(the_cat.sightings, page, PHOTOS_A_PAGE)
     return call.screen("photos", cat=the_cat, sightings=sightings, page=page, more=more)
+
+
+@page(Permission.IDENTIFY)
+def kept_cats(call: Call) -> Reply:
+    """Those of the person's colonies, and those of no colony. Someone with no colony yet gets all."""
+    own = call.gallery.sightings.colonies_of(call.person.id)
+    cats = call.gallery.cats.search(show=Show.IN_THE_STREET).cats
+    if own:
+        cats = [cat for cat in cats if cat.colony_id is None or cat.colony_id in own]
+    return call.screen("kept_cats", cats=cats[:MOST_KEPT], total=len(cats))

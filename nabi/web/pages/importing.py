@@ -2,12 +2,12 @@
 
 from gallery.store.roles import Permission
 from gallery.transfer.unfinished import is_unfinished, note_end
-from nabi.web.background_import import BackgroundImport
-from nabi.web.export_download import write_export
 from nabi.web.handlers import Call, Reply, action
+from nabi.web.http.downloads import write_export
 from nabi.web.texts import address
-from nabi.web.upload_sets import UploadSet, is_kept
-from nabi.web.waiting_import import WaitingImport
+from nabi.web.uploads.background_import import BackgroundImport
+from nabi.web.uploads.import_files import UploadSet, is_kept
+from nabi.web.uploads.waiting_import import WaitingImport
 from reid_core.errors import NabiError
 
 

@@ -1,4 +1,4 @@
-"""People: invitations, roles and tokens."""
+"""People: invitations, roles and tokens, and the group link with those who ask to join by it."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,9 @@ import segno
 
 from gallery.store.roles import Permission, Role
 from nabi.reach import Reach
-from nabi.web import checklist
 from nabi.web.handlers import Call, Reply, action, page
+from nabi.web.pages import checklist
+from reid_core.errors import NabiError
 
 QR_PIXELS_A_SQUARE = 5
 
@@ -93,3 +94,35 @@ def set_role(call: Call, member: int, role: Role) -> Reply:
 def revoke(call: Call, member: int) -> Reply:
     call.gallery.people.revoke(member, call.person)
     return call.notice("revoked")
+
+
+@page(Permission.MANAGE_PEOPLE)
+def poster(call: Call) -> Reply:
+    link = group_link(call)
+    if link is None:
+        raise NabiError("There is no group link; make one on the People page.")
+    return call.screen("poster", link=link)
+
+
+@action(Permission.MANAGE_PEOPLE)
+def new_group_link(call: Call) -> Reply:
+    call.gallery.joining.new_link(call.person)
+    return call.notice("group_link_made")
+
+
+@action(Permission.MANAGE_PEOPLE)
+def close_group_link(call: Call) -> Reply:
+    call.gallery.joining.close_link(call.person)
+    return call.notice("group_link_closed")
+
+
+@action(Permission.MANAGE_PEOPLE)
+def approve(call: Call, request: int, name: str) -> Reply:
+    call.gallery.joining.approve(request, name, call.person)
+    return call.notice("approved", name=name)
+
+
+@action(Permission.MANAGE_PEOPLE)
+def decline(call: Call, request: list[int]) -> Reply:
+    call.gallery.joining.decline(request, call.person)
+    return call.notice("declined")

@@ -14,8 +14,8 @@ from gallery.transfer.namesakes import ANOTHER_CAT
 from gallery.transfer.unfinished import is_unfinished, note_end
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.texts import address
-from nabi.web.upload_sets import is_kept
-from nabi.web.waiting_import import WaitingImport
+from nabi.web.uploads.import_files import is_kept
+from nabi.web.uploads.waiting_import import WaitingImport
 from reid_core.errors import NabiError
 
 

@@ -4,7 +4,7 @@ from gallery.catalogue.care.report import Figure
 from gallery.catalogue.cats import REGULAR_DAYS, Show
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
-from nabi.web.paging import has_next_page, one_page
+from nabi.web.pages.paging import has_next_page, one_page
 from nabi.web.report_scope import colony_names
 
 REGULARS_SHOWN = 24

@@ -1,11 +1,69 @@
-"""Review: the curators' queues of questions and likely faults."""
+"""Review: the curators' queues of unnamed visits, frames with no cat, questions and likely faults."""
 
 from gallery.recognition.review.faults import QUEUE
 from gallery.store.roles import Permission
+from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
-from nabi.web.paging import has_next_page, one_page
+from nabi.web.pages.paging import has_next_page, one_page
+from nabi.web.texts import address
+
+FRAMES_A_PAGE = 500
 
 VISITS_A_PAGE = 24
+
+
+@page(Permission.CURATE)
+def review(call: Call, page: int = 0, colony: int | None = None) -> Reply:
+    gallery = call.gallery
+    named = gallery.inbox.just_named(call.person)
+    return call.screen(
+        "pending",
+        inbox=gallery.inbox.page(page, colony),
+        named=named,
+        offers=gallery.inbox.offers(named.id) if named else [],
+        spare_name=gallery.cats.spare_name(call.texts("inbox.cat")),
+        roster=gallery.cats.names_without_photos(),
+        rule=gallery.settings.rule,
+        colonies=gallery.colonies.all(),
+        colony=colony,
+    )
+
+
+@page(Permission.CURATE)
+def empty_frames(call: Call, page: int = 0) -> Reply:
+    frames = call.gallery.inbox.empty_frames()
+    shown = one_page(frames, page, FRAMES_A_PAGE)
+    more = has_next_page(len(frames), page, FRAMES_A_PAGE)
+    return call.screen("empty_frames", shown=shown, frames=frames, page=page, more=more)
+
+
+@action(Permission.IDENTIFY)
+def name_offered(call: Call, cat: int, group: list[str], proposed: list[str]) -> Reply:
+    """`proposed` are the groups that came ticked."""
+    ticked = [sighting_id for text in group for sighting_id in ids_in(text)]
+    declined = [sighting_id for text in proposed if text not in group for sighting_id in ids_in(text)]
+    return call.notice("named", call.gallery.labelling.name(ticked, cat, call.person, declined))
+
+
+@action(Permission.CURATE)
+def name_group(call: Call, sighting: list[int], name: str = "") -> Reply:
+    """As a new cat, which gets a number if no name was typed."""
+    name = name.strip() or call.gallery.cats.spare_name(call.texts("inbox.cat"))
+    return call.notice("named", call.gallery.labelling.name_new(sighting, name, call.person))
+
+
+@action(Permission.CURATE, slow=True)
+def sort_pending(call: Call) -> Reply:
+    return call.notice("sorted", call.gallery.sorting.sort_all(call.person))
+
+
+@action(Permission.CURATE)
+def sift(call: Call, sighting: list[int], shown: str, up_to: int = 0) -> Reply:
+    """The unticked frames show a cat. With `up_to`, the frames on other pages go too, as far as that id."""
+    on_page = set(ids_in(shown))
+    elsewhere = [frame for frame in call.gallery.inbox.empty_frames() if frame <= up_to and frame not in on_page]
+    change = call.gallery.labelling.sift([*sighting, *elsewhere], sorted(on_page - set(sighting)), call.person)
+    return call.notice("sifted", change, go=address("empty_frames" if call.gallery.inbox.empty_frames() else "review"))
 
 
 @page(Permission.CURATE)

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 from gallery.store.consent import Consent
 from gallery.store.roles import OPERATOR, NotAllowed
 from gallery.transfer.sources import Item, Source, open_source
-from nabi.web import camera
+from nabi.web.http import api
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import contents, send, sent
 
@@ -116,6 +116,6 @@ def test_a_curator_can_sort_what_came_one_by_one_but_no_two_peoples_photos_are_j
 def test_a_camera_that_sends_one_frame_at_a_time_makes_visits(gallery, person):
     feeder = person("Feeder")
     for shot, coat in enumerate((10, 10, 10)):
-        answer = camera.identify(gallery, sent(photo(coat, shot=shot)), feeder, "", keep=True)
+        answer = api.answer_for(gallery, sent(photo(coat, shot=shot)), feeder, "", keep=True)
         assert answer["sightings"] == [shot + 1]
     assert visits(gallery) == [[1, 2, 3]]

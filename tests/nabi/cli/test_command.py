@@ -20,7 +20,7 @@ from trainer.recipe import Recipe
 def run(monkeypatch, capsys, tmp_path):
     monkeypatch.setitem(REGISTRY, "standard", TINY)
     monkeypatch.setattr("gallery.gallery.Vision", DrawnVision)
-    monkeypatch.setattr("trainer.priority.yield_the_processor", lambda: None)
+    monkeypatch.setattr("trainer.jobs.priority.yield_the_processor", lambda: None)
     monkeypatch.chdir(tmp_path)
 
     def run(*words):

@@ -17,7 +17,7 @@ def run(monkeypatch, capsys, tmp_path):
     """Drawn cats are found by their colours, and described by whichever real backbone is chosen."""
     monkeypatch.setattr(Vision, "find", DrawnVision.find)
     monkeypatch.setattr(Vision, "load", lambda vision, backbone: None)
-    monkeypatch.setattr("trainer.priority.yield_the_processor", lambda: None)
+    monkeypatch.setattr("trainer.jobs.priority.yield_the_processor", lambda: None)
     monkeypatch.chdir(tmp_path)
 
     def run(*words):

@@ -10,9 +10,9 @@ import pytest
 
 from benchmarks.driving import Client
 from gallery.store.roles import Role
-from nabi.web.access import rule_for
 from nabi.web.assembly import build_app
 from nabi.web.bench import downloads, mounting
+from nabi.web.http.access import rule_for
 from nabi.web.texts import LANGUAGES
 from tests.support.bench import EVENT
 from tests.support.galleries import populate

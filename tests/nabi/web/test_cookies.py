@@ -2,7 +2,7 @@ import pytest
 from starlette.requests import Request
 
 from nabi.hosting import Host
-from nabi.web.cookies import cookie_header
+from nabi.web.http.cookies import cookie_header
 from nabi.web.site import Site
 
 BEHIND_HTTPS = Host(url="https://cats.example")

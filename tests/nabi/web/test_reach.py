@@ -7,7 +7,7 @@ from markupsafe import Markup
 from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import SHARED_ADDRESS_FILE, Host
 from nabi.reach import Reach, reach_of
-from nabi.web.checklist import open_checklist
+from nabi.web.pages.checklist import open_checklist
 from nabi.web.site import Site
 from nabi.web.texts import Texts
 from tests.support.galleries import enrol

@@ -7,11 +7,11 @@ import pytest
 from pydantic import TypeAdapter
 
 from gallery.store.roles import OPERATOR
-from nabi.web.bench.report_views import ReportViews
-from nabi.web.bench.shown import Shown
+from nabi.web.bench.report.shown import Shown
+from nabi.web.bench.report.views import ReportViews
 from nabi.web.texts import LANGUAGES, Texts
 from tests.support.mistakes import populate_with_twins
-from trainer.results import Report
+from trainer.evaluation.results import Report
 from trainer.retraining import evaluate
 
 ADDED_SINCE_FIRST_RELEASE = ("true_accepts", "confusions", "false_matches", "reliability")

@@ -4,8 +4,8 @@ import io
 
 from openpyxl import load_workbook
 
+from nabi.web.http.report_workbook import report_workbook
 from nabi.web.report_scope import colony_names
-from nabi.web.report_workbook import report_workbook
 from tests.support.galleries import enrol
 
 

@@ -4,11 +4,11 @@ import pytest
 
 from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
-from nabi.web.access import RULES, rule_for
 from nabi.web.assembly import build_blocks
 from nabi.web.bench import downloads
 from nabi.web.handlers import HANDLERS
-from nabi.web.routes import router
+from nabi.web.http.access import RULES, rule_for
+from nabi.web.http.routes import router
 from tests.support.galleries import enrol
 
 LADDER = ["stranger", "volunteer", "curator", "admin"]

@@ -11,7 +11,7 @@ from gallery.store.history.entries import Action
 from nabi.web.texts import FOLDER, Texts, catalogue
 from tests.support.galleries import enrol
 from tests.support.importing import run, write_csv
-from trainer.progress import Stage
+from trainer.jobs.progress import Stage
 from trainer.runs import Kind, Status
 
 

@@ -8,15 +8,15 @@ from pydantic import Field
 
 from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
-from nabi.web.bench import recipe_controls
 from nabi.web.bench.layout import build_bench
+from nabi.web.bench.tabs import recipe_controls
 from nabi.web.texts import LANGUAGES, Texts
 from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import opened_bench
 from tests.support.drawn import OTHER
 from tests.support.galleries import populate
-from trainer import jobs
 from trainer.execution import run_now
+from trainer.jobs import background
 from trainer.recipe import WHITENING, Recipe
 from trainer.runs import Order
 
@@ -31,7 +31,7 @@ def test_after_a_rollback_the_bench_names_one_live_model(bench, gallery):
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING))
     assert "Model 2 is live." in bench()
-    jobs.roll_back(gallery, 1, OPERATOR)
+    background.roll_back(gallery, 1, OPERATOR)
     page = bench()
     assert "Model 2 is live" not in page
     assert "model 1 is live now" in page

@@ -22,7 +22,7 @@ from trainer.runs import Kind
 def started(monkeypatch):
     """The kinds of the runs that were started. No process is."""
     kinds = []
-    monkeypatch.setattr("trainer.jobs.start", lambda gallery, order: kinds.append(order.kind))
+    monkeypatch.setattr("trainer.jobs.background.start", lambda gallery, order: kinds.append(order.kind))
     return kinds
 
 

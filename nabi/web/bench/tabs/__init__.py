@@ -1,0 +1,1 @@
+"""The bench's tabs. `nabi.web.bench.layout` puts them in order."""

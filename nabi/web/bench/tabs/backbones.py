@@ -1,0 +1,93 @@
+"""Comparing backbones on this gallery, and switching to one."""
+
+import gradio as gr
+
+from gallery.store.roles import Person
+from nabi.web.bench.page import Done, Page, Question, Updates
+from nabi.web.bench.progress import Progress
+from nabi.web.bench.tabs.experiment_rows import ExperimentRows
+from reid_core.errors import NabiError
+from reid_core.matching.starter import starter_of
+from reid_core.networks.backbones import DEFAULT, REGISTRY
+from reid_core.networks.lookup import find_backbone
+from trainer.evaluation.calibration import CATS_WITHOUT_STARTER
+from trainer.experiment import LIVE_BACKBONE
+from trainer.jobs import background
+from trainer.recipe import Recipe
+
+
+def backbone_list(page: Page, label: str, *, with_live: bool) -> gr.Dropdown:
+    """Any number of Nabi's backbones, and of typed ones."""
+    live = [LIVE_BACKBONE] if with_live else []
+    return gr.Dropdown(
+        [(page.t("bench.live_backbone"), name) for name in live] + _listed(),
+        value=live,
+        label=label,
+        info=page.t("bench.backbone_hint"),
+        multiselect=True,
+        allow_custom_value=True,
+        scale=3,
+        min_width=280,
+    )
+
+
+def _listed() -> list[tuple[str, str]]:
+    return [(f"{name} ({backbone.licence})", name) for name, backbone in REGISTRY.items()]
+
+
+def add_comparison(page: Page, progress: Progress) -> ExperimentRows:
+    t = page.t
+    gr.Markdown(f"## {t('bench.best_backbone')}\n{t('bench.comparison_hint')}")
+    with gr.Row(elem_classes="ends"):
+        chosen = backbone_list(page, t("bench.backbones_to_compare"), with_live=False)
+        button = progress.start_button(t("bench.compare_backbones"))
+
+    def compare(by: Person, names: list[str]) -> Done:
+        background.compare_backbones(page.gallery, names, by)
+        return Done(t("notice.started"))
+
+    page.action(button, compare, [chosen])
+    return ExperimentRows(page, compares_backbones=True)
+
+
+def add_switch(page: Page, progress: Progress) -> None:
+    t, gallery = page.t, page.gallery
+    gr.Markdown(f"## {t('bench.switch_backbone')}")
+    newer = gr.HTML(padding=False)
+    with gr.Row(elem_classes="ends"):
+        chosen = gr.Dropdown(
+            _listed(),
+            value=None,
+            label=t("bench.switch_to"),
+            info=t("bench.backbone_hint"),
+            allow_custom_value=True,
+            scale=3,
+            min_width=280,
+        )
+        button = progress.start_button(t("training.show_licence"), is_primary=False)
+    force = gr.Checkbox(label=t("bench.force_switch"), container=False)
+
+    def draw() -> Updates:
+        live = gallery.models.live().backbone
+        is_earlier = live.name == DEFAULT and live.fingerprint != REGISTRY[DEFAULT].fingerprint
+        return {newer: page.render("sentences", sentences=[t("training.newer")] if is_earlier else [], tone="")}
+
+    def show_licence(by: Person, choice: str | None, is_forced: bool) -> Question:
+        if not choice or not choice.strip():
+            raise NabiError("Choose a backbone first.")
+        backbone = REGISTRY.get(choice) or find_backbone(choice)
+        markup = page.render(
+            "licence",
+            backbone=backbone,
+            has_starter=starter_of(backbone) is not None,
+            cats_for_match=CATS_WITHOUT_STARTER,
+            is_forced=is_forced,
+        )
+        return Question(markup, t("training.switch"), [choice, is_forced])
+
+    def switch(by: Person, choice: str, is_forced: bool) -> Done:
+        background.retrain(gallery, Recipe(), by, force=is_forced, backbone=choice)
+        return Done(t("notice.started"))
+
+    page.view(draw, [newer])
+    page.action(button, show_licence, [chosen, force], then=switch)

@@ -1,0 +1,141 @@
+"""An experiment's rows as they finish: their table, their downloads, and putting one live."""
+
+import gradio as gr
+
+from gallery.store.roles import Person
+from nabi.web.bench.page import Done, Page, Question, Updates
+from nabi.web.bench.report.shown import NOT_MEASURED, in_words
+from nabi.web.bench.run_summary import RunSummary
+from nabi.web.bench.text_table import text_table
+from nabi.web.bench.wording import describe_split, moment, row_label
+from nabi.web.texts import Texts
+from reid_core.errors import NabiError
+from reid_core.matching.metrics import Estimate
+from reid_core.matching.starter import starter_of
+from trainer.evaluation.calibration import CATS_WITHOUT_STARTER
+from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, Row
+from trainer.jobs import background
+from trainer.recommending import recommendation
+from trainer.runs import Run, Status
+
+EXPERIMENTS_LISTED = 50
+NEWEST = 0  # in place of a run's id
+FILES = {"table.csv": "bench.save_csv", "table.tex": "bench.save_latex", "scores.csv": "bench.save_scores"}
+
+
+class ExperimentRows:
+    def __init__(self, page: Page, *, compares_backbones: bool) -> None:
+        self.page = page
+        self._compares_backbones = compares_backbones
+        t = page.t
+        with gr.Column(visible=False) as self._panel:
+            self._which = gr.Dropdown(
+                [(t("bench.newest"), NEWEST)], value=NEWEST, label=t("bench.experiment_shown"), filterable=False
+            )
+            self.outcome = RunSummary(page)
+            self._remarks = gr.HTML(padding=False)
+            with gr.Column(visible=False) as self._rows:
+                self._table = text_table(row_columns(t), "backbone-rows" if compares_backbones else "rows")
+                with gr.Row():
+                    self._downloads = {name: gr.Button(t(label), size="md") for name, label in FILES.items()}
+                self._promotion = PromotionControls(page)
+        outputs = [self._panel, self._which, self._remarks, self._rows, self._table, *self._downloads.values()]
+        page.view(
+            self._draw,
+            [*outputs, *self.outcome.outputs, *self._promotion.outputs],
+            [self._which, self._promotion.row],
+            on=[page.drawn.change, self._which.change],
+        )
+
+    def _is_listed(self, run: Run) -> bool:
+        experiment = run.order.experiment
+        return experiment is not None and experiment.recommends == self._compares_backbones
+
+    def _draw(self, run_id: int, chosen_row: str | None) -> Updates:
+        page, t = self.page, self.page.t
+        runs = page.runs.where(self._is_listed, EXPERIMENTS_LISTED)
+        if not runs:
+            return {self._panel: gr.update(visible=False)}
+        run = next((run for run in runs if run.id == run_id), runs[0])
+        choices = [(f"{t('training.run', run=one.id)} · {moment(page, one.started_at)}", one.id) for one in runs]
+        return {
+            self._panel: gr.update(visible=True),
+            self._which: gr.update(choices=[(t("bench.newest"), NEWEST), *choices]),
+            self._remarks: page.render("sentences", sentences=_remarks(t, run), tone=""),
+            self._rows: gr.update(visible=bool(run.result.rows)),
+            self._table: [row_cells(t, run, row) for row in run.result.rows],
+            **{button: gr.update(link=f"/bench/{name}?run={run.id}") for name, button in self._downloads.items()},
+            **self.outcome.of(run),
+            **self._promotion.of(run, chosen_row),
+        }
+
+
+def _remarks(t: Texts, run: Run) -> list[str]:
+    if advice := recommendation(run):
+        backbone = advice.row.backbone
+        key = "bench.recommends_switch" if advice.is_switch else "bench.recommends_staying"
+        return [t(key, name=backbone.name, licence=backbone.licence, row=f"{run.id}.{advice.row.number}")]
+    split = run.order.experiment.split if run.order.experiment else None
+    return describe_split(t, split) if split else []
+
+
+def row_columns(t: Texts) -> dict[str, int]:
+    """Each heading, with its width in pixels."""
+    figures = [t("figure.rank1"), t("figure.rank5"), t("figure.mean_average_precision")]
+    figures += [f"TAR @ FAR {100 * rate:g}%" for rate in QUOTED_FALSE_ACCEPT_RATES]
+    tried = {t("bench.row"): 70, t("training.recipe"): 140, t("training.backbone"): 150, t("option.seed"): 75}
+    return tried | dict.fromkeys([*figures, t("bench.gain"), t("bench.cost")], 195)
+
+
+def row_cells(t: Texts, run: Run, row: Row) -> list[str]:
+    report = row.report
+    backbone = [row.backbone.name, row.backbone.licence]
+    if row.photo_milliseconds is not None:
+        backbone.append(t("bench.speed", milliseconds=row.photo_milliseconds))
+    return [
+        f"{run.id}.{row.number}",
+        t.recipe(row.recipe.name),
+        " · ".join(backbone),
+        str(row.seed),
+        *(in_words(t, figure) for figure in (report.rank1, report.rank5, report.mean_average_precision)),
+        *(in_words(t, report.true_accept(rate)) for rate in QUOTED_FALSE_ACCEPT_RATES),
+        _gain(row.gain),
+        t("training.cost", seconds=row.seconds, memory=row.peak_megabytes),
+    ]
+
+
+def _gain(gain: Estimate | None) -> str:
+    return f"{gain.value:+.3f} ({gain.low:+.3f} … {gain.high:+.3f})" if gain else NOT_MEASURED
+
+
+class PromotionControls:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        with gr.Row(elem_classes="ends"):
+            self.row = gr.Dropdown([], label=page.t("bench.row_to_put_live"), filterable=False, scale=3, min_width=280)
+            self._button = gr.Button(page.t("bench.what_would_change"))
+        self.outputs = [self.row, self._button]
+        page.action(self._button, self._say_changes, [self.row], [self.row], then=self._put_live)
+
+    def of(self, run: Run, chosen: str | None) -> Updates:
+        """A row that the person has chosen stays chosen while its run is the one shown."""
+        choices = [(row_label(self.page.t, run, row), f"{run.id}.{row.number}") for row in run.result.rows]
+        is_listed = chosen is None or chosen in dict(choices).values()
+        return {
+            self.row: gr.update(choices=choices) if is_listed else gr.update(choices=choices, value=None),
+            self._button: gr.update(interactive=run.status != Status.RUNNING),
+        }
+
+    def _say_changes(self, by: Person, chosen: str | None) -> Question:
+        if not chosen:
+            raise NabiError("Choose a row first.")
+        page = self.page
+        run_id, number = map(int, chosen.split("."))
+        change = background.promotion(page.gallery, run_id, number, by)
+        has_starter = starter_of(change.row.backbone) is not None
+        markup = page.render("promotion", change=change, has_starter=has_starter, cats_for_match=CATS_WITHOUT_STARTER)
+        return Question(markup, page.t("bench.put_row_live"), [run_id, number, change.live.id])
+
+    def _put_live(self, by: Person, run_id: int, number: int, shown_live: int) -> Done:
+        background.put_row_live(self.page.gallery, run_id, number, by, shown_live)
+        return Done(self.page.t("notice.started"), {self.row: None})

@@ -1,0 +1,104 @@
+"""The form that starts an experiment, with a researcher's own split."""
+
+import base64
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gradio as gr
+
+from gallery.store.error_messages import explain
+from gallery.store.roles import Person
+from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
+from nabi.web.bench.progress import Progress
+from nabi.web.bench.tabs.backbones import backbone_list
+from nabi.web.bench.tabs.experiment_rows import ExperimentRows
+from nabi.web.bench.tabs.recipe_controls import RecipeControls, option_choices
+from nabi.web.bench.wording import describe_split
+from trainer.experiment import Experiment, OwnSplit
+from trainer.jobs import background
+from trainer.recipe import Recipe
+from trainer.split_tables import read_split
+
+LISTED_OPTIONS = {"losses": "loss", "heads": "head", "miners": "miner"}  # Experiment's lists, and Recipe's options
+
+CHOOSE_FILE = Path(__file__).with_name("choose_file.js")
+
+
+def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
+    t = page.t
+    gr.Markdown(t("bench.experiment_hint"))
+    with gr.Row():
+        lists = [
+            gr.CheckboxGroup(
+                option_choices(t, option),
+                value=[getattr(Recipe(), option).value],
+                label=t(f"bench.{name}"),
+                min_width=280,
+            )
+            for name, option in LISTED_OPTIONS.items()
+        ]
+    with gr.Row():
+        backbones = backbone_list(page, t("bench.backbones"), with_live=True)
+        seeds = gr.Textbox(str(Recipe().seed), label=t("bench.seeds"), info=t("bench.seeds_hint"), max_lines=1)
+    with gr.Accordion(t("bench.other_options"), open=False):
+        controls = RecipeControls(t, without=[*LISTED_OPTIONS.values(), "seed"])
+    split = SplitControls(page)
+    button = progress.start_button(t("bench.run_experiment"))
+
+    def start(
+        by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: str, split_file: str, *options: Any
+    ) -> Done:
+        experiment = Experiment(
+            controls.recipe(options),
+            losses=losses,
+            heads=heads,
+            miners=miners,
+            backbones=names,
+            seeds=tuple(Recipe.of(seed=word).seed for word in seed_list.replace(",", " ").split()),
+            split=split.read(split_file),
+        )
+        background.experiment(page.gallery, experiment, by)
+        return Done(t("notice.started"))
+
+    page.action(button, start, [*lists, backbones, seeds, split.file, *controls.inputs])
+    return ExperimentRows(page, compares_backbones=False)
+
+
+class SplitControls:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        t = page.t
+        self.file = kept_in_browser()
+        with gr.Accordion(t("bench.own_split"), open=False):
+            gr.Markdown(t("bench.split_hint"))
+            with gr.Row():
+                choose = gr.Button(t("bench.choose_split"))
+                self._drop = gr.Button(t("bench.drop_split"), interactive=False)
+        # Outside the accordion, so that a split in use cannot be folded out of sight.
+        self._summary = gr.HTML(padding=False)
+        choose.click(None, self.file, self.file, js=CHOOSE_FILE.read_text("utf-8"), trigger_mode="multiple")
+        page.view(lambda: {self.file: ""}, [self.file], on=[self._drop.click])
+        page.view(self._describe, [self._summary, self._drop], [self.file], on=[self.file.change])
+
+    def read(self, file: str) -> OwnSplit | None:
+        if not file:
+            return None
+        sent = json.loads(file)
+        with TemporaryDirectory() as folder:
+            path = Path(folder, Path(sent["name"]).name)
+            path.write_bytes(base64.b64decode(sent["base64"]))
+            # Without originals, no line of the table can make the server open a file.
+            return read_split(self.page.gallery, path, originals=False)
+
+    def _describe(self, file: str) -> Updates:
+        t = self.page.t
+        try:
+            split = self.read(file)
+            sentences = describe_split(t, split) if split else []
+            tone = "warn" if split and split.remarks else "good"
+        except Exception as error:
+            sentences, tone = [t.error(explain(error))], "bad"
+        summary = self.page.render("sentences", sentences=sentences, tone=tone)
+        return {self._summary: summary, self._drop: gr.update(interactive=bool(file))}

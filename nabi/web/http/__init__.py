@@ -1,0 +1,1 @@
+"""What comes before Gradio, and beside it: the guard, signing in, the HTTP call, pictures and downloads."""

@@ -1,0 +1,1 @@
+"""How each kind of head is fitted. `trainer.fitting` chooses among them."""
