@@ -69,6 +69,6 @@ def _serving(script: bytes) -> Callable[[], Response]:
 def _add_notice_to_page() -> None:
     """It goes into Gradio's own template, because `head=` is put in place by the very scripts that fail."""
     page = Path(routes.STATIC_TEMPLATE_LIB, GRADIO_PAGE).read_text("utf-8")
-    notice = Texts(DEFAULT_LANGUAGE).render("too_old", languages=[Texts(language) for language in LANGUAGES])
+    notice = Texts(DEFAULT_LANGUAGE).render("door/too_old", languages=[Texts(language) for language in LANGUAGES])
     with_notice = DictLoader({GRADIO_PAGE: page.replace("</body>", f"{notice}</body>")})
     routes.templates.env.loader = ChoiceLoader([with_notice, FileSystemLoader(routes.STATIC_TEMPLATE_LIB)])

@@ -52,15 +52,15 @@ def refusal(request: Request, error: NabiError, status: HTTPStatus) -> Response:
     """A page for a browser that has opened the address, and JSON for a script."""
     texts = texts_of(request)
     if _wants_page(request):
-        return HTMLResponse(texts.render("door", problem=texts.error(error)), status)
+        return HTMLResponse(texts.render("door/door", problem=texts.error(error)), status)
     return JSONResponse({"error": texts.error(error)}, status)
 
 
 def door_page(site: Site, request: Request, asked: JoinRequest | None) -> str:
     """What a browser sees that is not signed in. One that has asked to join learns where its request stands."""
     if asked and not asked.declined:
-        return texts_of(request).render("asked", asked=asked)
-    return texts_of(request).render("door", site=site, invited=None, spent=False, declined=asked is not None)
+        return texts_of(request).render("door/asked", asked=asked)
+    return texts_of(request).render("door/door", site=site, invited=None, spent=False, declined=asked is not None)
 
 
 def _wants_page(request: Request) -> bool:

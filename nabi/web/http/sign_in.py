@@ -45,7 +45,7 @@ def ask_to_join(request: Request, link: str, name: Annotated[str, Form()] = "") 
 
 def _form(request: Request, status: HTTPStatus, name: str = "", error: NabiError | None = None) -> Response:
     """The browser gets its token with the form, so both taps of a double tap carry the same one."""
-    page = texts_of(request).render("asking", name=name, error=error)
+    page = texts_of(request).render("door/asking", name=name, error=error)
     return HTMLResponse(page, status, {"set-cookie": cookie_header(site_of(request), request, new_token())})
 
 
@@ -77,7 +77,7 @@ def invitation(request: Request, token: str) -> Response:
     invited = gallery_of(request).people.invited_by(_without_trailer(request, token))
     if invited is None and request.state.person:
         return _redirect("/")
-    page = texts_of(request).render("door", site=site_of(request), invited=invited, spent=invited is None)
+    page = texts_of(request).render("door/door", site=site_of(request), invited=invited, spent=invited is None)
     return HTMLResponse(page, HTTPStatus.OK if invited else HTTPStatus.FORBIDDEN)
 
 

@@ -41,4 +41,4 @@ def trapping(call: Call, id: int) -> Reply:
     name = gallery.colonies.name_of(id)
     today = gallery.clock.now().date()
     day = trapping_day(gallery.cats.search(colony=id, show=Show.IN_THE_STREET).cats, today)
-    return call.screen("trapping", id=id, name=name, day=day, today=today)
+    return call.screen("colonies/trapping", id=id, name=name, day=day, today=today)

@@ -22,7 +22,9 @@ def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.A
     more = has_next_page(listing.total, page, CATS_A_PAGE)
     filters = {"q": q, "colony": colony, "show": show}
     colonies = gallery.colonies.all()
-    return call.screen("cats", listing=listing, filters=filters, colonies=colonies, shows=Show, page=page, more=more)
+    return call.screen(
+        "cats/cats", listing=listing, filters=filters, colonies=colonies, shows=Show, page=page, more=more
+    )
 
 
 @page(Permission.IDENTIFY)
@@ -30,7 +32,7 @@ def printout(call: Call, q: str = "", colony: int | None = None, show: Show = Sh
     gallery = call.gallery
     cats = gallery.cats.search(q, colony, show).cats
     return call.screen(
-        "printout",
+        "cats/printout",
         cats=cats,
         views=gallery.different_views(cats),
         show=show,
@@ -48,7 +50,7 @@ def cat(call: Call, id: int, page: int = 0) -> Reply:
     occasions = one_page(all_occasions, page, VISITS_A_PAGE)
     events = gallery.timeline.of_cat(the_cat.id)[::-1]
     return call.screen(
-        "cat",
+        "cats/cat",
         events=[event for event in events if event.kind != EventKind.SEEN],
         seen=[event for event in events if event.kind == EventKind.SEEN],
         kinds=[kind for kind in EventKind if kind != EventKind.MOVED],
@@ -69,7 +71,7 @@ def photos(call: Call, id: int, page: int = 0) -> Reply:
     the_cat = call.gallery.cats.get(id)
     sightings = one_page(call.gallery.sightings.of_cat(the_cat.id), page, PHOTOS_A_PAGE)
     more = has_next_page(the_cat.sightings, page, PHOTOS_A_PAGE)
-    return call.screen("photos", cat=the_cat, sightings=sightings, page=page, more=more)
+    return call.screen("cats/photos", cat=the_cat, sightings=sightings, page=page, more=more)
 
 
 @page(Permission.IDENTIFY)
@@ -79,4 +81,4 @@ def kept_cats(call: Call) -> Reply:
     cats = call.gallery.cats.search(show=Show.IN_THE_STREET).cats
     if own:
         cats = [cat for cat in cats if cat.colony_id is None or cat.colony_id in own]
-    return call.screen("kept_cats", cats=cats[:MOST_KEPT], total=len(cats))
+    return call.screen("cats/kept_cats", cats=cats[:MOST_KEPT], total=len(cats))

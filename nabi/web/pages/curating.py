@@ -13,7 +13,7 @@ KEEP_PREFIX = "keep_"
 @page(Permission.CURATE)
 def edit(call: Call, id: int) -> Reply:
     cat, colonies = call.gallery.cats.get(id), call.gallery.colonies.all()
-    return call.screen("edit", cat=cat, colonies=colonies, STORED_DETAILS=STORED_DETAILS)
+    return call.screen("cats/edit", cat=cat, colonies=colonies, STORED_DETAILS=STORED_DETAILS)
 
 
 @action(Permission.CURATE)
@@ -41,7 +41,7 @@ def merge(call: Call, id: int, cat: int, queue: bool = False) -> Reply:
     for side in (preview.source, preview.target):
         photos = gallery.sightings.of_cat(side.id)[:PHOTOS_SHOWN]
         sides.append((side, facts(side), photos))
-    return call.screen("merge", preview=preview, sides=sides, queue=queue)
+    return call.screen("cats/merge", preview=preview, sides=sides, queue=queue)
 
 
 @action(Permission.CURATE)
@@ -67,7 +67,9 @@ def split(call: Call, id: int) -> Reply:
     cat = gallery.cats.get(id)
     clusters = gallery.review.clusters(cat.id)
     offered = sum(len(visit) for cluster in clusters for visit in cluster)
-    return call.screen("split", cat=cat, clusters=clusters, offered=offered, events=gallery.timeline.of_cat(cat.id))
+    return call.screen(
+        "cats/split", cat=cat, clusters=clusters, offered=offered, events=gallery.timeline.of_cat(cat.id)
+    )
 
 
 @action(Permission.CURATE)

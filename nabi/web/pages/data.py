@@ -14,7 +14,7 @@ from reid_core.errors import NabiError
 def data(call: Call) -> Reply:
     ledger = Ledger(call.gallery.folder)
     return call.screen(
-        "data",
+        "admin/data",
         last_backup=ledger.newest(),
         last_folder=ledger.newest_folder(),
         purgeable=call.gallery.purgeable(),
@@ -47,7 +47,7 @@ def back_up(call: Call, folder: str = "") -> Reply:
 @action(Permission.MANAGE_DATA, slow=True)
 def restore_beside(call: Call, folder: str = "", allow_lost: bool = False) -> Reply:
     restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person, allow_lost=allow_lost)
-    return call.screen("restored", restored=restored)
+    return call.screen("admin/restored", restored=restored)
 
 
 @action(Permission.MANAGE_DATA)
@@ -58,7 +58,7 @@ def dismiss_start_warnings(call: Call) -> Reply:
 
 @action(Permission.MANAGE_DATA, slow=True)
 def check(call: Call) -> Reply:
-    return call.screen("checkup", checkup=call.gallery.check(call.person))
+    return call.screen("admin/checkup", checkup=call.gallery.check(call.person))
 
 
 @action(Permission.MANAGE_DATA, slow=True)

@@ -10,7 +10,7 @@ from nabi.web.handlers import Call, Reply, action, page
 def history(call: Call, cat: int | None = None, who: int | None = None, page: int = 0) -> Reply:
     entries = call.gallery.history(call.person, cat_id=cat, person_id=who, page=page)
     return call.screen(
-        "history", entries=entries, filters={"cat": cat, "who": who}, page=page, more=len(entries) == PAGE
+        "cats/history", entries=entries, filters={"cat": cat, "who": who}, page=page, more=len(entries) == PAGE
     )
 
 
@@ -24,4 +24,4 @@ def undo(call: Call, change: int) -> Reply:
 @page(Permission.IDENTIFY)
 def mine(call: Call, page: int = 0) -> Reply:
     own = call.gallery.visits.sent_by(call.person.id, page)
-    return call.screen("mine", visits=own, page=page, more=len(own) == visits.PAGE)
+    return call.screen("identify/mine", visits=own, page=page, more=len(own) == visits.PAGE)

@@ -100,7 +100,9 @@ def identify(call: Call) -> Reply:
     gallery = call.gallery
     colony = gallery.people.remembered_colony(call.person)
     empty = not gallery.cats.count()
-    return call.screen("identify", colonies=gallery.colonies.all(), colony=colony, empty=empty, most=MOST_AT_ONCE)
+    return call.screen(
+        "identify/identify", colonies=gallery.colonies.all(), colony=colony, empty=empty, most=MOST_AT_ONCE
+    )
 
 
 @action(Permission.IDENTIFY, slow=True)
@@ -137,7 +139,7 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
         gallery.conversations.mark_read(section.conversation, call.person)
     total, rule = sum(map(len, visits)), gallery.settings.rule
     return call.screen(
-        "answer",
+        "identify/answer",
         shown=answered,
         known=known,
         total=total,
@@ -168,7 +170,7 @@ def take_apart(call: Call, sighting: list[int], batch: list[str]) -> Reply:
 @action(Permission.IDENTIFY)
 def find_cats(call: Call, q: str = "") -> Reply:
     listing = call.gallery.cats.search(q, size=CATS_SUGGESTED)
-    return call.screen("found", cats=listing.cats, total=listing.total)
+    return call.screen("identify/found", cats=listing.cats, total=listing.total)
 
 
 @action(Permission.IDENTIFY, slow=True)

@@ -81,4 +81,4 @@ def dismiss_import(call: Call) -> Reply:
 def export(call: Call) -> Reply:
     """Shows what the ZIP holds and lacks, and then offers it."""
     token, report = write_export(call.site, call.person)
-    return call.screen("exported", report=report, token=token)
+    return call.screen("admin/exported", report=report, token=token)

@@ -34,14 +34,14 @@ def group_link(call: Call) -> Link | None:
 
 def _link_screen(call: Call, name: str, token: str) -> Reply:
     link = _link(call, token)
-    return call.screen("secret", name=name, secret=link.address, code=link.qr_code, reach=link.reach)
+    return call.screen("admin/secret", name=name, secret=link.address, code=link.qr_code, reach=link.reach)
 
 
 @page(Permission.MANAGE_PEOPLE)
 def people(call: Call) -> Reply:
     reach = call.host.reach(call.origin)
     return call.screen(
-        "people",
+        "admin/people",
         members=call.gallery.people.all(),
         requests=call.gallery.joining.waiting(call.person),
         link=group_link(call),
@@ -52,7 +52,9 @@ def people(call: Call) -> Reply:
 
 @page(Permission.MANAGE_PEOPLE)
 def address(call: Call) -> Reply:
-    return call.screen("address", link=Link(call.host.address_in_links(call.origin), call.host.reach(call.origin)))
+    return call.screen(
+        "admin/address", link=Link(call.host.address_in_links(call.origin), call.host.reach(call.origin))
+    )
 
 
 @action(Permission.MANAGE_PEOPLE)
@@ -81,7 +83,7 @@ def second_device(call: Call) -> Reply:
 def api_token(call: Call, member: int) -> Reply:
     token = call.gallery.people.issue_api_token(member, call.person)
     name = call.gallery.people.get(member).name
-    return call.screen("secret", name=name, secret=token, code=None)
+    return call.screen("admin/secret", name=name, secret=token, code=None)
 
 
 @action(Permission.MANAGE_PEOPLE)
@@ -101,7 +103,7 @@ def poster(call: Call) -> Reply:
     link = group_link(call)
     if link is None:
         raise NabiError("There is no group link; make one on the People page.")
-    return call.screen("poster", link=link)
+    return call.screen("admin/poster", link=link)
 
 
 @action(Permission.MANAGE_PEOPLE)

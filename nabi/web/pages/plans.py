@@ -24,9 +24,9 @@ def plan(call: Call, id: str = "") -> Reply:
     waiting = call.site.plans_of(call.person).get(id)
     if waiting is None:
         is_wanted = is_kept(call.uploads, id) and id not in call.site.waiting_imports
-        return call.screen("no_plan", is_wanted=is_wanted, is_running=call.site.is_running(id))
+        return call.screen("admin/no_plan", is_wanted=is_wanted, is_running=call.site.is_running(id))
     return call.screen(
-        "plan",
+        "admin/plan",
         waiting=waiting,
         drawn=waiting.drawn(),
         colonies=[colony.name for colony in call.gallery.colonies.all()],

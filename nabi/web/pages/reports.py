@@ -16,14 +16,14 @@ def colonies(call: Call) -> Reply:
     gallery = call.gallery
     names = colony_names(gallery, call.texts, [])
     report = gallery.census.report(gallery.census.period(), names)
-    return call.screen("colonies", colonies=gallery.colonies.all(), report=report)
+    return call.screen("colonies/colonies", colonies=gallery.colonies.all(), report=report)
 
 
 @page(Permission.IDENTIFY)
 def colony(call: Call, id: int) -> Reply:
     gallery = call.gallery
     return call.screen(
-        "colony",
+        "colonies/colony",
         id=id,
         name=gallery.colonies.name_of(id),
         report=gallery.census.report(gallery.census.period(), [id]),
@@ -38,7 +38,7 @@ def colony_report(call: Call, colony: list[int], start: str = "", end: str = "")
     gallery = call.gallery
     names = colony_names(gallery, call.texts, colony)
     return call.screen(
-        "colony_report",
+        "colonies/colony_report",
         report=gallery.census.report(gallery.census.period(start, end), names),
         names=names,
         figures=Figure,
@@ -58,7 +58,7 @@ def counted(
     entries = sorted(report.total.lists[figure], key=lambda entry: entry.day or "")
     shown = one_page(entries, page, CATS_A_PAGE)
     return call.screen(
-        "counted",
+        "colonies/counted",
         figure=figure,
         period=report.period,
         names=names,

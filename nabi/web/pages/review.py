@@ -17,7 +17,7 @@ def review(call: Call, page: int = 0, colony: int | None = None) -> Reply:
     gallery = call.gallery
     named = gallery.inbox.just_named(call.person)
     return call.screen(
-        "pending",
+        "review/pending",
         inbox=gallery.inbox.page(page, colony),
         named=named,
         offers=gallery.inbox.offers(named.id) if named else [],
@@ -34,7 +34,7 @@ def empty_frames(call: Call, page: int = 0) -> Reply:
     frames = call.gallery.inbox.empty_frames()
     shown = one_page(frames, page, FRAMES_A_PAGE)
     more = has_next_page(len(frames), page, FRAMES_A_PAGE)
-    return call.screen("empty_frames", shown=shown, frames=frames, page=page, more=more)
+    return call.screen("review/empty_frames", shown=shown, frames=frames, page=page, more=more)
 
 
 @action(Permission.IDENTIFY)
@@ -70,7 +70,9 @@ def sift(call: Call, sighting: list[int], shown: str, up_to: int = 0) -> Reply:
 def questions(call: Call, page: int = 0) -> Reply:
     waiting = call.gallery.visits.waiting()
     visits = call.gallery.visits.existing(one_page(waiting, page, VISITS_A_PAGE))
-    return call.screen("questions", visits=visits, page=page, more=has_next_page(len(waiting), page, VISITS_A_PAGE))
+    return call.screen(
+        "review/questions", visits=visits, page=page, more=has_next_page(len(waiting), page, VISITS_A_PAGE)
+    )
 
 
 @page(Permission.CURATE)
@@ -78,18 +80,20 @@ def duplicates(call: Call) -> Reply:
     gallery = call.gallery
     found = gallery.review.duplicates()
     pairs = [(pair, gallery.curation.preview_merge(pair.cat.id, pair.other.id)) for pair in found.pairs]
-    return call.screen("duplicates", pairs=pairs, total=found.total, photos=gallery.sightings.newest_of)
+    return call.screen("review/duplicates", pairs=pairs, total=found.total, photos=gallery.sightings.newest_of)
 
 
 @page(Permission.CURATE)
 def suspects(call: Call) -> Reply:
     gallery = call.gallery
-    return call.screen("suspects", suspects=gallery.review.suspects(), most=QUEUE, photos=gallery.sightings.newest_of)
+    return call.screen(
+        "review/suspects", suspects=gallery.review.suspects(), most=QUEUE, photos=gallery.sightings.newest_of
+    )
 
 
 @page(Permission.CURATE)
 def divided(call: Call) -> Reply:
-    return call.screen("divided", cats=call.gallery.review.divided(), most=QUEUE)
+    return call.screen("review/divided", cats=call.gallery.review.divided(), most=QUEUE)
 
 
 @action(Permission.CURATE)

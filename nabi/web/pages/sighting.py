@@ -16,13 +16,18 @@ def sighting(call: Call, id: int, batch: list[str]) -> Reply:
     gallery.conversations.mark_read(visit.conversation, call.person)
     own_answer = answer_address(within_batch(batch, [[id]]))
     return call.screen(
-        "sighting", sighting=shown, visit=visit, colonies=gallery.colonies.all(), batch=batch, own_answer=own_answer
+        "identify/sighting",
+        sighting=shown,
+        visit=visit,
+        colonies=gallery.colonies.all(),
+        batch=batch,
+        own_answer=own_answer,
     )
 
 
 @page(Permission.IDENTIFY)
 def box(call: Call, id: int, batch: list[str]) -> Reply:
-    return call.screen("box", sighting=call.gallery.sightings.get([id])[0], batch=batch)
+    return call.screen("identify/box", sighting=call.gallery.sightings.get([id])[0], batch=batch)
 
 
 @action(Permission.IDENTIFY, slow=True)
