@@ -5,7 +5,7 @@
 The photos and their labels belong to those authors, and three of the five state no licence. Use them to repeat Nabi's
 figures, and do not pass them on. The credits are printed, and saved beside each set.
 
-Each repository's archive is read once. Its photos are picked out by the fingerprints in benchmarks/lists, and reduced
+Each repository's archive is read once. Its photos are picked out by the fingerprints in photo_sets/lists, and reduced
 as the set has them. A photo that is not found is named and left out of photos.csv, and the exit status is then 1.
 """
 
@@ -20,8 +20,8 @@ from urllib.request import urlopen
 
 from PIL import Image
 
-from benchmarks.folds import COLUMNS, write_table
-from benchmarks.photo_lists import LISTS, ListedPhoto, fingerprint_of, read_list
+from benchmarks.photo_sets.listing import LISTS, ListedPhoto, fingerprint_of, read_list
+from benchmarks.photo_sets.scoring import COLUMNS, write_table
 from reid_core.errors import NabiError
 from reid_core.images.decoding import MAX_BYTES, decode
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from benchmarks.sets import SETS, imported
+from benchmarks.photo_sets.galleries import SETS, imported
 from reid_core.matching.judge import Bars, Judge
 from reid_core.matching.ranking import Signal
 from reid_core.matching.starter import SHIPPED, Experience, Starter, references_of

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.sets import imported
+from benchmarks.photo_sets.galleries import imported
 from gallery.gallery import Gallery
 from trainer.execution import run_experiment, run_now
 from trainer.experiment import Experiment

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.sets import imported
+from benchmarks.photo_sets.galleries import imported
 from reid_core.decision import Advice, decide_with_no_cats
 from reid_core.findings import weakest_link
 from reid_core.matching.verdict import Rule

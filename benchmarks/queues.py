@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.sets import imported
+from benchmarks.photo_sets.galleries import imported
 from gallery.catalogue.visits.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR

@@ -19,8 +19,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.figures import Marked, figures_of
-from benchmarks.folds import ASKED_COLUMNS, FOLDS, Fold, write_fold
+from benchmarks.photo_sets.scoring import ASKED_COLUMNS, FOLDS, Fold, Marked, figures_of, write_fold
 
 
 def answers_in(fold: Fold, program: str, data: Path, *, train: bool) -> dict[str, list[Marked]]:

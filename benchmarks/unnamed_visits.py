@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.replay import print_table
+from benchmarks.replay.tables import print_table
 from gallery.gallery import Gallery
 from reid_core.decision import decide
 from reid_core.findings import Collection, Search

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page
 
 from benchmarks.driving import chromium, server_process
-from benchmarks.generated import fill
-from benchmarks.timing import new_photo, print_row
+from benchmarks.speed.generated import fill
+from benchmarks.speed.timing import new_photo, print_row
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
 

@@ -1,4 +1,4 @@
-"""The cat finder: two linear probes on DINOv2's patch tokens, fitted by benchmarks/fit_finder.py.
+"""The cat finder: two linear probes on DINOv2's patch tokens, fitted by benchmarks/fit_finder/__main__.py.
 
 The first marks the patches that look like a cat. The second looks at each connected blob as a whole,
 and turns down dogs and toys.

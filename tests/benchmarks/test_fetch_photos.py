@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from benchmarks.fetch_photos import PUBLIC_SETS, main
-from benchmarks.folds import COLUMNS, read_table, write_table
-from benchmarks.photo_lists import LISTS, fingerprint_of, read_list, write_list
-from benchmarks.sets import SETS
+from benchmarks.photo_sets.galleries import SETS
+from benchmarks.photo_sets.listing import LISTS, fingerprint_of, read_list, write_list
+from benchmarks.photo_sets.scoring import COLUMNS, read_table, write_table
 from reid_core.images.decoding import decode
 from tests.support.drawn import draw, saved, turned
 

@@ -4,9 +4,9 @@ from itertools import islice
 
 import pytest
 
-from benchmarks.replay import calibration_gap, figures, growth_table, recent_cats_table
-from benchmarks.replay_corrections import METHODS, by_recipe, corrections_table, held_out_visits, moments_of
-from benchmarks.replaying import Replay, visits_in_turn
+from benchmarks.replay.corrections import METHODS, by_recipe, corrections_table, held_out_visits, moments_of
+from benchmarks.replay.tables import calibration_gap, figures, growth_table, recent_cats_table
+from benchmarks.replay.volunteer import Replay, visits_in_turn
 from gallery.gallery import Gallery
 from tests.support.drawn import TINY, DrawnVision
 from tests.support.galleries import enrol, populate

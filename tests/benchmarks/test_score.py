@@ -4,8 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.figures import calibration_error, figures_of
-from benchmarks.folds import COLUMNS, FOLDS, read_table, split, write_fold, write_table
+from benchmarks.photo_sets.scoring import (
+    COLUMNS,
+    FOLDS,
+    calibration_error,
+    figures_of,
+    read_table,
+    split,
+    write_fold,
+    write_table,
+)
 from benchmarks.score import main
 from tests.support.galleries import write_folder
 from tests.support.servers import TINY_COMMAND

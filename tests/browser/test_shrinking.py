@@ -4,7 +4,7 @@ from base64 import b64decode, b64encode
 import pytest
 from PIL import ExifTags, Image
 
-from benchmarks.timing import new_photo
+from benchmarks.speed.timing import new_photo
 from reid_core.images.copies import LARGEST_CHANGE, largest_change, sketch
 from reid_core.images.decoding import decode
 from tests.support.pages import identify

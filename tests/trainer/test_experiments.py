@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.generated import store
+from benchmarks.speed.generated import store
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.restoring import restore
 from gallery.store.roles import OPERATOR, NotAllowed, Role

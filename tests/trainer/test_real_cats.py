@@ -4,10 +4,9 @@ import hashlib
 
 import pytest
 
-from benchmarks.figures import figures_of
 from benchmarks.fit_starters import fit_starter
-from benchmarks.folds import FOLDS, write_fold
-from benchmarks.sets import SETS
+from benchmarks.photo_sets.galleries import SETS
+from benchmarks.photo_sets.scoring import FOLDS, figures_of, write_fold
 from gallery.gallery import Gallery
 from gallery.transfer.batch_identify import read_questions
 from nabi.answers import answer_json

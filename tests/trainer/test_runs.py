@@ -3,7 +3,7 @@ import psutil
 import pytest
 
 from benchmarks.driving import wait_for
-from benchmarks.generated import store
+from benchmarks.speed.generated import store
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, NotAllowed, Role
 from reid_core.errors import NabiError

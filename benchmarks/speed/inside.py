@@ -9,8 +9,8 @@ from pathlib import Path
 import timm
 import torch
 
-from benchmarks.generated import fill
-from benchmarks.timing import milliseconds, new_photo, print_row
+from benchmarks.speed.generated import fill
+from benchmarks.speed.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
 from reid_core.images.decoding import decode
 from reid_core.networks.backbones import DEFAULT, REGISTRY

@@ -1,6 +1,6 @@
 """The lists of the public sets' photos: labels, size and a 256-bit fingerprint for each, and no pixels.
 
-    python -m benchmarks.photo_lists PHOTOS
+    python -m benchmarks.photo_sets.listing PHOTOS
 
 writes the lists anew from sets on disk. That is needed only when a set changes.
 """
@@ -11,8 +11,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.folds import COLUMNS, Row, read_table, write_table
-from benchmarks.sets import SETS
+from benchmarks.photo_sets.galleries import SETS
+from benchmarks.photo_sets.scoring import COLUMNS, Row, read_table, write_table
 from reid_core.images.copies import likeness
 from reid_core.images.decoding import decode
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from benchmarks.timing import new_photo
+from benchmarks.speed.timing import new_photo
 from gallery.maintenance.purging import purge
 from gallery.recognition.intake.copies import Copies
 from gallery.store.files import sha256, write_whole

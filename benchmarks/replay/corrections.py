@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from benchmarks.replaying import Question
+from benchmarks.replay.volunteer import Question
 from reid_core.decision import decide
 from reid_core.findings import Collection, Search
 from reid_core.matching.head import Head

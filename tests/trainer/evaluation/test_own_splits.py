@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.generated import store
+from benchmarks.speed.generated import store
 from reid_core.errors import NabiError
 from reid_core.matching.head import unit
 from tests.support.drawn import photo

@@ -13,7 +13,7 @@ import psutil
 from playwright.sync_api import Page
 
 from benchmarks.driving import COMMAND, Client, Server, chromium, nabi, server_process, wait_for
-from benchmarks.timing import milliseconds, new_photo
+from benchmarks.speed.timing import milliseconds, new_photo
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
 from gallery.transfer.unfinished import unfinished_import

@@ -8,7 +8,7 @@ from functools import partial
 import av
 from PIL import Image
 
-from benchmarks.timing import milliseconds, new_photo, print_row
+from benchmarks.speed.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
 
 SECONDS = 10

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from benchmarks.driving import Client, server_process
-from benchmarks.timing import milliseconds, print_row
+from benchmarks.speed.timing import milliseconds, print_row
 from gallery.catalogue.care.events import EventKind
 from gallery.gallery import Gallery
 from gallery.store.history.changes import changing

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.driving import Client
-from benchmarks.generated import store
+from benchmarks.speed.generated import store
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
 from reid_core.matching.head import unit

@@ -10,7 +10,7 @@ from threading import Event, Thread
 import psutil
 from PIL import Image
 
-from benchmarks.timing import milliseconds, new_photo, print_row
+from benchmarks.speed.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
 from gallery.recognition.intake.photos import main_box
 from gallery.recognition.prefetching import THREADS

@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.finder_examples import FOLDS, PHOTO_SETS, Example, Kind, detr_boxes, mosaic_examples, photo_examples
+from benchmarks.fit_finder.examples import FOLDS, PHOTO_SETS, Example, Kind, detr_boxes, mosaic_examples, photo_examples
 from reid_core.images.box import WHOLE, Box
 from reid_core.networks.backbones import FINDER
 from reid_core.networks.finder import PROBE_FILE, Finder, blobs

@@ -7,10 +7,10 @@ from enum import StrEnum, auto
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import speed_clips, speed_import, speed_inside, speed_outside, speed_report
 from benchmarks.driving import nabi
-from benchmarks.generated import fill
-from benchmarks.timing import print_row
+from benchmarks.speed import clips, importing, inside, outside, report
+from benchmarks.speed.generated import fill
+from benchmarks.speed.timing import print_row
 from gallery.gallery import Gallery
 from trainer.recipe import Loss
 
@@ -68,27 +68,27 @@ def main() -> None:
         scratch = Path(name)
         kept = args.galleries or scratch
         if Part.PEERS in args.only:
-            speed_inside.against_peers(trained_gallery(kept, 10_000), scratch / "fast")
+            inside.against_peers(trained_gallery(kept, 10_000), scratch / "fast")
         if Part.CLIPS in args.only:
-            speed_clips.against_a_photo(trained_gallery(kept, 100))
+            clips.against_a_photo(trained_gallery(kept, 100))
         if Part.IMPORT in args.only:
-            speed_import.importing(scratch / "import", args.photos)
+            importing.importing(scratch / "import", args.photos)
         if Part.RETRAIN in args.only:
-            speed_inside.epoch(trained_gallery(kept, 13_000))
+            inside.epoch(trained_gallery(kept, 13_000))
         if Part.EXPERIMENT in args.only:
             six_recipes(trained_gallery(kept, 13_000))
         if Part.REPORT in args.only:
-            speed_report.report(scratch / "report")
+            report.report(scratch / "report")
         if Part.DOORS in args.only:
-            columns = [speed_outside.every_door(trained_gallery(kept, size), scratch) for size in args.sizes]
+            columns = [outside.every_door(trained_gallery(kept, size), scratch) for size in args.sizes]
             print_row("Sightings", " | ".join(f"{size:,}" for size in args.sizes))
             for row in columns[0]:
                 print_row(row, " | ".join(f"{column[row]:,.0f}" for column in columns))
         if Part.BUSY in args.only:
-            for job, ratio in speed_outside.while_busy(trained_gallery(kept, 10_000), scratch).items():
+            for job, ratio in outside.while_busy(trained_gallery(kept, 10_000), scratch).items():
                 print_row(f"Identify during {job}", f"{ratio:.1f} × as long")
         if Part.CROWD in args.only:
-            print_row("20 volunteers", speed_outside.crowd(trained_gallery(kept, 10_000), args.crowd_seconds))
+            print_row("20 volunteers", outside.crowd(trained_gallery(kept, 10_000), args.crowd_seconds))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Fitting the cat finder's probes: `python -m benchmarks.fit_finder`."""
