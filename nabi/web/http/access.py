@@ -28,7 +28,7 @@ GRADIO_FILES = r"(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w.
 BENCH = r"/bench/[a-z]{2}"  # with its language
 BENCH_EVENT = Rule(rf"POST {BENCH}/gradio_api/run/predict", Permission.TRAIN, 8 * MEGABYTE)
 RULES = (
-    Rule(r"GET /(healthz|manifest\.json|nabi/[\w.-]+)", ANYONE),
+    Rule(r"GET /(healthz|manifest\.json|nabi/[\w./-]+)", ANYONE),
     Rule(r"(GET|POST) /join/.*", ANYONE, MEGABYTE),
     Rule(rf"GET /{GRADIO_FILES}", Permission.IDENTIFY),
     Rule(r"GET /(picture/\d{1,12}/\w+|cats\.csv|report\.xlsx)", Permission.IDENTIFY),
