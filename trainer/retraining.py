@@ -122,13 +122,12 @@ class Retraining:
 
     def _earlier_labels(self, run_id: int) -> tuple[Backbone, Dataset]:
         earlier = self.runs.get(run_id).result
-        if not earlier.labels or not (earlier.model_id or earlier.switch_lost):
+        if not (earlier.labels and earlier.backbone and (earlier.model_id or earlier.switch_lost)):
             raise NabiError("That run did not get far enough to be repeated.")
-        backbone = earlier.backbone or self.models.get(earlier.model_id or 0).backbone
         labels = self.runs.labels_path(earlier.labels)
         if not labels.is_file() or not is_intact(labels):
             raise NabiError("That run cannot be repeated, because the file of its labels is damaged.")
-        return backbone, Dataset.from_labels(labels.read_bytes(), self.gallery, backbone)
+        return earlier.backbone, Dataset.from_labels(labels.read_bytes(), self.gallery, earlier.backbone)
 
     def _current_labels(self) -> tuple[Backbone, Dataset]:
         self.watch(Stage.FEATURES, 0, None)

@@ -110,7 +110,7 @@ class Study:
     def gain_over(self, recipe: Recipe, unseen_ranks: np.ndarray) -> Estimate:
         """As `gain`, over the ranks of another study with the same labels and folds."""
         difference = 1 / self.outcome(recipe).unseen_ranks - 1 / unseen_ranks
-        return estimate(difference, self.data.cats[self.queries]) or Estimate(0, 0, 0)
+        return estimate(difference, self.data.cats[self.queries]) or Estimate(0, 0, 0, queries=0, cats=0)
 
     def _try(self, recipe: Recipe) -> RecipeResult:
         started = time.monotonic()

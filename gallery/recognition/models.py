@@ -37,7 +37,7 @@ class Model:
     recipe: dict[str, Any]  # the trainer's own record of how the head was fitted
     calibration: Calibration
     run_id: int | None
-    is_outdated: bool  # its own calibration was made by another release, and `calibration` stands in for it
+    is_outdated: bool  # its own calibration was made with another starter, and `calibration` stands in for it
 
     @property
     def starter(self) -> Starter | None:

@@ -82,7 +82,7 @@ class Calibration:
     """A model's judge, and what it rests on."""
 
     judge: Judge | None = None  # None where nothing supports one
-    starter: str | None = None  # the edition of the starter that it was made with; None before there were judges
+    starter: str | None = None  # the edition of the starter that it was made with
     cats: int = 0  # in the gallery when it was adjusted; 0 if it never was
     tried: int = 0  # of those, how many were asked about
 

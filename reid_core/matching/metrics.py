@@ -16,13 +16,13 @@ THRESHOLDS = 1000  # among which each resample chooses its own; their false-acce
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure, its 95% interval, and how much it rests on. Runs of earlier releases did not keep the counts."""
+    """A figure, its 95% interval, and how much it rests on."""
 
     value: float
     low: float
     high: float
-    queries: int | None = None
-    cats: int | None = None
+    queries: int
+    cats: int
 
 
 @dataclass(frozen=True)

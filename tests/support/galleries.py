@@ -1,7 +1,9 @@
 """Short ways to fill a gallery and to look into it."""
 
+import shutil
 from functools import partial
 
+from benchmarks.driving import ROOT
 from gallery.catalogue.care.events import EventKind
 from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.history.schema import UNDOABLE
@@ -70,6 +72,12 @@ def write_folder(root, coats, shots=2):
         for shot in range(shots):
             (root / name / f"{shot}.jpg").write_bytes(photo(coat, shot=shot))
     return root
+
+
+def unpacked(name, folder):
+    """One of the galleries that releases have saved."""
+    shutil.unpack_archive(ROOT / "tests" / "survival" / name, folder)
+    return folder
 
 
 def happen(gallery, cat_id, story):

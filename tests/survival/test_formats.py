@@ -1,10 +1,8 @@
 """Each ZIP here holds a data folder of drawn cats, as a release wrote it. They are never made again."""
 
 import json
-import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +11,7 @@ from gallery.store.migrations import FORMAT, format_2
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, contents, find, happen, names, sent, visit_of
+from tests.support.galleries import ask, contents, find, happen, names, sent, unpacked, visit_of
 from trainer.runs import Runs
 
 
@@ -22,7 +20,7 @@ def released(request, opened, tmp_path):
     """Opens a ZIP's data folder, and in a second run its backup. Gives the gallery, and the tokens that it issued."""
 
     def open_zip(name):
-        shutil.unpack_archive(Path(__file__).with_name(name), tmp_path)
+        unpacked(name, tmp_path)
         restore(tmp_path / "backup", tmp_path / "restored")
         return opened(request.param), json.loads((tmp_path / "tokens.json").read_text())
 
@@ -43,6 +41,32 @@ def test_format_1_opens_whole(released):
     assert gallery.cats.get(find(gallery, "Twin")).sightings == 2
 
 
+def test_a_run_of_format_1_gains_its_maps_photos_and_its_backbone_and_says_what_it_lacks(released):
+    gallery, _ = released("format-1.zip")
+    result = Runs(gallery.folder).latest().result
+    labels = json.loads(Runs(gallery.folder).kept(result.labels))
+    on_map = sorted((point.sighting, point.cat) for point in result.report.map_after)
+    assert on_map == sorted(zip(labels["ids"], labels["cats"], strict=True))
+    assert result.backbone == gallery.models.get(result.model_id).backbone
+    assert (result.report.rank1.value, result.report.rank1.queries, result.report.true_accepts[0.01].value) == (1, 0, 1)
+    assert "kept no mistakes" in str(result.reason)
+
+
+def test_the_unencrypted_uploads_of_format_1_go_when_it_is_opened(opened, tmp_path):
+    uploads = unpacked("format-1.zip", tmp_path) / "data" / "uploads"
+    for folder in ("0" * 64, "somebody's own"):
+        (uploads / folder).mkdir(parents=True)
+        (uploads / folder / "cat.jpg").write_bytes(photo(1))
+    opened()
+    assert [path.name for path in uploads.iterdir()] == ["somebody's own"]
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"runs": {"1": {}}}'])
+def test_a_damaged_registry_does_not_stop_a_migration(opened, tmp_path, content):
+    (unpacked("format-2.zip", tmp_path) / "data" / "runs" / "runs.json").write_text(content)
+    assert opened().cats.count() == 7
+
+
 def test_a_newer_format_is_refused_and_left_alone(gallery, opened):
     gallery.record.run(f"PRAGMA user_version = {FORMAT + 1}")
     with pytest.raises(NabiError, match="from a newer Nabi"):
@@ -53,7 +77,7 @@ def test_a_newer_format_is_refused_and_left_alone(gallery, opened):
 @pytest.fixture
 def talked_in(tmp_path):
     """Format 1, with an imported flag, a visit that was answered and then flagged, and a deleted cat's question."""
-    shutil.unpack_archive(Path(__file__).with_name("format-1-conversations.zip"), tmp_path)
+    unpacked("format-1-conversations.zip", tmp_path)
     return tmp_path / "data"
 
 
@@ -110,7 +134,7 @@ def test_a_migration_that_fails_halfway_leaves_the_old_format_whole(talked_in, o
 @pytest.fixture
 def cared_for(tmp_path, opened):
     """Format 1, with details that were imported, edited, undone, merged and deleted."""
-    shutil.unpack_archive(Path(__file__).with_name("format-1-care.zip"), tmp_path)
+    unpacked("format-1-care.zip", tmp_path)
     return opened()
 
 

@@ -34,7 +34,7 @@ class Point:
     x: float
     y: float
     cat: int
-    sighting: int | None = None  # earlier releases did not keep it
+    sighting: int
 
 
 @dataclass(frozen=True)
@@ -110,15 +110,10 @@ class Report:
     strengths: Histogram  # the first cat's probability, with the bar for `match`
     map_before: list[Point]
     map_after: list[Point]
-    # Runs of earlier releases have none of the following.
-    true_accepts: dict[float, Estimate | None] = field(default_factory=dict)  # `tar_at_far`, with intervals
-    confusions: list[Confusion] = field(default_factory=list)
-    false_matches: list[Mistake] = field(default_factory=list)  # the most confident first
-    reliability: list[ChanceBin] = field(default_factory=list)
-
-    def true_accept(self, false_accept_rate: float) -> Estimate | float | None:
-        """A bare share, for a run that kept no interval."""
-        return self.true_accepts.get(false_accept_rate, self.tar_at_far.get(false_accept_rate))
+    true_accepts: dict[float, Estimate | None]  # `tar_at_far`, with intervals
+    confusions: list[Confusion]
+    false_matches: list[Mistake]  # the most confident first
+    reliability: list[ChanceBin]
 
 
 @dataclass(frozen=True)
@@ -202,7 +197,7 @@ class Result:
     went_live: bool = False
     model_id: int | None = None
     winner: str | None = None
-    reason: StoredError | None = None  # why it failed, or why nothing could be compared
+    reason: StoredError | None = None  # why it failed, or what it could not do
     standings: list[Standing] = field(default_factory=list)
     report: Report | None = None
     unnamed_visits: int = 0  # that the head was fitted on

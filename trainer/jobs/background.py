@@ -133,7 +133,7 @@ def due(gallery: Gallery) -> Order | None:
     """After enough new labels: a retrain or, where that is turned off or an admin chose the model, a fresh judge.
 
     A young gallery is also retrained after enough new unnamed visits.
-    A model from an earlier Nabi gets such a run at once, and then a second for its backbone's present edition.
+    A new starter calls for such a run at once, and a new way of running the backbone for another.
     """
     runs = Runs(gallery.folder)
     latest = runs.latest()

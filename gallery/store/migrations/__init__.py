@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from gallery.store.migrations import format_2, format_2_events
+from gallery.store.migrations import format_2, format_2_events, format_3_files
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Migration:
 MIGRATIONS = (
     Migration("001_record.sql"),
     Migration("002_identities.sql", (format_2.convert, format_2_events.convert)),
+    Migration("003_care.sql", (format_3_files.convert,)),
 )
 FORMAT = len(MIGRATIONS)
 

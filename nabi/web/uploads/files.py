@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import secrets
-import shutil
 import time
 from collections.abc import AsyncIterable
 from contextlib import suppress
@@ -88,9 +87,7 @@ class Uploads:
         """Delete uploads that no call ever came for."""
         for path in self.folder.glob("*"):
             with suppress(FileNotFoundError):  # it was discarded meanwhile
-                if path.is_dir():  # earlier versions left uploads unencrypted, each in a folder
-                    shutil.rmtree(path)
-                elif time.time() - path.stat().st_mtime >= older_than_seconds:
+                if path.is_file() and time.time() - path.stat().st_mtime >= older_than_seconds:
                     path.unlink()
 
     def _paths(self, tokens: list[str]) -> dict[str, Path]:

@@ -120,12 +120,6 @@ def test_uploads_older_than_two_days_are_swept_and_fresher_ones_stay(site):
     assert (old.exists(), fresh.exists()) == (False, True)
 
 
-def test_the_unencrypted_uploads_of_an_earlier_version_are_swept_however_fresh(site):
-    upload(site, "folder/photo.jpg", minutes_old=0)
-    Upkeep(site).tick()
-    assert list(site.uploads.folder.iterdir()) == []
-
-
 def test_no_upload_is_swept_while_an_import_runs(site):
     path = upload(site, "slow", minutes_old=49 * 60)
     may_end = threading.Event()

@@ -45,10 +45,9 @@ class EmbeddingMap:
         today = CatsToday(t, self.gallery, [point.cat for point in report.map_before + report.map_after], [])
         cats = list(dict.fromkeys(today.cat(point.cat) for point in report.map_after))
         colours = {f"#{cat.id}": colour_of(place) for place, cat in enumerate(cats)}
-        has_photos = any(point.sighting for point in report.map_after)
         updates: dict[Block, Any] = {
-            self._legend: t.render("bench/map_legend", cats=cats, colours=colours, has_photos=has_photos),
-            self._cat: gr.update(choices=[(cat.label, cat.id) for cat in cats], value=None, visible=has_photos),
+            self._legend: t.render("bench/map_legend", cats=cats, colours=colours),
+            self._cat: gr.update(choices=[(cat.label, cat.id) for cat in cats], value=None),
             self._photos: "",
         }
         for plot, points in ((self._before, report.map_before), (self._after, report.map_after)):
@@ -83,7 +82,7 @@ class EmbeddingMap:
                 "y": [point.y for point in points],
                 t("insight.cat_number"): [f"#{cat.id}" for cat in cats],
                 t("insight.cat"): [cat.label for cat in cats],
-                t("insight.sighting"): [f"#{point.sighting}" if point.sighting else "–" for point in points],
+                t("insight.sighting"): [f"#{point.sighting}" for point in points],
             }
         )
 
@@ -100,5 +99,5 @@ class EmbeddingMap:
 
     def _rendered(self, points: Sequence[Point]) -> str:
         today = CatsToday(self.t, self.gallery, [point.cat for point in points], [point.sighting for point in points])
-        photos = [(point, today.photo(point.sighting, point.cat)) for point in points if point.sighting]
+        photos = [(point, today.photo(point.sighting, point.cat)) for point in points]
         return self.t.render("bench/map_photos", photos=photos)

@@ -66,7 +66,9 @@ class ComparedFigures:
             if any(figures):
                 rows.append([t(f"figure.{name}"), *(in_words(t, figure) for figure in figures)])
         for rate in QUOTED_FALSE_ACCEPT_RATES:
-            rows.append([f"TAR @ FAR {100 * rate:g}%", *(in_words(t, report.true_accept(rate)) for report in reports)])
+            rows.append(
+                [f"TAR @ FAR {100 * rate:g}%", *(in_words(t, report.true_accepts.get(rate)) for report in reports)]
+            )
         sizes = [t("insight.size", cats=one.cats, sightings=one.sightings, queries=one.queries) for one in reports]
         return [*rows, [t("insight.gallery"), *sizes]]
 

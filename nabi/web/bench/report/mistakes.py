@@ -42,11 +42,11 @@ class CatPhoto:
 
 
 class CatsToday:
-    def __init__(self, t: Texts, gallery: Gallery, cat_ids: Iterable[int], sighting_ids: Iterable[int | None]) -> None:
+    def __init__(self, t: Texts, gallery: Gallery, cat_ids: Iterable[int], sighting_ids: Iterable[int]) -> None:
         self.t = t
         self._survivors = {cat_id: gallery.cats.survivor(cat_id) for cat_id in set(cat_ids)}
         self._cats = gallery.cats.by_id(filter(None, self._survivors.values()))
-        self._sightings = {one.id: one for one in gallery.sightings.existing(list(filter(None, sighting_ids)))}
+        self._sightings = {one.id: one for one in gallery.sightings.existing(list(sighting_ids))}
 
     def cat(self, cat_id: int) -> CatLink:
         cat = self._cats.get(self._survivors[cat_id] or cat_id)

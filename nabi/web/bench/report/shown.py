@@ -24,13 +24,9 @@ def interval(figure: Estimate) -> str:
     return f"{100 * figure.low:.1f}–{figure.high:.1%}"
 
 
-def in_words(t: Texts, figure: Estimate | float | None) -> str:
-    """A share with its interval and sample size, as far as the run kept them."""
+def in_words(t: Texts, figure: Estimate | None) -> str:
+    """A share with its interval and sample size."""
     if figure is None:
         return NOT_MEASURED
-    if not isinstance(figure, Estimate):
-        return f"{figure:.1%}"
-    text = f"{figure.value:.1%} ({interval(figure)})"
-    if figure.queries is None:
-        return text
-    return f"{text}\n{t('insight.queries', n=figure.queries)}, {t('insight.cats', n=figure.cats)}"
+    sizes = f"\n{t('insight.queries', n=figure.queries)}, {t('insight.cats', n=figure.cats)}" if figure.queries else ""
+    return f"{figure.value:.1%} ({interval(figure)}){sizes}"

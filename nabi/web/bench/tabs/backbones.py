@@ -8,7 +8,7 @@ from nabi.web.bench.progress import Progress
 from nabi.web.bench.tabs.experiment_rows import ExperimentRows
 from reid_core.errors import NabiError
 from reid_core.matching.starter import starter_of
-from reid_core.networks.backbones import DEFAULT, REGISTRY
+from reid_core.networks.backbones import DEFAULT, REGISTRY, is_superseded
 from reid_core.networks.lookup import find_backbone
 from trainer.evaluation.calibration import CATS_WITHOUT_STARTER
 from trainer.experiment import LIVE_BACKBONE
@@ -69,7 +69,7 @@ def add_switch(page: Page, progress: Progress) -> None:
 
     def draw() -> Updates:
         live = gallery.models.live().backbone
-        is_earlier = live.name == DEFAULT and live.fingerprint != REGISTRY[DEFAULT].fingerprint
+        is_earlier = live.name == DEFAULT and is_superseded(live)
         return {newer: page.render("sentences", sentences=[t("training.newer")] if is_earlier else [], tone="")}
 
     def show_licence(by: Person, choice: str | None, is_forced: bool) -> Question:

@@ -98,7 +98,7 @@ def row_cells(t: Texts, run: Run, row: Row) -> list[str]:
         " · ".join(backbone),
         str(row.seed),
         *(in_words(t, figure) for figure in (report.rank1, report.rank5, report.mean_average_precision)),
-        *(in_words(t, report.true_accept(rate)) for rate in QUOTED_FALSE_ACCEPT_RATES),
+        *(in_words(t, report.true_accepts.get(rate)) for rate in QUOTED_FALSE_ACCEPT_RATES),
         _gain(row.gain),
         t("training.cost", seconds=row.seconds, memory=row.peak_megabytes),
     ]

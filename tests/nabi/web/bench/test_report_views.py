@@ -1,20 +1,16 @@
-"""What the report's views hold, after the gallery has moved on and for runs of earlier releases."""
-
-from dataclasses import asdict
+"""What the report's views hold, after the gallery has moved on."""
 
 import gradio as gr
 import pytest
-from pydantic import TypeAdapter
 
 from gallery.store.roles import OPERATOR
 from nabi.web.bench.report.shown import Shown
 from nabi.web.bench.report.views import ReportViews
 from nabi.web.texts import LANGUAGES, Texts
+from tests.support.galleries import unpacked
 from tests.support.mistakes import populate_with_twins
-from trainer.evaluation.results import Report
 from trainer.retraining import evaluate
-
-ADDED_SINCE_FIRST_RELEASE = ("true_accepts", "confusions", "false_matches", "reliability")
+from trainer.runs import Runs
 
 
 @pytest.fixture
@@ -64,16 +60,11 @@ def test_a_removed_photo_and_a_deleted_cat_leave_gaps(gallery, twins):
     assert f"Deleted cat #{worst.answer.cat}" in markup
 
 
-def test_a_report_of_the_first_release_shows_beside_a_new_one(gallery, twins):
-    report = evaluate(gallery)
-    stored = {name: value for name, value in asdict(report).items() if name not in ADDED_SINCE_FIRST_RELEASE}
-    stored["rank1"] = {"value": 0.5, "low": 0.25, "high": 0.75}
-    stored["tar_at_far"] = {"0.001": 0.125, "0.01": 0.25}
-    stored["map_before"] = stored["map_after"] = [{"x": 0, "y": 1, "cat": twins[0]}]
-    old = TypeAdapter(Report).validate_python(stored)
-
-    values = drawn(gallery, [Shown("new", report), Shown("failed", None), Shown("old", old)], detail="old")
+def test_a_report_of_the_first_release_shows_beside_a_new_one(gallery, twins, opened, tmp_path):
+    old = Runs(opened(unpacked("format-1.zip", tmp_path / "old") / "data").folder).latest().result.report
+    shown = [Shown("new", evaluate(gallery)), Shown("failed", None), Shown("old", old)]
+    values = drawn(gallery, shown, detail="old")
     figures = {name: of_old for name, _, of_old in values["figures"]["data"]}
-    assert (figures["Rank-1"], figures["TAR @ FAR 1%"]) == ("50.0% (25.0–75.0%)", "25.0%")
+    assert (figures["Rank-1"], figures["TAR @ FAR 1%"]) == ("100.0% (100.0–100.0%)", "100.0% (0.0–100.0%)")
     assert set(values["roc"]["Line"]) == {"new", "old"}
-    assert "kept no mistakes" in values["mistakes"]
+    assert values["mistakes"].strip() == ""

@@ -1,0 +1,1 @@
+-- Format 3 changes only the files beside the record: see format_3_files.py.
