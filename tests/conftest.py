@@ -25,6 +25,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """The tests on real photos take longest, so they start first and no worker is left with them at the end."""
+    items.sort(key=lambda item: not ("photos" in item.fixturenames and item.get_closest_marker("slow")))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def starters(tmp_path_factory):
     """Through the environment, so that the trainer's own process finds the tiny backbone's starter too."""

@@ -114,6 +114,7 @@ def test_feeder_frames_keep_their_bytes_and_are_not_taken_for_their_neighbours(t
     assert [path.read_bytes() for path in sorted((tmp_path / "fetched").glob("street/mo/*"))] == [first, second]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SETS)
 def test_each_list_holds_the_labels_of_its_set_and_tells_its_photos_apart(name, photos):
     listed = read_list(LISTS / f"{name}.csv")

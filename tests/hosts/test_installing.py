@@ -12,6 +12,8 @@ from gallery.store.roles import Role
 from nabi.hosting import PACKAGES, SPACE_FILES
 from tests.support.drawn import saved
 
+pytestmark = pytest.mark.slow
+
 # Runs the installed copy, and stops at the first attempt to reach another machine.
 GUARDED = """
 import os, sys

@@ -4,11 +4,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from PIL import Image, ImageOps
 from skimage import data
 
 from benchmarks.driving import ROOT, Client, free_port
 from gallery.gallery import Gallery
+
+pytestmark = pytest.mark.slow
 
 CELLS = [
     cell for cell in json.loads((ROOT / "docs/colab.ipynb").read_text("utf-8"))["cells"] if cell["cell_type"] == "code"

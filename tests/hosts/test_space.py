@@ -33,6 +33,7 @@ def test_links_on_a_space_use_its_direct_address():
     )
 
 
+@pytest.mark.slow
 def test_cats_and_cookies_outlive_a_wiped_disk_after_a_shutdown_and_after_a_kill(tmp_path):
     data, bucket = tmp_path / "data", BackupFolder(tmp_path / "bucket")
     nabi("backup", "--new", bucket.path, "--data", tmp_path / "laptop", command=TINY_COMMAND)

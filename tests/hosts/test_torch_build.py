@@ -13,6 +13,8 @@ import pytest
 
 from benchmarks.driving import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 def publish(index, name, version, build):
     """Like the real one, this torchvision imports only beside the same build of torch."""

@@ -1,6 +1,7 @@
 """Drawn photos, and a tiny embedder behind the real interface. A cat is a patch of coloured squares on grey."""
 
 import io
+from functools import cache
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -67,14 +68,16 @@ def turned(image, orientation):
     return saved(stored, exif=exif, quality=95)
 
 
+@cache
 def photo(*coats, shot=0, noise=8):
     return saved(draw(*coats, shot=shot, noise=noise), quality=95)
 
 
 class DrawnVision(Vision):
     def find(self, image):
-        pixels = np.asarray(image, int)
-        labels, _ = ndimage.label(ndimage.binary_opening(np.ptp(pixels, axis=2) > 50, iterations=3))
+        bands = [np.asarray(band) for band in image.split()]
+        coloured = np.maximum.reduce(bands) - np.minimum.reduce(bands) > 50
+        labels, _ = ndimage.label(ndimage.binary_opening(coloured, iterations=3))
         height, width = labels.shape
         return [
             Box(*np.round([x.start / width, y.start / height, x.stop / width, y.stop / height], 4).tolist())

@@ -16,6 +16,8 @@ from tests.support.drawn import photo
 from tests.support.galleries import ask, names, populate
 from trainer.runs import Runs
 
+pytestmark = pytest.mark.slow
+
 KILLS = int(os.environ.get("NABI_KILLS", 2))
 
 

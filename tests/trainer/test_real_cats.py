@@ -17,6 +17,8 @@ from tests.support.importing import run
 from trainer.dataset import load_dataset
 from trainer.execution import run_now
 
+pytestmark = pytest.mark.slow
+
 BACKBONE = REGISTRY[DEFAULT]
 # Percentages, photo by photo. Each leaves room for a few answers to change, as they do on another processor.
 FLOORS = {

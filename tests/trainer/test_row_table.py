@@ -57,6 +57,7 @@ def test_latex_gets_text_as_text():
     assert escaped("a_b & 5% \\x{y}\n\n[z]") == r"a\_b \& 5\% \textbackslash{}x\{y\} {[}z{]}"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_table_compiles_with_no_package(rows, tmp_path):
     (tmp_path / "table.tex").write_text(table_latex([awkward(rows[0]), rows[1]]))

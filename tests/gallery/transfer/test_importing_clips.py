@@ -141,6 +141,7 @@ def test_a_cat_that_slowly_changes_its_look_stays_one_cat(gallery, card):
     assert len(visits(gallery)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("low_cosine", [0.35, 0.7])  # the second, where each cat's photos are much alike
 def test_each_real_clip_is_one_visit_that_matches_its_cats_still(photos, tmp_path, low_cosine):
     gallery = Gallery(tmp_path / "real")

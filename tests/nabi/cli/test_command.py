@@ -128,6 +128,7 @@ def test_invite_prints_a_link_at_the_public_address(run, gallery, monkeypatch):
     assert (address, gallery.people.invited_by(token).role) == ("https://cats.example", "curator")
 
 
+@pytest.mark.slow
 def test_a_photo_has_one_vector_by_import_upload_and_command(photos, tmp_path):
     path = photos / "phone/02.jpg"
     (tmp_path / "one.csv").write_text(f"file,cat\n{path},Tom\n")

@@ -171,6 +171,7 @@ def test_a_chat_apps_copy_keeps_its_likeness_and_another_shot_does_not():
     assert bits(saved(draw(1).resize((360, 240)), quality=60)) <= NEAR_COPY_BITS < bits(photo(1, shot=1))
 
 
+@pytest.mark.slow
 def test_real_files_of_every_format_decode_without_metadata(photos):
     for path in [*(photos / "formats").iterdir(), *(photos / "phone").iterdir()]:
         image = decode(path.read_bytes()).image

@@ -35,6 +35,7 @@ def check_contract(vision, backbone, size):
     assert not np.array_equal(first, other)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "size"), [("standard", 2304), ("fast", 1152), ("efficientnetv2", 1280)])
 def test_a_downloaded_backbone_keeps_the_contract(vision, name, size):
     check_contract(vision, find_backbone(name), size)
@@ -43,8 +44,8 @@ def test_a_downloaded_backbone_keeps_the_contract(vision, name, size):
 @pytest.mark.parametrize(
     ("name", "architecture", "size"),
     [
-        ("megadescriptor-l", "swin_large_patch4_window12_384", 1536),
-        ("megadescriptor-t", "swin_tiny_patch4_window7_224", 768),
+        pytest.param("megadescriptor-l", "swin_large_patch4_window12_384", 1536, marks=pytest.mark.slow),
+        pytest.param("megadescriptor-t", "swin_tiny_patch4_window7_224", 768, marks=pytest.mark.slow),
         ("", "test_resnet", 96),
     ],
 )
@@ -56,6 +57,7 @@ def test_a_backbone_loads_from_a_folder(vision, tmp_path, name, architecture, si
     (tmp_path / "model.safetensors").unlink()
 
 
+@pytest.mark.slow
 def test_miewid_loads_from_its_own_layout_without_remote_code(vision, tmp_path):
     weights = MiewId().state_dict()
     assert {"backbone.conv_stem.weight", "backbone.global_pool.p", "bn.running_mean"} <= set(weights)
@@ -65,12 +67,14 @@ def test_miewid_loads_from_its_own_layout_without_remote_code(vision, tmp_path):
     assert np.isfinite(features).all()
 
 
+@pytest.mark.slow
 def test_any_timm_name_is_pinned_and_works(vision):
     backbone = find_backbone("resnet18.a1_in1k")
     assert len(backbone.revision) == 40
     check_contract(vision, backbone, 512)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["standard", "fast"])
 def test_int8_features_can_be_compared_with_those_from_torch(vision, name):
     backbone = REGISTRY[name]
@@ -97,11 +101,13 @@ def test_an_unknown_backbone_is_refused():
         find_backbone("nonsense")
 
 
+@pytest.mark.slow
 def test_the_finder_tells_a_cat_from_other_public_pictures(vision):
     assert len(vision.find(CAT)) == 1
     assert [vision.find(Image.fromarray(other())) for other in (data.coffee, data.astronaut, data.rocket)] == [[]] * 3
 
 
+@pytest.mark.slow
 def test_the_finder_finds_real_cats_and_leaves_other_things(vision, photos):
     def share_found(pattern, every):
         return np.mean([bool(vision.find(decode(p.read_bytes()).image)) for p in sorted(photos.glob(pattern))[::every]])
@@ -110,6 +116,7 @@ def test_the_finder_finds_real_cats_and_leaves_other_things(vision, photos):
     assert share_found("no_cat/*", 2) <= 0.1
 
 
+@pytest.mark.slow
 def test_two_real_cats_apart_get_two_boxes(vision, photos):
     both = Image.new("RGB", (1200, 800), "grey")
     for place, name in enumerate(("02.jpg", "05.jpg")):

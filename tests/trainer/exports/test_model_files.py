@@ -88,6 +88,7 @@ def test_the_documented_loader_gives_nabis_embeddings_without_nabi(gallery, tmp_
     assert len(list(filter(None, documented("Take a model away").splitlines()))) <= 10
 
 
+@pytest.mark.slow
 def test_the_documented_loader_gives_the_default_backbones_embeddings_of_real_cats(photos, tmp_path):
     gallery = Gallery(tmp_path / "data")
     exported = export_model(gallery, tmp_path / "model")
@@ -121,7 +122,7 @@ def saved_onnx(folder):
     return f"{folder}/private.onnx:mean=0.5:std=0.5"
 
 
-@pytest.mark.parametrize("saved", [saved_timm, saved_miewid, saved_onnx])
+@pytest.mark.parametrize("saved", [saved_timm, pytest.param(saved_miewid, marks=pytest.mark.slow), saved_onnx])
 def test_each_kind_of_backbone_is_exported_for_any_batch_and_with_no_path(tmp_path, saved):
     torch.manual_seed(0)
     (tmp_path / "private").mkdir()

@@ -132,6 +132,7 @@ def test_threads_that_store_at_once_each_find_their_own(copies):
         assert all(pool.map(store_and_find, range(24)))
 
 
+@pytest.mark.slow
 def test_no_real_feeder_frame_is_a_copy_of_another(copies, photos):
     for path in sorted(photos.glob("street/happy-c*/*")):
         image = decode(path.read_bytes()).full()
