@@ -1,11 +1,10 @@
 """The one exception that is meant for users."""
 
+from reid_core.terms import Sentence
 
-class NabiError(Exception):
-    """A refusal, as one sentence that names its cause.
 
-    The sentence stays apart from its values, so that a page can look it up in another language.
-    """
+class NabiError(Sentence, Exception):
+    """A refusal, as one sentence that names its cause."""
 
     def __init__(self, sentence: str, **values: object) -> None:
         super().__init__(sentence.format(**values))

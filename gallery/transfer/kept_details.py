@@ -1,9 +1,9 @@
 """The details that a cat keeps, though a row says otherwise. The plan and the import both say which."""
 
-from gallery.catalogue.details import CHOICES, STORED_DETAILS
+from gallery.catalogue.details import CHOICES, STORED_DETAILS, stored_detail
 from gallery.transfer.row_groups import chip_key
 from reid_core.errors import NabiError
-from reid_core.terms import Term
+from reid_core.terms import Labelled
 
 
 def is_kept(name: str, given: str | None, known: str | None) -> bool:
@@ -20,12 +20,12 @@ def is_kept(name: str, given: str | None, known: str | None) -> bool:
 
 
 def why_kept(cat_label: str, name: str, known: str | None) -> NabiError:
-    detail = Term.of(name, f"detail.{name}")
+    detail = Labelled(name)
     if known is None:
         return NabiError(
             "Somebody removed this {detail} from “{name}”, and it stays removed; if it is true, record it by hand.",
             name=cat_label,
             detail=detail,
         )
-    value = Term.of(known, f"value.{known}") if name in CHOICES else known
+    value = Labelled(stored_detail(name, known)) if name in CHOICES else known
     return NabiError("“{name}” keeps its {detail}, “{value}”.", name=cat_label, detail=detail, value=value)

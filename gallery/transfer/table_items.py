@@ -37,7 +37,7 @@ def add_table(source: Source, table: Table, photos: Photos) -> None:
         readers = _readers(table, photos, file, cat)
         for name, read in readers.items():
             file_name = PureWindowsPath(name).name  # which knows both kinds of slash
-            label = Term.of("{name} ({place})", "plan.file_at", name=name, place=place)
+            label = Term.of("{name} ({place})", name=name, place=place)
             source.items.append(replace(bare, label=label, read=read, file_name=file_name))
         if readers:
             continue
@@ -51,8 +51,8 @@ def add_table(source: Source, table: Table, photos: Photos) -> None:
 
 def _place(table: Table, line: Line) -> Term:
     if table.sheet:
-        return Term.of("{sheet}, line {number}", "plan.sheet_line", sheet=table.sheet, number=line.number)
-    return Term.of("line {number}", "plan.line", number=line.number)
+        return Term.of("{sheet}, line {number}", sheet=table.sheet, number=line.number)
+    return Term.of("line {number}", number=line.number)
 
 
 def _readers(table: Table, photos: Photos, file: str, cat: str) -> dict[str, Reader]:

@@ -136,17 +136,16 @@ def _print_answer(files: list[str], answer: "Answer") -> None:
 
 def _print_probabilities(answer: "Answer") -> None:
     """On a line of their own, so that each cat's line stays a cosine and a name."""
-    from nabi.web.texts import Texts
+    from nabi.texts import ENGLISH
 
     if not answer.candidates or answer.new_probability is None:
         return
-    english = Texts("en")
     outcomes = [
-        f"{candidate.cat.label} {english.chance(candidate.probability)}"
+        f"{candidate.cat.label} {ENGLISH.chance(candidate.probability)}"
         for candidate in [*answer.candidates, answer.elsewhere]
         if candidate and candidate.probability is not None
     ]
-    outcomes.append(f"a new cat {english.chance(answer.new_probability)}")
+    outcomes.append(f"a new cat {ENGLISH.chance(answer.new_probability)}")
     print(plain(f"  Probability: {', '.join(outcomes)}"))
 
 

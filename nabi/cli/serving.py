@@ -38,10 +38,10 @@ def invite(
     print(host.link(token, served_at))
     reach = host.reach(served_at)
     if reach is not Reach.PUBLIC:
-        from nabi.web.texts import Texts
+        from nabi.labels import REACH_ADVICE
+        from nabi.texts import ENGLISH
 
-        texts = Texts("en")
-        warn(texts(f"reach.{reach}") + " " + texts(f"reach_advice.{reach}"))
+        warn(f"{ENGLISH.label(reach)} {ENGLISH(REACH_ADVICE[reach])}")
 
 
 def space(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:

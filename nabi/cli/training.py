@@ -13,7 +13,7 @@ from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
 from nabi.model_status import model_status
-from nabi.web.texts import Texts
+from nabi.texts import ENGLISH
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import REGISTRY
@@ -27,7 +27,6 @@ from trainer.recipe import SWEEP, Recipe, parse_grid
 from trainer.runs import Kind, Order, Run, Runs, Status
 
 LABEL_WIDTH = 44
-ENGLISH = Texts("en")  # the page's own sentences
 Command = Callable[..., None]
 
 
@@ -77,7 +76,7 @@ def train(
     if result.report:
         _print_report(result.report)
     else:
-        print(ENGLISH("training.uncompared"))
+        print("Nothing was compared, and there is no report.")
     if result.baseline:
         live = result.baseline
         print(f"The live model, {live.recipe} on {live.backbone.name}: Rank-1 {percent(live.rank1).strip()}")
@@ -85,9 +84,9 @@ def train(
     if result.reason:
         print(result.reason)
     if result.winner and not result.switch_lost:
-        print(ENGLISH("training.winner", name=ENGLISH.recipe(result.winner)))
+        print(f"Recipe: {ENGLISH.recipe(result.winner)}.")
     if result.unnamed_visits:
-        print(ENGLISH("training.unnamed_visits", n=result.unnamed_visits))
+        print(f"Unnamed visits that it learnt from: {result.unnamed_visits}.")
     if result.model_id:
         _print_status(gallery, gallery.settings.rule)
     print_effect(gallery, run)
@@ -131,7 +130,7 @@ def runs(
     gallery = open_gallery(data)
     registry = Runs(gallery.folder)
     if cancel:
-        warn(ENGLISH("notice.cancelling") if background.cancel(gallery, OPERATOR) else "No run is going.")
+        warn("The run was asked to stop." if background.cancel(gallery, OPERATOR) else "No run is going.")
     if roll_back is not None:
         overtaken = _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False).result.reason
         if overtaken:
@@ -143,7 +142,7 @@ def runs(
         done = "; ".join(filter(None, (_tried(run), _put_live(gallery, run))))
         print(plain(f"{run.id:4}  {run.started_at}  {run.order.kind:10} {run.status:11} {done}"))
     _say_if_held(gallery)
-    print(ENGLISH("notice.live", model=gallery.models.live().id))
+    print(f"Model {gallery.models.live().id} is live.")
 
 
 def settings(
@@ -194,7 +193,7 @@ def _put_live(gallery: Gallery, run: Run) -> str:
 def print_effect(gallery: Gallery, run: Run) -> None:
     _say_if_held(gallery)
     done = effect_of(run, gallery.models)
-    print(ENGLISH(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
+    print(ENGLISH.label(done.effect, model=done.model_id, live=done.live_id))
 
 
 def run_or_exit(gallery: Gallery, order: Order) -> Run:
@@ -220,7 +219,7 @@ def _print_status(gallery: Gallery, rule: Rule) -> None:
 
 def _say_if_held(gallery: Gallery) -> None:
     if gallery.models.is_held():
-        print(ENGLISH("training.held"))
+        print("An admin chose the live model. Until an admin retrains, automatic runs only adjust its judge.")
 
 
 def percent(estimate: Estimate | None) -> str:

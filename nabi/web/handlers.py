@@ -19,10 +19,12 @@ from gallery.store.history.undo import UndoBlocked
 from gallery.store.history.versions import Version
 from gallery.store.roles import Permission, Person
 from nabi.hosting import Host
+from nabi.labels import Text
+from nabi.texts import Texts
 from nabi.web.forms import Form, model_of, moment_in, read_arguments
+from nabi.web.rendering import render
 from nabi.web.replies import Reply
 from nabi.web.site import Site
-from nabi.web.texts import Texts
 from nabi.web.uploads.files import Uploads
 
 PAGE_PREFIX = "page_"  # of a page's name in HANDLERS
@@ -66,22 +68,31 @@ class Call:
         return replace(self, form=parse_qs(query, keep_blank_values=True))
 
     def render(self, template: str, /, **context: Any) -> str:
-        return self.texts.render(template, person=self.person, site=self.site, **context)
+        return render(self.texts, template, person=self.person, site=self.site, **context)
 
     def screen(self, template: str, /, **context: Any) -> Reply:
         return Reply(html=self.render(template, **context))
 
     def notice(
-        self, key: str, change: Change | None = None, *, go: str | None = None, back: bool = False, **values: object
+        self,
+        text: str | Text,
+        change: Change | None = None,
+        *,
+        go: str | None = None,
+        back: bool = False,
+        **values: Any,
     ) -> Reply:
-        """Say what was done, offer its undo, and show the page again, or the one at `go`."""
+        """Say what was done, offer its undo, and show the page again, or the one at `go`.
+
+        `text` is English, and may hold the change's {subject}.
+        """
         if change is None:
-            return Reply(notice=self.texts(f"notice.{key}", **values), go=go, back=back)
+            return Reply(notice=self.texts(text, **values), go=go, back=back)
         if change.id is None:
-            key = "unchanged"
+            text = Text("It was so already; nothing changed.")
         return Reply(
-            notice=self.texts(f"notice.{key}", subject=change.subject, **values),
-            warnings=[self.texts.error(remark) for remark in change.remarks],
+            notice=self.texts(text, subject=change.subject, **values),
+            warnings=[self.texts.say(remark) for remark in change.remarks],
             undo=change.id,
             go=go,
             back=back,
@@ -108,7 +119,7 @@ class Handler:
             version = call.gallery.version()  # read first, so that it is never newer than what is drawn
             return replace(self._run(call), version=str(version))
         except Exception as error:
-            message = call.texts.error(explain(error))
+            message = call.texts.say(explain(error))
             return replace(call.screen("problem", message=message), error=message)
 
     def _act(self, call: Call) -> Reply:
@@ -172,9 +183,9 @@ def _with_next_page(call: Call, reply: Reply) -> Reply:
 
 
 def _message_for(error: Exception, texts: Texts) -> str:
-    lines = [texts.error(explain(error))]
+    lines = [texts.say(explain(error))]
     if isinstance(error, UndoBlocked):
         for entry in error.later:
-            what = texts(f"action.{entry.action}")
+            what = texts.label(entry.action)
             lines.append(f"#{entry.id} {what}: {entry.subject}")
     return "\n".join(lines)

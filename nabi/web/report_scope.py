@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from gallery.gallery import Gallery
-from nabi.web.texts import Texts
+from nabi.texts import Texts
 from reid_core.errors import NabiError
 from reid_core.findings import NO_COLONY
 
 
 def colony_names(gallery: Gallery, texts: Texts, chosen: Collection[int]) -> dict[int, str]:
     """By id. Choosing none means all, with the cats that have no colony."""
-    names = {colony.id: colony.name for colony in gallery.colonies.all()} | {NO_COLONY: texts("colonies.no_colony")}
+    names = {colony.id: colony.name for colony in gallery.colonies.all()} | {NO_COLONY: texts("No colony")}
     if not set(chosen) <= set(names):
         raise NabiError("That colony no longer exists.")
     return {colony: name for colony, name in names.items() if colony in chosen or not chosen}

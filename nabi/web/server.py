@@ -19,8 +19,9 @@ from filelock import FileLock, Timeout
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror, prepare
 from nabi.hosting import SHARED_ADDRESS_FILE, THIS_MACHINE, Host
+from nabi.reach import Reach
+from nabi.texts import ENGLISH
 from nabi.web.site import Site
-from nabi.web.texts import Texts
 from nabi.web.tunnel import tunnel_to
 from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
@@ -113,7 +114,7 @@ def _announce(host: Host, first_admin_token: str | None) -> None:
         print(f"Phones reach it at {host.shared}")
         print(_qr_code(host.shared))
         print("Photos and sign-ins pass through Gradio's servers, which can read them.")
-        print(Texts("en")("reach.temporary"))
+        print(ENGLISH.label(Reach.TEMPORARY))
     if first_admin_token:
         # The admin knows their own secret, so keep it out of the log.
         token = "<NABI_ADMIN_TOKEN>" if host.admin_secret else first_admin_token

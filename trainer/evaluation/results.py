@@ -6,6 +6,7 @@ from reid_core.errors import NabiError
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Mode, Verdict
 from reid_core.networks.backbones import Backbone
+from reid_core.terms import Sentence
 from trainer.recipe import Recipe
 
 QUOTED_FALSE_ACCEPT_RATES = (0.001, 0.01)
@@ -139,7 +140,7 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class StoredError:
+class StoredError(Sentence):
     """A NabiError, kept so that it can still be translated."""
 
     sentence: str

@@ -10,7 +10,8 @@ import pandas as pd
 from gradio.blocks import Block
 from gradio.components.native_plot import NativePlot
 
-from nabi.web.texts import Texts
+from nabi.texts import Texts
+from nabi.web.rendering import render
 
 # Tableau 10, whose colours show on light and on dark.
 COLOURS = ("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#76b7b2", "#edc948", "#9c755f", "#ff9da7", "#bab0ac")
@@ -69,7 +70,7 @@ class LineChart:
     def __init__(self, t: Texts, name: str, title: str, x: Axis, y: Axis, note: str = "") -> None:
         self.t = t
         self._note = note
-        self._series = t("insight.line")
+        self._series = t("Line", context="plot")
         with gr.Column(visible=False, min_width=NARROWEST, elem_classes="chart") as self._frame:
             plot_title(title)
             self._plot = gr.LinePlot(
@@ -101,5 +102,5 @@ class LineChart:
         return {
             self._frame: showing_plots(True, "chart"),
             self._plot: gr.update(value=points.fillna("–"), color_map={line.label: line.colour for line in lines}),
-            self._legend: self.t.render("bench/legend", lines=lines, note=self._note),
+            self._legend: render(self.t, "bench/legend", lines=lines, note=self._note),
         }

@@ -2,6 +2,7 @@
 
 import gradio as gr
 
+from nabi.texts import Texts
 from nabi.web.bench.page import Page
 from nabi.web.bench.progress import Progress
 from nabi.web.bench.tabs.backbones import add_comparison, add_switch
@@ -9,8 +10,8 @@ from nabi.web.bench.tabs.experiments import add_experiments
 from nabi.web.bench.tabs.models import add_models, add_settings
 from nabi.web.bench.tabs.reports import REPORTS_TAB, Reports, add_run_list
 from nabi.web.bench.tabs.retraining import add_retraining
+from nabi.web.rendering import render
 from nabi.web.site import Site
-from nabi.web.texts import Texts
 
 FONTS = ["system-ui", "Apple SD Gothic Neo", "Noto Sans CJK KR", "Malgun Gothic", "sans-serif"]
 # The colours of nabi.css, and only fonts that the reader has.
@@ -31,22 +32,22 @@ THEME = gr.themes.Default(
 
 
 def build_bench(site: Site, t: Texts) -> gr.Blocks:
-    with gr.Blocks(title=f"{t('subtab.training')} · {t('app.name')}", analytics_enabled=False) as blocks:
-        gr.HTML(t.render("bench/heading"), padding=False, js_on_load=f"document.documentElement.lang = '{t.language}'")
+    with gr.Blocks(title=f"{t('Training')} · {t('Nabi')}", analytics_enabled=False) as blocks:
+        gr.HTML(render(t, "bench/heading"), padding=False, js_on_load=f"document.documentElement.lang = '{t.language}'")
         page = Page(site, t, blocks)
         progress = Progress(page)
         with gr.Tabs() as tabs:
-            with gr.Tab(t("bench.tab_overview"), id="overview"):
+            with gr.Tab(t("Overview"), id="overview"):
                 retrained = add_retraining(page, progress)
-            with gr.Tab(t("bench.tab_experiments"), id="experiments"):
+            with gr.Tab(t("Experiments"), id="experiments"):
                 experiment = add_experiments(page, progress)
-            with gr.Tab(t("bench.tab_results"), id=REPORTS_TAB):
+            with gr.Tab(t("Reports"), id=REPORTS_TAB):
                 add_run_list(page)
                 reports = Reports(page)
-            with gr.Tab(t("training.models"), id="models"):
+            with gr.Tab(t("Models"), id="models"):
                 add_models(page)
                 add_settings(page)
-            with gr.Tab(t("bench.tab_backbones"), id="backbones"):
+            with gr.Tab(t("Backbones"), id="backbones"):
                 comparison = add_comparison(page, progress)
                 add_switch(page, progress)
         for outcome in (retrained, experiment.outcome, comparison.outcome):

@@ -1,4 +1,4 @@
-"""Serves the bench at /bench/en/ and /bench/ko/. Each is built on its first request, so the server starts no slower."""
+"""Serves the bench at /bench/LANGUAGE/. Each is built on its first request, so the server starts no slower."""
 
 import threading
 from http import HTTPStatus
@@ -9,12 +9,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from nabi.locales import languages
+from nabi.texts import Texts
 from nabi.web.bench import downloads
 from nabi.web.bench.layout import THEME, build_bench
 from nabi.web.http.gradio_mount import mount_blocks
 from nabi.web.http.guard import texts_of
 from nabi.web.site import Site
-from nabi.web.texts import LANGUAGES, Texts
 
 STYLES = sorted(Path(__file__).parent.glob("*.css"))
 BUILDING = threading.Lock()  # Gradio keeps the Blocks that is being built in a global
@@ -51,6 +52,6 @@ class BenchApp:
 def mount_bench(app: FastAPI, site: Site) -> None:
     app.include_router(downloads.router)
     app.include_router(router)
-    for language in LANGUAGES:
+    for language in languages():
         bench = BenchApp(site, language)
         app.mount(bench.path, bench)

@@ -17,8 +17,9 @@ from gallery.store.error_messages import explain
 from gallery.store.history.staleness import Stale
 from gallery.store.history.versions import Version
 from gallery.store.roles import Permission, Person
+from nabi.texts import Texts
+from nabi.web.rendering import render
 from nabi.web.site import Site
-from nabi.web.texts import Texts
 from trainer.runs import Runs, Status
 
 Updates = dict[Block, Any]
@@ -73,7 +74,7 @@ class Page:
         with gr.Column(visible=False, elem_id="question") as self._dialog:
             self._question = gr.HTML(padding=False)
             with gr.Row():
-                self._decline = gr.Button(t("app.cancel"))
+                self._decline = gr.Button(t("Cancel"))
                 self._agree = gr.Button(variant="primary")
         self._frame = [
             self.drawn,
@@ -90,7 +91,7 @@ class Page:
         return Runs(self.gallery.folder)
 
     def render(self, template: str, /, **context: Any) -> str:
-        return self.t.render(f"bench/{template}", **context)
+        return render(self.t, f"bench/{template}", **context)
 
     def redrawn(self) -> Updates:
         return {self.drawn: Stamp.of(self.gallery).text()}
@@ -175,14 +176,22 @@ class Page:
             trigger_mode=trigger_mode,
         )
         # The guard refused, or the server is away, so only the browser can say it. The comment makes each one new.
-        markup = json.dumps(self.saying(self.t("bench.unanswered"), is_error=True)[self._notice])
+        markup = json.dumps(
+            self.saying(
+                self.t(
+                    "Nabi did not take that. "
+                    "The connection may be lost, or you may no longer be signed in as an admin. Reload the page."
+                ),
+                is_error=True,
+            )[self._notice]
+        )
         listener.failure(None, None, self._notice, js=f"() => {markup} + `<!-- ${{Date.now()}} -->`")
 
     def _afresh(self) -> Updates:
         return self.redrawn() | {self._dialog: gr.update(visible=False), self._attempt: ""}
 
     def _refusing(self, error: Exception) -> Updates:
-        return self.saying(self.t.error(explain(error)), is_error=True)
+        return self.saying(self.t.say(explain(error)), is_error=True)
 
     def _try(self, attempt: Attempt, request: gr.Request) -> Updates:
         t = self.t
@@ -194,16 +203,16 @@ class Page:
         except Stale as stale:
             markup = self.render("question", question=stale, since=stale.since)
             again = replace(attempt, seen=str(self.gallery.version()))
-            return self._asking(markup, again, t("consent.anyway"), t("consent.look_again"))
+            return self._asking(markup, again, t("Do it anyway"), t("Look again"))
         except Unconfirmed as asked:
             markup = self.render("question", question=asked, since=[])
             again = replace(attempt, agreed=[*attempt.agreed, asked.choices[0]])
-            return self._asking(markup, again, t(f"consent.{asked.choices[0]}"), t("app.cancel"))
+            return self._asking(markup, again, t.label(asked.choices[0]), t("Cancel"))
         except Exception as error:
             return self._afresh() | self._refusing(error)
         if isinstance(result, Question):
             then = replace(attempt, number=attempt.number + 1, values=result.values)
-            return self._asking(result.markup, then, result.agree, t("app.cancel"))
+            return self._asking(result.markup, then, result.agree, t("Cancel"))
         return self._afresh() | self.saying(result.notice) | result.updates
 
     def _asking(self, markup: str, if_agreed: Attempt, agree: str, decline: str) -> Updates:

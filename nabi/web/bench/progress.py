@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import gradio as gr
 
 from gallery.store.roles import Person
+from nabi.texts import Texts
 from nabi.web.bench.charts import Axis, Line, LineChart, colour_of, showing_plots
 from nabi.web.bench.page import Done, Page, Stamp, Updates
 from nabi.web.bench.report.curves import PERCENT, WHOLE
 from nabi.web.bench.wording import cost, headline
-from nabi.web.texts import Texts
 from trainer.evaluation.results import Curves
 from trainer.jobs import background
 from trainer.jobs.progress import Stage
@@ -27,7 +27,7 @@ class Progress:
         self._timer = gr.Timer(TICK_SECONDS, active=False)
         with gr.Row(visible=False, variant="panel", elem_id="progress") as self._panel:
             self._bar = gr.HTML(padding=False, min_width=160)
-            self._cancel = gr.Button(page.t("app.cancel"), scale=0, min_width=100, size="md")
+            self._cancel = gr.Button(page.t("Cancel"), scale=0, min_width=100, size="md")
 
     def start_button(self, label: str, *, is_primary: bool = True) -> gr.Button:
         """A button that is off until the page has loaded, and while a run is going."""
@@ -65,33 +65,33 @@ class Progress:
     def _moving(self, run: Run) -> Updates:
         t = self.page.t
         stage = run.pulse.stage
-        doing = t(f"stage.{stage}") if stage in list(Stage) else t("stage.trying", name=stage)
+        doing = t.label(Stage(stage)) if stage in list(Stage) else t("trying “{name}” on held-out cats", name=stage)
         bar = self.page.render("progress", run=run, stage=doing, cost=cost(t, run.pulse))
         return self._curves.values(run.pulse.curves) | {self._bar: bar}
 
     def _stop(self, by: Person, drawn: str) -> Done:
         run_id = Stamp.parse(drawn).going
         if background.cancel(self.page.gallery, by, run_id):
-            return Done(self.page.t("notice.cancelling"))
-        return Done(self.page.t("notice.run_ended", run=run_id))
+            return Done(self.page.t("The run was asked to stop."))
+        return Done(self.page.t("Run {run} had already ended.", run=run_id))
 
 
 class LiveCurves:
     def __init__(self, t: Texts) -> None:
         self.t = t
-        step = Axis(t("insight.step"), WHOLE)
+        step = Axis(t("Step"), WHOLE)
         with gr.Row():
-            self._loss = LineChart(t, "live-loss", t("chart.loss"), step, Axis(t("option.loss")))
-            self._triplets = LineChart(t, "live-triplets", t("chart.triplets"), step, Axis(t("insight.triplets")))
-            self._rank1 = LineChart(t, "live-rank1", t("chart.accuracy"), step, Axis("Rank-1", PERCENT))
+            self._loss = LineChart(t, "live-loss", t("Loss, by step"), step, Axis(t("Loss")))
+            self._triplets = LineChart(t, "live-triplets", t("Mined triplets, by step"), step, Axis(t("Triplets")))
+            self._rank1 = LineChart(t, "live-rank1", t("Rank-1, by step"), step, Axis("Rank-1", PERCENT))
         self.outputs = self._loss.outputs + self._triplets.outputs + self._rank1.outputs
 
     def values(self, curves: Curves | None) -> Updates:
         t, curves = self.t, curves or Curves()
         every_step = range(1, len(curves.loss) + 1)
-        loss = _lines(every_step, {t("option.loss"): curves.loss})
-        triplets = _lines(every_step, {t("insight.triplets"): curves.triplets}) if any(curves.triplets) else []
-        rank1 = _lines(curves.steps, {t("chart.held_out"): curves.held_out, t("chart.train"): curves.train})
+        loss = _lines(every_step, {t("Loss"): curves.loss})
+        triplets = _lines(every_step, {t("Triplets"): curves.triplets}) if any(curves.triplets) else []
+        rank1 = _lines(curves.steps, {t("Held-out cats"): curves.held_out, t("Training cats"): curves.train})
         return self._loss.showing(loss) | self._triplets.showing(triplets) | self._rank1.showing(rank1)
 
 

@@ -17,8 +17,8 @@ class RunSummary:
         with gr.Column(visible=False) as self._panel:
             self._sentence = gr.HTML(padding=False)
             with gr.Row():
-                self.report = gr.Button(page.t("training.report"), visible=False)
-                self._again = gr.Button(page.t("training.again"), visible=False)
+                self.report = gr.Button(page.t("See the report"), visible=False)
+                self._again = gr.Button(page.t("Run it again"), visible=False)
                 self._override = gr.Button(visible=False)
         self.outputs = [self.run_id, self._panel, self._sentence, self.report, self._again, self._override]
         page.action(self._again, lambda by, run_id: self._repeat(by, run_id, force=False), [self.run_id])
@@ -30,7 +30,7 @@ class RunSummary:
             return {self._panel: gr.update(visible=False)}
         result = run.result
         effect = effect_of(run, page.gallery.models).effect
-        override = page.t("training.override", name=_asked_for(run))
+        override = page.t("Put {name} live anyway", name=_asked_for(run))
         return {
             self.run_id: str(run.id),
             self._panel: gr.update(visible=True),
@@ -42,7 +42,7 @@ class RunSummary:
 
     def _repeat(self, by: Person, run_id: str, *, force: bool) -> Done:
         background.again(self.page.gallery, int(run_id), by, force=force)
-        return Done(self.page.t("notice.started"))
+        return Done(self.page.t("The run has started."))
 
 
 def _has_lost(run: Run) -> bool:

@@ -3,8 +3,8 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from nabi.texts import Texts
 from nabi.web.bench.page import Page
-from nabi.web.texts import Texts
 from trainer.evaluation.results import Row
 from trainer.experiment import OwnSplit
 from trainer.jobs.effects import effect_of
@@ -18,7 +18,7 @@ def moment(page: Page, iso_text: str) -> str:
 
 
 def cost(t: Texts, progress: RunProgress) -> str:
-    text = t("training.cost", seconds=progress.seconds, memory=progress.peak_megabytes)
+    text = t("{seconds:.0f} s · peak memory {memory} MB", seconds=progress.seconds, memory=progress.peak_megabytes)
     return f"{text} · GPU {progress.peak_gpu_megabytes} MB" if progress.peak_gpu_megabytes else text
 
 
@@ -26,10 +26,10 @@ def headline(page: Page, run: Run) -> str:
     """What a run that has ended did to the live model."""
     t = page.t
     done = effect_of(run, page.gallery.models)
-    words = [t("training.run", run=run.id) + ":"]
+    words = [t("Run {run}", run=run.id) + ":"]
     if run.status != Status.DONE:
-        words.append(t(f"status.{run.status}") + ".")
-    words.append(t(f"effect.{done.effect}", model=done.model_id, live=done.live_id))
+        words.append(t.label(run.status) + ".")
+    words.append(t.label(done.effect, model=done.model_id, live=done.live_id))
     return " ".join(words)
 
 
@@ -37,14 +37,20 @@ def row_label(t: Texts, run: Run, row: Row) -> str:
     """Its run's number and its own, as in "3.2", and what it tried."""
     words = [f"{run.id}.{row.number} {t.recipe(row.recipe.name)}", row.backbone.name]
     if run.order.experiment and len(run.order.experiment.seeds) > 1:
-        words.append(f"{t('option.seed')} {row.seed}")
+        words.append(f"{t('Seed')} {row.seed}")
     return " · ".join(words)
 
 
 def describe_split(t: Texts, split: OwnSplit) -> list[str]:
-    size = t("bench.split_size", name=split.name, train=split.train, gallery=split.gallery, query=split.query)
-    return [size, *map(t.error, split.remarks)]
+    size = t(
+        "{name}: {train} train, {gallery} gallery and {query} query photos.",
+        name=split.name,
+        train=split.train,
+        gallery=split.gallery,
+        query=split.query,
+    )
+    return [size, *map(t.say, split.remarks)]
 
 
 def run_label(t: Texts, run: Run) -> str:
-    return f"{t('training.run', run=run.id)} · {t(f'kind.{run.order.kind}')}"
+    return f"{t('Run {run}', run=run.id)} · {t.label(run.order.kind)}"

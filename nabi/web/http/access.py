@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from gallery.store.roles import Permission
+from nabi.locales import LANGUAGE_TAG
 from reid_core.clips.limits import MAX_CLIP_BYTES
 
 MEGABYTE = 2**20
@@ -25,7 +26,7 @@ class Rule:
 HANDLER_CALL = Rule(r"POST /gradio_api/run/\w+", Permission.IDENTIFY, 8 * MEGABYTE)
 UPLOAD = Rule(r"POST /upload", Permission.IDENTIFY, MAX_CLIP_BYTES)
 GRADIO_FILES = r"(|config|theme\.css|gradio_api/info|(assets|static|svelte)/[\w./-]+)"
-BENCH = r"/bench/[a-z]{2}"  # with its language
+BENCH = f"/bench/{LANGUAGE_TAG}"
 BENCH_EVENT = Rule(rf"POST {BENCH}/gradio_api/run/predict", Permission.TRAIN, 8 * MEGABYTE)
 RULES = (
     Rule(r"GET /(healthz|manifest\.json|nabi/[\w./-]+)", ANYONE),

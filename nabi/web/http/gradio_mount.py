@@ -13,7 +13,9 @@ from jinja2 import ChoiceLoader, DictLoader, FileSystemLoader
 from starlette.responses import Response
 
 from nabi.hosting import Host
-from nabi.web.texts import DEFAULT_LANGUAGE, LANGUAGES, Texts
+from nabi.locales import languages
+from nabi.texts import ENGLISH, Texts
+from nabi.web.rendering import render
 
 ICONS = '<link rel="icon" href="/nabi/logo.svg"><link rel="apple-touch-icon" href="/nabi/icon-192.png">'
 
@@ -69,6 +71,6 @@ def _serving(script: bytes) -> Callable[[], Response]:
 def _add_notice_to_page() -> None:
     """It goes into Gradio's own template, because `head=` is put in place by the very scripts that fail."""
     page = Path(routes.STATIC_TEMPLATE_LIB, GRADIO_PAGE).read_text("utf-8")
-    notice = Texts(DEFAULT_LANGUAGE).render("door/too_old", languages=[Texts(language) for language in LANGUAGES])
+    notice = render(ENGLISH, "door/too_old", languages=[Texts(language) for language in languages()])
     with_notice = DictLoader({GRADIO_PAGE: page.replace("</body>", f"{notice}</body>")})
     routes.templates.env.loader = ChoiceLoader([with_notice, FileSystemLoader(routes.STATIC_TEMPLATE_LIB)])

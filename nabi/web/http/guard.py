@@ -15,11 +15,13 @@ from gallery.catalogue.joining import JoinRequest
 from gallery.catalogue.people import TokenKind
 from gallery.gallery import Gallery
 from gallery.store.roles import NotAllowed, Person
+from nabi.locales import browser_language
+from nabi.texts import Texts
 from nabi.web.handlers import HANDLERS
 from nabi.web.http.access import ANYONE, BENCH, BENCH_EVENT, HANDLER_CALL, MEGABYTE, UPLOAD, rule_for
 from nabi.web.http.cookies import browser_token, cookie_header
+from nabi.web.rendering import render
 from nabi.web.site import Site
-from nabi.web.texts import Texts
 from reid_core.errors import NabiError
 
 HOME_PAGE = "GET /"
@@ -38,7 +40,7 @@ def gallery_of(request: Request) -> Gallery:
 
 
 def texts_of(request: Request) -> Texts:
-    return Texts.for_browser(request.headers.get("accept-language", ""))
+    return Texts(browser_language(request.headers.get("accept-language", "")))
 
 
 def origin_of(request: Request) -> str:
@@ -52,15 +54,15 @@ def refusal(request: Request, error: NabiError, status: HTTPStatus) -> Response:
     """A page for a browser that has opened the address, and JSON for a script."""
     texts = texts_of(request)
     if _wants_page(request):
-        return HTMLResponse(texts.render("door/door", problem=texts.error(error)), status)
-    return JSONResponse({"error": texts.error(error)}, status)
+        return HTMLResponse(render(texts, "door/door", problem=texts.say(error)), status)
+    return JSONResponse({"error": texts.say(error)}, status)
 
 
 def door_page(site: Site, request: Request, asked: JoinRequest | None) -> str:
     """What a browser sees that is not signed in. One that has asked to join learns where its request stands."""
     if asked and not asked.declined:
-        return texts_of(request).render("door/asked", asked=asked)
-    return texts_of(request).render("door/door", site=site, invited=None, spent=False, declined=asked is not None)
+        return render(texts_of(request), "door/asked", asked=asked)
+    return render(texts_of(request), "door/door", site=site, invited=None, spent=False, declined=asked is not None)
 
 
 def _wants_page(request: Request) -> bool:

@@ -12,9 +12,9 @@ from gallery.catalogue.care.report import WORK, ColonyReport, Figure, Figures
 from gallery.catalogue.cats import Cat
 from gallery.catalogue.details import CHOICES, DATES, DETAILS
 from gallery.gallery import Gallery
+from nabi.texts import Texts
 from nabi.web.http.guard import gallery_of, texts_of
 from nabi.web.report_scope import colony_names
-from nabi.web.texts import Texts
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 LONGEST_CELL = 32_767  # characters
@@ -48,40 +48,40 @@ def report_workbook(gallery: Gallery, report: ColonyReport, names: Mapping[int, 
     cats = gallery.cats.by_id({counted.cat_id for own in lists for counted in own})
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True}) as book:
-        _write(book, t("census.summary"), _summary(report, names, t))
-        _write(book, t("census.over_time"), _over_time(report, t))
-        _write(book, t("census.present"), _present(report, names, cats, t))
-        _write(book, t("census.changes"), _changes(report, names, cats, t))
+        _write(book, t("Summary"), _summary(report, names, t))
+        _write(book, t("Over time"), _over_time(report, t))
+        _write(book, t("Cats present"), _present(report, names, cats, t))
+        _write(book, t("Changes and care"), _changes(report, names, cats, t))
     return buffer.getvalue()
 
 
 def _summary(report: ColonyReport, names: Mapping[int, str], t: Texts) -> Rows:
     shown = report.shown_colonies
     columns = [report.total, *(report.by_colony[colony] for colony in shown)]
-    yield [f"{report.period.start} – {report.period.end}", t("census.total"), *(names[colony] for colony in shown)]
+    yield [f"{report.period.start} – {report.period.end}", t("Total"), *(names[colony] for colony in shown)]
     for figure in Figure:
-        yield [t(f"census.{figure}"), *(figures.count(figure) for figures in columns)]
-    yield [t("census.share"), *(figures.neutered_share for figures in columns)]
+        yield [t.label(figure), *(figures.count(figure) for figures in columns)]
+    yield [t("Neutered share"), *(figures.neutered_share for figures in columns)]
 
 
 def _over_time(report: ColonyReport, t: Texts) -> Rows:
-    yield [t("census.day"), *(t(f"census.{figure}") for figure in PLOTTED), t("census.share")]
+    yield [t("Date"), *(t.label(figure) for figure in PLOTTED), t("Neutered share")]
     for day, figures in report.over_time.items():
         yield [_day(day), *map(figures.count, PLOTTED), figures.neutered_share]
 
 
 def _present(report: ColonyReport, names: Mapping[int, str], cats: Mapping[int, Cat], t: Texts) -> Rows:
     """The column for neutering is that of the period's last day. The details after it are today's."""
-    yield [t("detail.name"), t("detail.colony"), report.period.end, *(t(f"detail.{name}") for name in DETAILS)]
+    yield [t("Name"), t("Colony"), report.period.end, *(t.label(name) for name in DETAILS)]
     for colony, figure, cat, _ in _entries(report.by_colony, PLOTTED[1:], cats):
         details = [_detail(name, value, t) for name, value in cat.details.items()]
-        yield [cat.label, names[colony], t(f"census.{figure}"), *details]
+        yield [cat.label, names[colony], t.label(figure), *details]
 
 
 def _changes(report: ColonyReport, names: Mapping[int, str], cats: Mapping[int, Cat], t: Texts) -> Rows:
-    yield [t("census.day"), t("census.what"), t("detail.name"), t("detail.colony"), t("detail.microchip")]
+    yield [t("Date"), t("What"), t("Name"), t("Colony"), t("Microchip")]
     for colony, figure, cat, day in sorted(_entries(report.by_colony, CHANGES, cats), key=lambda entry: entry[-1]):
-        yield [_day(day), t(f"census.{figure}"), cat.label, names[colony], cat.details.microchip]
+        yield [_day(day), t.label(figure), cat.label, names[colony], cat.details.microchip]
 
 
 def _entries(
@@ -96,7 +96,7 @@ def _entries(
 
 def _detail(name: str, value: str | None, t: Texts) -> Cell:
     if value and name in CHOICES:
-        return t(f"value.{value}")
+        return t.label(value)
     return _day(value) if value and name in DATES else value
 
 

@@ -9,7 +9,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from gallery.store.error_messages import explain
 from gallery.store.photos import PhotoLost, View
 from nabi.web.http.guard import gallery_of, site_of, texts_of
-from nabi.web.texts import FOLDER
+from nabi.web.rendering import FOLDER
 
 ETAG_SHA_DIGITS = 16
 PLACEHOLDER = FOLDER / "static" / "lost.svg"
@@ -33,9 +33,10 @@ def manifest(request: Request) -> Response:
     ]
     # The service worker takes what is shared, so the server has no such route.
     photos = {"files": [{"name": "photo", "accept": ["image/*"]}]}
+    t = texts_of(request)
     return JSONResponse(
         {
-            "name": texts_of(request)("app.name"),
+            "name": t("Nabi"),
             "start_url": "/",
             "display": "standalone",
             "background_color": "#faf6f0",

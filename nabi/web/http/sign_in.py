@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from gallery.catalogue.people import TokenKind, new_token
 from nabi.web.http.cookies import browser_token, cookie_header
 from nabi.web.http.guard import door_page, gallery_of, site_of, texts_of
+from nabi.web.rendering import render
 from reid_core.errors import NabiError
 
 SENTENCE_MARKS = "/.,;:!?)]>'\" "
@@ -45,7 +46,7 @@ def ask_to_join(request: Request, link: str, name: Annotated[str, Form()] = "") 
 
 def _form(request: Request, status: HTTPStatus, name: str = "", error: NabiError | None = None) -> Response:
     """The browser gets its token with the form, so both taps of a double tap carry the same one."""
-    page = texts_of(request).render("door/asking", name=name, error=error)
+    page = render(texts_of(request), "door/asking", name=name, error=error)
     return HTMLResponse(page, status, {"set-cookie": cookie_header(site_of(request), request, new_token())})
 
 
@@ -77,7 +78,7 @@ def invitation(request: Request, token: str) -> Response:
     invited = gallery_of(request).people.invited_by(_without_trailer(request, token))
     if invited is None and request.state.person:
         return _redirect("/")
-    page = texts_of(request).render("door/door", site=site_of(request), invited=invited, spent=invited is None)
+    page = render(texts_of(request), "door/door", site=site_of(request), invited=invited, spent=invited is None)
     return HTMLResponse(page, HTTPStatus.OK if invited else HTTPStatus.FORBIDDEN)
 
 

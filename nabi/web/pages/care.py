@@ -1,6 +1,7 @@
 """A cat's events, and a colony's trapping day."""
 
 from gallery.catalogue.care.events import EventKind
+from gallery.catalogue.care.state import Stage
 from gallery.catalogue.care.trapping import trapping_day
 from gallery.catalogue.cats import Show
 from gallery.store.roles import Permission
@@ -11,28 +12,28 @@ from nabi.web.handlers import Call, Reply, action, page
 def tap_event(call: Call, cat: int, kind: EventKind) -> Reply:
     call.gallery.clock.adopt(call.fields.get("_zone", ""))
     change = call.gallery.timeline.tap(cat, kind, call.person, call.tapped_at)
-    return call.notice("event", change, kind=call.texts(f"detail.event_{kind}"))
+    return call.notice("{subject}: {kind}.", change, kind=call.texts.label(kind))
 
 
 @action(Permission.CURATE)
 def add_event(call: Call, cat: int, kind: EventKind, day: str = "", note: str = "") -> Reply:
     change = call.gallery.timeline.add(cat, kind, day, call.person, note)
-    return call.notice("event", change, kind=call.texts(f"detail.event_{kind}"))
+    return call.notice("{subject}: {kind}.", change, kind=call.texts.label(kind))
 
 
 @action(Permission.CURATE)
 def move_cat(call: Call, cat: int, colony_id: str = "", day: str = "") -> Reply:
-    return call.notice("saved", call.gallery.timeline.move(cat, colony_id, day, call.person))
+    return call.notice("Saved.", call.gallery.timeline.move(cat, colony_id, day, call.person))
 
 
 @action(Permission.IDENTIFY)
 def correct_event(call: Call, event: int, day: str = "", note: str = "") -> Reply:
-    return call.notice("saved", call.gallery.timeline.correct(event, day, note, call.person))
+    return call.notice("Saved.", call.gallery.timeline.correct(event, day, note, call.person))
 
 
 @action(Permission.IDENTIFY)
 def remove_event(call: Call, event: int) -> Reply:
-    return call.notice("saved", call.gallery.timeline.remove(event, call.person))
+    return call.notice("Saved.", call.gallery.timeline.remove(event, call.person))
 
 
 @page(Permission.IDENTIFY)
@@ -41,4 +42,4 @@ def trapping(call: Call, id: int) -> Reply:
     name = gallery.colonies.name_of(id)
     today = gallery.clock.now().date()
     day = trapping_day(gallery.cats.search(colony=id, show=Show.IN_THE_STREET).cats, today)
-    return call.screen("colonies/trapping", id=id, name=name, day=day, today=today)
+    return call.screen("colonies/trapping", id=id, name=name, day=day, today=today, Stage=Stage)

@@ -4,7 +4,7 @@ from gallery.catalogue.curation import facts
 from gallery.catalogue.details import STORED_DETAILS
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
-from nabi.web.texts import address
+from nabi.web.rendering import address
 
 PHOTOS_SHOWN = 6
 KEEP_PREFIX = "keep_"
@@ -20,17 +20,17 @@ def edit(call: Call, id: int) -> Reply:
 def save_cat(call: Call, cat: int) -> Reply:
     """The page sends only the fields that were changed, so a stale tab overwrites nothing else."""
     change = call.gallery.curation.edit(cat, call.fields, call.person)
-    return call.notice("saved", change, go=address("cat", id=cat))
+    return call.notice("Saved.", change, go=address("cat", id=cat))
 
 
 @action(Permission.CURATE)
 def set_cover(call: Call, sighting: int) -> Reply:
-    return call.notice("saved", call.gallery.curation.set_cover(sighting, call.person))
+    return call.notice("Saved.", call.gallery.curation.set_cover(sighting, call.person))
 
 
 @action(Permission.CURATE)
 def delete_cat(call: Call, cat: int) -> Reply:
-    return call.notice("deleted", call.gallery.curation.delete(cat, call.person), go=address("cats"))
+    return call.notice("Deleted {subject}.", call.gallery.curation.delete(cat, call.person), go=address("cats"))
 
 
 @page(Permission.CURATE)
@@ -48,8 +48,8 @@ def merge(call: Call, id: int, cat: int, queue: bool = False) -> Reply:
 def merge_cats(call: Call, source: int, into: int, queue: bool = False, stay: bool = False) -> Reply:
     change = call.gallery.curation.merge(source, into, call.person, _kept_facts(call))
     if stay:
-        return call.notice("merged", change)
-    return call.notice("merged", change, go=address("duplicates") if queue else address("cat", id=into))
+        return call.notice("Merged: {subject}", change)
+    return call.notice("Merged: {subject}", change, go=address("duplicates") if queue else address("cat", id=into))
 
 
 def _kept_facts(call: Call) -> dict[str, int]:
@@ -74,14 +74,14 @@ def split(call: Call, id: int) -> Reply:
 
 @action(Permission.CURATE)
 def add_colony(call: Call, name: str) -> Reply:
-    return call.notice("saved", call.gallery.colonies.add(name, call.person))
+    return call.notice("Saved.", call.gallery.colonies.add(name, call.person))
 
 
 @action(Permission.CURATE)
 def rename_colony(call: Call, colony: int, name: str) -> Reply:
-    return call.notice("saved", call.gallery.colonies.rename(colony, name, call.person))
+    return call.notice("Saved.", call.gallery.colonies.rename(colony, name, call.person))
 
 
 @action(Permission.CURATE)
 def merge_colonies(call: Call, colony: int, into: int) -> Reply:
-    return call.notice("merged", call.gallery.colonies.merge(colony, into, call.person))
+    return call.notice("Merged: {subject}", call.gallery.colonies.merge(colony, into, call.person))

@@ -24,7 +24,7 @@ def data(call: Call) -> Reply:
 
 
 def _with_warnings(call: Call, reply: Reply, warnings: list[NabiError]) -> Reply:
-    return replace(reply, warnings=[call.texts.error(warning) for warning in warnings])
+    return replace(reply, warnings=[call.texts.say(warning) for warning in warnings])
 
 
 def _backup_folder(call: Call, folder: str) -> Path:
@@ -40,8 +40,8 @@ def _backup_folder(call: Call, folder: str) -> Path:
 def back_up(call: Call, folder: str = "") -> Reply:
     backed_up = call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.host.backup)
     if backed_up.warnings:
-        return _with_warnings(call, call.notice("backed_up_in_part"), backed_up.warnings)
-    return call.notice("backed_up")
+        return _with_warnings(call, call.notice("The backup is written, but it is not complete."), backed_up.warnings)
+    return call.notice("The backup is written and verified.")
 
 
 @action(Permission.MANAGE_DATA, slow=True)
@@ -63,16 +63,16 @@ def check(call: Call) -> Reply:
 
 @action(Permission.MANAGE_DATA, slow=True)
 def purge(call: Call) -> Reply:
-    return call.notice("purged", n=call.gallery.purge(call.person))
+    return call.notice("Photos purged: {n}.", n=call.gallery.purge(call.person))
 
 
 @action(Permission.MANAGE_DATA, slow=True)
 def erase(call: Call, text: str) -> Reply:
     erased = call.gallery.erase(text, call.person)
-    return _with_warnings(call, call.notice("erased", n=erased.places), erased.warnings)
+    return _with_warnings(call, call.notice("Places that held the text: {n}.", n=erased.places), erased.warnings)
 
 
 @action(Permission.MANAGE_DATA)
 def set_time_zone(call: Call, time_zone: str | None) -> Reply:
     call.gallery.change_settings(call.person, time_zone=time_zone)
-    return call.notice("saved")
+    return call.notice("Saved.")

@@ -18,7 +18,7 @@ def history(call: Call, cat: int | None = None, who: int | None = None, page: in
 def undo(call: Call, change: int) -> Reply:
     undone = call.gallery.undo(change, call.person)
     (entry,) = entries_by_id(call.gallery.record, [undone.id or 0])
-    return call.notice("undone" if entry.takes_back else "redone")
+    return call.notice("Undone.") if entry.takes_back else call.notice("Done again.")
 
 
 @page(Permission.IDENTIFY)

@@ -16,7 +16,7 @@ from gallery.store.roles import Permission
 from gallery.transfer.reading import read_bytes
 from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
-from nabi.web.texts import address
+from nabi.web.rendering import address
 from reid_core.images.box import Box
 
 MOST_SIGHTINGS_A_VISIT = 2 * MOST_AT_ONCE
@@ -120,7 +120,7 @@ def upload(
     call.uploads.discard(call.form)
     if not join:
         gallery.people.remember_colony(call.person, colony)
-    errors = [f"{name}: {call.texts.error(error)}" for name, error in sent.skipped]
+    errors = [f"{name}: {call.texts.say(error)}" for name, error in sent.skipped]
     go = answer_address(within_batch(batch, sent.visits), sent.known) if sent.visits else None
     return Reply(go=go, error="\n".join(errors) or None)
 
@@ -153,18 +153,18 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
 
 @action(Permission.IDENTIFY)
 def name(call: Call, sighting: list[int], event: list[int], cat: int) -> Reply:
-    return call.notice("named", call.gallery.labelling.name(sighting, cat, call.person, events=event))
+    return call.notice("Saved: {subject}", call.gallery.labelling.name(sighting, cat, call.person, events=event))
 
 
 @action(Permission.IDENTIFY)
 def name_new(call: Call, sighting: list[int], event: list[int], name: str) -> Reply:
-    return call.notice("named", call.gallery.labelling.name_new(sighting, name, call.person, event))
+    return call.notice("Saved: {subject}", call.gallery.labelling.name_new(sighting, name, call.person, event))
 
 
 @action(Permission.IDENTIFY)
 def take_apart(call: Call, sighting: list[int], batch: list[str]) -> Reply:
     change = call.gallery.circumstances.take_apart(sighting, call.person)
-    return call.notice("saved", change, go=answer_address(within_batch(batch, [[one] for one in sighting])))
+    return call.notice("Saved.", change, go=answer_address(within_batch(batch, [[one] for one in sighting])))
 
 
 @action(Permission.IDENTIFY)
@@ -176,7 +176,7 @@ def find_cats(call: Call, q: str = "") -> Reply:
 @action(Permission.IDENTIFY, slow=True)
 def choose_cat(call: Call, sighting: int, box: str) -> Reply:
     """Of several cats in a photo, this is the one that the visit is about."""
-    return call.notice("saved", call.gallery.uploading.rebox(sighting, Box.parse(box), call.person))
+    return call.notice("Saved.", call.gallery.uploading.rebox(sighting, Box.parse(box), call.person))
 
 
 @action(Permission.IDENTIFY, slow=True)

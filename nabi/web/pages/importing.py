@@ -4,7 +4,7 @@ from gallery.store.roles import Permission
 from gallery.transfer.unfinished import is_unfinished, note_end
 from nabi.web.handlers import Call, Reply, action
 from nabi.web.http.downloads import write_export
-from nabi.web.texts import address
+from nabi.web.rendering import address
 from nabi.web.uploads.background_import import BackgroundImport
 from nabi.web.uploads.import_files import UploadSet, is_kept
 from nabi.web.uploads.waiting_import import WaitingImport

@@ -89,13 +89,13 @@ def api_token(call: Call, member: int) -> Reply:
 @action(Permission.MANAGE_PEOPLE)
 def set_role(call: Call, member: int, role: Role) -> Reply:
     call.gallery.people.set_role(member, role, call.person)
-    return call.notice("saved")
+    return call.notice("Saved.")
 
 
 @action(Permission.MANAGE_PEOPLE)
 def revoke(call: Call, member: int) -> Reply:
     call.gallery.people.revoke(member, call.person)
-    return call.notice("revoked")
+    return call.notice("Revoked.")
 
 
 @page(Permission.MANAGE_PEOPLE)
@@ -109,22 +109,22 @@ def poster(call: Call) -> Reply:
 @action(Permission.MANAGE_PEOPLE)
 def new_group_link(call: Call) -> Reply:
     call.gallery.joining.new_link(call.person)
-    return call.notice("group_link_made")
+    return call.notice("The new group link is ready.")
 
 
 @action(Permission.MANAGE_PEOPLE)
 def close_group_link(call: Call) -> Reply:
     call.gallery.joining.close_link(call.person)
-    return call.notice("group_link_closed")
+    return call.notice("The group link is closed.")
 
 
 @action(Permission.MANAGE_PEOPLE)
 def approve(call: Call, request: int, name: str) -> Reply:
     call.gallery.joining.approve(request, name, call.person)
-    return call.notice("approved", name=name)
+    return call.notice("{name} is now a volunteer.", name=name)
 
 
 @action(Permission.MANAGE_PEOPLE)
 def decline(call: Call, request: list[int]) -> Reply:
     call.gallery.joining.decline(request, call.person)
-    return call.notice("declined")
+    return call.notice("Declined.")

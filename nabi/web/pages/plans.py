@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import Json
 
-from gallery.catalogue.details import DETAILS
 from gallery.store.names import tidy_name
 from gallery.store.roles import Permission
 from gallery.transfer.choices import COLUMN_CHOICES, FolderRole
@@ -13,7 +12,7 @@ from gallery.transfer.decisions import NOTHING_DECIDED
 from gallery.transfer.namesakes import ANOTHER_CAT
 from gallery.transfer.unfinished import is_unfinished, note_end
 from nabi.web.handlers import Call, Reply, action, page
-from nabi.web.texts import address
+from nabi.web.rendering import address
 from nabi.web.uploads.import_files import is_kept
 from nabi.web.uploads.waiting_import import WaitingImport
 from reid_core.errors import NabiError
@@ -33,7 +32,6 @@ def plan(call: Call, id: str = "") -> Reply:
         COLUMN_CHOICES=COLUMN_CHOICES,
         FolderRole=FolderRole,
         ANOTHER_CAT=ANOTHER_CAT,
-        DETAILS=DETAILS,
         NOTHING_DECIDED=NOTHING_DECIDED,
     )
 
@@ -87,7 +85,7 @@ def start_import(call: Call, id: str, digest: str) -> Reply:
         job = waiting.start(call.person, digest)
         if job is None:
             changed = NabiError("The plan has changed, so nothing was imported; look it over, and press Import again.")
-            return Reply(error=call.texts.error(changed), go=address("plan", id=id))
+            return Reply(error=call.texts.say(changed), go=address("plan", id=id))
         site.importing = job
     return Reply(go=_origin(waiting))
 
@@ -99,7 +97,7 @@ def cancel_plan(call: Call, id: str) -> Reply:
         waiting.files.discard()
         if is_unfinished(call.gallery.record, id):
             note_end(call.gallery.record)
-    return call.notice("plan_cancelled", go=_origin(waiting))
+    return call.notice("Cancelled. The uploaded files are deleted.", go=_origin(waiting))
 
 
 def _waiting(call: Call, plan_id: str) -> WaitingImport:

@@ -5,7 +5,7 @@ from gallery.store.roles import Permission
 from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.pages.paging import has_next_page, one_page
-from nabi.web.texts import address
+from nabi.web.rendering import address
 
 FRAMES_A_PAGE = 500
 
@@ -21,7 +21,7 @@ def review(call: Call, page: int = 0, colony: int | None = None) -> Reply:
         inbox=gallery.inbox.page(page, colony),
         named=named,
         offers=gallery.inbox.offers(named.id) if named else [],
-        spare_name=gallery.cats.spare_name(call.texts("inbox.cat")),
+        spare_name=gallery.cats.spare_name(call.texts("Cat")),
         roster=gallery.cats.names_without_photos(),
         rule=gallery.settings.rule,
         colonies=gallery.colonies.all(),
@@ -42,19 +42,19 @@ def name_offered(call: Call, cat: int, group: list[str], proposed: list[str]) ->
     """`proposed` are the groups that came ticked."""
     ticked = [sighting_id for text in group for sighting_id in ids_in(text)]
     declined = [sighting_id for text in proposed if text not in group for sighting_id in ids_in(text)]
-    return call.notice("named", call.gallery.labelling.name(ticked, cat, call.person, declined))
+    return call.notice("Saved: {subject}", call.gallery.labelling.name(ticked, cat, call.person, declined))
 
 
 @action(Permission.CURATE)
 def name_group(call: Call, sighting: list[int], name: str = "") -> Reply:
     """As a new cat, which gets a number if no name was typed."""
-    name = name.strip() or call.gallery.cats.spare_name(call.texts("inbox.cat"))
-    return call.notice("named", call.gallery.labelling.name_new(sighting, name, call.person))
+    name = name.strip() or call.gallery.cats.spare_name(call.texts("Cat"))
+    return call.notice("Saved: {subject}", call.gallery.labelling.name_new(sighting, name, call.person))
 
 
 @action(Permission.CURATE, slow=True)
 def sort_pending(call: Call) -> Reply:
-    return call.notice("sorted", call.gallery.sorting.sort_all(call.person))
+    return call.notice("Grouped into visits.", call.gallery.sorting.sort_all(call.person))
 
 
 @action(Permission.CURATE)
@@ -63,7 +63,11 @@ def sift(call: Call, sighting: list[int], shown: str, up_to: int = 0) -> Reply:
     on_page = set(ids_in(shown))
     elsewhere = [frame for frame in call.gallery.inbox.empty_frames() if frame <= up_to and frame not in on_page]
     change = call.gallery.labelling.sift([*sighting, *elsewhere], sorted(on_page - set(sighting)), call.person)
-    return call.notice("sifted", change, go=address("empty_frames" if call.gallery.inbox.empty_frames() else "review"))
+    return call.notice(
+        "Frames removed: {subject}.",
+        change,
+        go=address("empty_frames" if call.gallery.inbox.empty_frames() else "review"),
+    )
 
 
 @page(Permission.CURATE)
@@ -98,14 +102,14 @@ def divided(call: Call) -> Reply:
 
 @action(Permission.CURATE)
 def reply(call: Call, visit: int, text: str = "") -> Reply:
-    return call.notice("saved", call.gallery.conversations.answer(visit, text, call.person))
+    return call.notice("Saved.", call.gallery.conversations.answer(visit, text, call.person))
 
 
 @action(Permission.CURATE)
 def tell_apart(call: Call, source: int, into: int) -> Reply:
-    return call.notice("saved", call.gallery.curation.tell_apart(source, into, call.person))
+    return call.notice("Saved.", call.gallery.curation.tell_apart(source, into, call.person))
 
 
 @action(Permission.CURATE)
 def vouch(call: Call, sighting: list[int]) -> Reply:
-    return call.notice("saved", call.gallery.labelling.vouch(sighting, call.person))
+    return call.notice("Saved.", call.gallery.labelling.vouch(sighting, call.person))

@@ -4,7 +4,7 @@ from gallery.catalogue.details import Flag
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.pages.identify import answer_address, within_batch
-from nabi.web.texts import address
+from nabi.web.rendering import address
 from reid_core.images.box import Box
 
 
@@ -33,32 +33,34 @@ def box(call: Call, id: int, batch: list[str]) -> Reply:
 @action(Permission.IDENTIFY, slow=True)
 def rebox(call: Call, sighting: int, box: str) -> Reply:
     change = call.gallery.uploading.rebox(sighting, Box.parse(box), call.person)
-    return call.notice("saved", change, go=address("sighting", id=sighting), back=True)
+    return call.notice("Saved.", change, go=address("sighting", id=sighting), back=True)
 
 
 @action(Permission.IDENTIFY)
 def annotate(call: Call, sighting: int) -> Reply:
     """The page sends only the fields that were changed."""
-    return call.notice("saved", call.gallery.circumstances.correct(sighting, call.fields, call.person))
+    return call.notice("Saved.", call.gallery.circumstances.correct(sighting, call.fields, call.person))
 
 
 @action(Permission.IDENTIFY)
 def ask(call: Call, visit: int, text: str = "") -> Reply:
-    return call.notice("asked", call.gallery.conversations.ask(visit, text, call.person))
+    return call.notice(
+        "Sent. A curator will answer under Me.", call.gallery.conversations.ask(visit, text, call.person)
+    )
 
 
 @action(Permission.IDENTIFY)
 def tell(call: Call, visit: int, text: str = "", flag: Flag | None = None) -> Reply:
     change = call.gallery.conversations.tell(visit, text, call.person, flag)
-    return call.notice("asked" if flag else "saved", change)
+    return call.notice("Sent. A curator will answer under Me.", change) if flag else call.notice("Saved.", change)
 
 
 @action(Permission.IDENTIFY)
 def withdraw_flag(call: Call, visit: int, withdrawn: Flag) -> Reply:
-    return call.notice("saved", call.gallery.conversations.withdraw(visit, withdrawn, call.person))
+    return call.notice("Saved.", call.gallery.conversations.withdraw(visit, withdrawn, call.person))
 
 
 @action(Permission.IDENTIFY)
 def remove(call: Call, sighting: list[int], leave: bool = False) -> Reply:
     change = call.gallery.labelling.remove(sighting, call.person)
-    return call.notice("removed", change, go=address("mine") if leave else None, back=leave)
+    return call.notice("Removed.", change, go=address("mine") if leave else None, back=leave)

@@ -9,10 +9,11 @@ from gradio.blocks import Block
 from pydantic import TypeAdapter
 
 from gallery.gallery import Gallery
+from nabi.texts import Texts
 from nabi.web.bench.charts import NARROWEST, colour_of, plot_title, redraw_for_new_series
 from nabi.web.bench.page import kept_in_browser
 from nabi.web.bench.report.mistakes import CatsToday
-from nabi.web.texts import Texts
+from nabi.web.rendering import render
 from trainer.evaluation.results import Point, Report
 
 HEIGHT = 400
@@ -24,12 +25,16 @@ class EmbeddingMap:
     def __init__(self, t: Texts, gallery: Gallery) -> None:
         self.t = t
         self.gallery = gallery
-        gr.Markdown(f"### {t('insight.map')}\n{t('insight.map_hint')}")
+        hint = t(
+            "The most photographed cats. Point at a dot for its cat. "
+            "To see photos, drag across a map or choose a cat below."
+        )
+        gr.Markdown(f"### {t('Embedding map')}\n{hint}")
         with gr.Row():
-            self._before = self._plot("map-before", t("chart.before"))
-            self._after = self._plot("map-after", t("insight.after"))
+            self._before = self._plot("map-before", t("Embeddings before training"))
+            self._after = self._plot("map-after", t("Embeddings after training"))
         self._legend = gr.HTML(elem_id="map-legend", padding=False)
-        self._cat = gr.Dropdown([], label=t("insight.map_cat"), filterable=False, interactive=True)
+        self._cat = gr.Dropdown([], label=t("Show the photos of"), filterable=False, interactive=True)
         self._photos = gr.HTML(elem_id="map-photos", padding=False)
         # The browser holds the points, so the server keeps nothing about a tab.
         self._points = {plot: kept_in_browser() for plot in (self._before, self._after)}
@@ -46,7 +51,7 @@ class EmbeddingMap:
         cats = list(dict.fromkeys(today.cat(point.cat) for point in report.map_after))
         colours = {f"#{cat.id}": colour_of(place) for place, cat in enumerate(cats)}
         updates: dict[Block, Any] = {
-            self._legend: t.render("bench/map_legend", cats=cats, colours=colours),
+            self._legend: render(t, "bench/map_legend", cats=cats, colours=colours),
             self._cat: gr.update(choices=[(cat.label, cat.id) for cat in cats], value=None),
             self._photos: "",
         }
@@ -61,7 +66,7 @@ class EmbeddingMap:
             return gr.ScatterPlot(
                 x="x",
                 y="y",
-                color=self.t("insight.cat_number"),
+                color=self.t("Cat number"),
                 x_title="t-SNE 1",
                 y_title="t-SNE 2",
                 x_lim=list(LIMITS),
@@ -80,9 +85,9 @@ class EmbeddingMap:
             {
                 "x": [point.x for point in points],
                 "y": [point.y for point in points],
-                t("insight.cat_number"): [f"#{cat.id}" for cat in cats],
-                t("insight.cat"): [cat.label for cat in cats],
-                t("insight.sighting"): [f"#{point.sighting}" for point in points],
+                t("Cat number"): [f"#{cat.id}" for cat in cats],
+                t("Cat"): [cat.label for cat in cats],
+                t("Photo"): [f"#{point.sighting}" for point in points],
             }
         )
 
@@ -100,4 +105,4 @@ class EmbeddingMap:
     def _rendered(self, points: Sequence[Point]) -> str:
         today = CatsToday(self.t, self.gallery, [point.cat for point in points], [point.sighting for point in points])
         photos = [(point, today.photo(point.sighting, point.cat)) for point in points]
-        return self.t.render("bench/map_photos", photos=photos)
+        return render(self.t, "bench/map_photos", photos=photos)

@@ -7,8 +7,9 @@ from typing import Any
 import gradio as gr
 from gradio.blocks import Block
 
+from nabi.labels import REPORT_FIGURES
+from nabi.texts import Texts
 from nabi.web.bench.report.shown import Shown, in_words, interval
-from nabi.web.texts import Texts
 from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Report, Standing, VerdictRates
 
 # A phone scrolls sideways, and does not squeeze the columns.
@@ -40,9 +41,13 @@ class FigureTable:
 class ComparedFigures:
     def __init__(self, t: Texts) -> None:
         self.t = t
-        gr.Markdown(f"## {t('report.title')}\n{t('insight.figures_hint')}")
-        self._figures = FigureTable(t("insight.figures"), "figures")
-        self._standings = FigureTable(t("insight.standings"), "standings")
+        hint = t(
+            "No photo is matched with its own visit. "
+            "Each figure has its 95% interval, resampled by cat, and the queries and cats that it rests on."
+        )
+        gr.Markdown(f"## {t('On cats that the head never saw')}\n{hint}")
+        self._figures = FigureTable(t("Figures"), "figures")
+        self._standings = FigureTable(t("The recipes that were compared"), "standings")
         self.outputs: list[Block] = [self._figures.frame, self._standings.frame]
 
     def values(self, shown: Sequence[Shown]) -> dict[Block, Any]:
@@ -50,9 +55,9 @@ class ComparedFigures:
         reports = {one.label: one.report for one in shown if one.report}
         standings = [self._standing(one.label, standing) for one in shown for standing in one.standings]
         return {
-            **self._figures.showing([t("insight.figure"), *reports], self._rows(list(reports.values()))),
+            **self._figures.showing([t("Figure"), *reports], self._rows(list(reports.values()))),
             **self._standings.showing(
-                [t("training.recipe"), "Rank-1", "Rank-5", t("report.gain"), t("training.run_column")], standings
+                [t("Recipe"), "Rank-1", "Rank-5", t("Reciprocal rank, against whitening"), t("Run")], standings
             ),
         }
 
@@ -60,17 +65,25 @@ class ComparedFigures:
         t = self.t
         if not reports:
             return []
-        rows = [[t("training.recipe"), *(t.recipe(report.recipe) for report in reports)]]
+        rows = [[t("Recipe"), *(t.recipe(report.recipe) for report in reports)]]
         for name in RANKING_FIGURES:
             figures = [getattr(report, name) for report in reports]
             if any(figures):
-                rows.append([t(f"figure.{name}"), *(in_words(t, figure) for figure in figures)])
+                rows.append([t(REPORT_FIGURES[name]), *(in_words(t, figure) for figure in figures)])
         for rate in QUOTED_FALSE_ACCEPT_RATES:
             rows.append(
                 [f"TAR @ FAR {100 * rate:g}%", *(in_words(t, report.true_accepts.get(rate)) for report in reports)]
             )
-        sizes = [t("insight.size", cats=one.cats, sightings=one.sightings, queries=one.queries) for one in reports]
-        return [*rows, [t("insight.gallery"), *sizes]]
+        sizes = [
+            t(
+                "{cats} cats, {sightings} photos, {queries} queries",
+                cats=one.cats,
+                sightings=one.sightings,
+                queries=one.queries,
+            )
+            for one in reports
+        ]
+        return [*rows, [t("Gallery"), *sizes]]
 
     def _standing(self, label: str, standing: Standing) -> list[str]:
         t, gain = self.t, standing.gain
@@ -81,27 +94,33 @@ class ComparedFigures:
 class OwnFigures:
     def __init__(self, t: Texts) -> None:
         self.t = t
-        gr.Markdown(f"### {t('training.verdicts')}")
-        self._verdicts = FigureTable(t("insight.verdicts"), "verdicts")
-        self._chances = FigureTable(t("insight.reliability"), "chances")
+        gr.Markdown(f"### {t('Verdicts')}")
+        self._verdicts = FigureTable(
+            t("Verdicts, by the way of asking. Here the cats are ranked as a volunteer sees them, by probability."),
+            "verdicts",
+        )
+        self._chances = FigureTable(t("Stated chance against how often it was right"), "chances")
         self.outputs: list[Block] = [self._verdicts.frame, self._chances.frame]
 
     def values(self, report: Report) -> dict[Block, Any]:
         t = self.t
         verdicts = [
-            [t(f"figure.{rate.name}"), *(in_words(t, getattr(rates, rate.name)) for rates in report.verdicts.values())]
+            [
+                t(REPORT_FIGURES[rate.name]),
+                *(in_words(t, getattr(rates, rate.name)) for rates in report.verdicts.values()),
+            ]
             for rate in fields(VerdictRates)
         ]
         chances = [
             [
                 f"{one.stated:.1%} ({100 * one.low:.0f}–{one.high:.0%})",
                 f"{one.right.value:.1%} ({interval(one.right)})",
-                f"{one.right.queries} ({t('insight.cats', n=one.right.cats)})",
+                f"{one.right.queries} ({t('{n} cat', '{n} cats', n=one.right.cats)})",
             ]
             for one in report.reliability
         ]
-        modes = [t(f"mode.{mode}") for mode in report.verdicts]
+        modes = [t.label(mode) for mode in report.verdicts]
         return {
-            **self._verdicts.showing([t("insight.figure"), *modes], verdicts),
-            **self._chances.showing([t("insight.stated"), t("insight.right"), t("insight.answers")], chances),
+            **self._verdicts.showing([t("Figure"), *modes], verdicts),
+            **self._chances.showing([t("Stated chance"), t("Was right"), t("Answers")], chances),
         }

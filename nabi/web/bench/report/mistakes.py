@@ -8,7 +8,8 @@ import gradio as gr
 from gradio.blocks import Block
 
 from gallery.gallery import Gallery
-from nabi.web.texts import Texts, address
+from nabi.texts import Texts
+from nabi.web.rendering import address, render
 from trainer.evaluation.results import Report
 
 
@@ -24,7 +25,7 @@ class MistakeViews:
         cats = [cat for one in mistakes for cat in (one.cat, one.answer.cat)]
         sightings = [sighting for one in mistakes for sighting in (one.sighting, one.closest_sighting)]
         today = CatsToday(self.t, self.gallery, cats, sightings)
-        return {self._pairs: self.t.render("bench/mistakes", report=report, today=today)}
+        return {self._pairs: render(self.t, "bench/mistakes", report=report, today=today)}
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class CatsToday:
     def cat(self, cat_id: int) -> CatLink:
         cat = self._cats.get(self._survivors[cat_id] or cat_id)
         if cat is None:
-            return CatLink(cat_id, self.t("insight.deleted_cat", id=cat_id), None)
+            return CatLink(cat_id, self.t("Deleted cat #{id}", id=cat_id), None)
         return CatLink(cat.id, cat.label, "/" + address("cat", id=cat.id))
 
     def photo(self, sighting_id: int, cat_id: int) -> CatPhoto:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nabi.web.texts import Texts
+from nabi.texts import Texts
 from reid_core.matching.metrics import Estimate
 from trainer.evaluation.results import Curves, Report, Standing
 
@@ -28,5 +28,9 @@ def in_words(t: Texts, figure: Estimate | None) -> str:
     """A share with its interval and sample size."""
     if figure is None:
         return NOT_MEASURED
-    sizes = f"\n{t('insight.queries', n=figure.queries)}, {t('insight.cats', n=figure.cats)}" if figure.queries else ""
+    sizes = (
+        f"\n{t('{n} query', '{n} queries', n=figure.queries)}, {t('{n} cat', '{n} cats', n=figure.cats)}"
+        if figure.queries
+        else ""
+    )
     return f"{figure.value:.1%} ({interval(figure)}){sizes}"

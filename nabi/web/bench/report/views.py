@@ -7,13 +7,13 @@ import gradio as gr
 from gradio.blocks import Block
 
 from gallery.gallery import Gallery
+from nabi.texts import Texts
 from nabi.web.bench.charts import showing_plots
 from nabi.web.bench.report.curves import ComparedCurves, Histograms
 from nabi.web.bench.report.embedding_map import EmbeddingMap
 from nabi.web.bench.report.figures import ComparedFigures, OwnFigures
 from nabi.web.bench.report.mistakes import MistakeViews
 from nabi.web.bench.report.shown import Shown
-from nabi.web.texts import Texts
 
 
 class ReportViews:
@@ -28,8 +28,8 @@ class ReportViews:
             self._figures = ComparedFigures(t)
             self._curves = ComparedCurves(t)
         with gr.Column(visible=False) as self._details:
-            gr.Markdown(f"## {t('insight.details')}")
-            self.detail = gr.Dropdown([], label=t("insight.detail_of"), filterable=False, interactive=True)
+            gr.Markdown(f"## {t('See the mistakes')}")
+            self.detail = gr.Dropdown([], label=t("Mistakes, map and verdicts of"), filterable=False, interactive=True)
             self._parts = (MistakeViews(t, gallery), EmbeddingMap(t, gallery), OwnFigures(t), Histograms(t))
         self.outputs: list[Block] = [self._compared, self._details, self.detail]
         for part in (self._figures, self._curves, *self._parts):

@@ -20,10 +20,13 @@ def backbone_list(page: Page, label: str, *, with_live: bool) -> gr.Dropdown:
     """Any number of Nabi's backbones, and of typed ones."""
     live = [LIVE_BACKBONE] if with_live else []
     return gr.Dropdown(
-        [(page.t("bench.live_backbone"), name) for name in live] + _listed(),
+        [(page.t("the live backbone"), name) for name in live] + _listed(),
         value=live,
         label=label,
-        info=page.t("bench.backbone_hint"),
+        info=page.t(
+            "Choose from the list, or type a timm name, a folder on the server or "
+            "FILE.onnx:size=224:mean=0.5:std=0.5, and press Enter."
+        ),
         multiselect=True,
         allow_custom_value=True,
         scale=3,
@@ -37,14 +40,15 @@ def _listed() -> list[tuple[str, str]]:
 
 def add_comparison(page: Page, progress: Progress) -> ExperimentRows:
     t = page.t
-    gr.Markdown(f"## {t('bench.best_backbone')}\n{t('bench.comparison_hint')}")
+    hint = t("Each is measured beside the live one, with its licence and speed. Nothing goes live.")
+    gr.Markdown(f"## {t('Find the best backbone for these cats')}\n{hint}")
     with gr.Row(elem_classes="ends"):
-        chosen = backbone_list(page, t("bench.backbones_to_compare"), with_live=False)
-        button = progress.start_button(t("bench.compare_backbones"))
+        chosen = backbone_list(page, t("Backbones to compare"), with_live=False)
+        button = progress.start_button(t("Compare"))
 
     def compare(by: Person, names: list[str]) -> Done:
         background.compare_backbones(page.gallery, names, by)
-        return Done(t("notice.started"))
+        return Done(t("The run has started."))
 
     page.action(button, compare, [chosen])
     return ExperimentRows(page, compares_backbones=True)
@@ -52,25 +56,36 @@ def add_comparison(page: Page, progress: Progress) -> ExperimentRows:
 
 def add_switch(page: Page, progress: Progress) -> None:
     t, gallery = page.t, page.gallery
-    gr.Markdown(f"## {t('bench.switch_backbone')}")
+    gr.Markdown(f"## {t('Switch the backbone')}")
     newer = gr.HTML(padding=False)
     with gr.Row(elem_classes="ends"):
         chosen = gr.Dropdown(
             _listed(),
             value=None,
-            label=t("bench.switch_to"),
-            info=t("bench.backbone_hint"),
+            label=t("Backbone to switch to"),
+            info=t(
+                "Choose from the list, or type a timm name, a folder on the server or "
+                "FILE.onnx:size=224:mean=0.5:std=0.5, and press Enter."
+            ),
             allow_custom_value=True,
             scale=3,
             min_width=280,
         )
-        button = progress.start_button(t("training.show_licence"), is_primary=False)
-    force = gr.Checkbox(label=t("bench.force_switch"), container=False)
+        button = progress.start_button(t("Show its licence"), is_primary=False)
+    force = gr.Checkbox(label=t("Switch even if it does no better than the live model"), container=False)
 
     def draw() -> Updates:
         live = gallery.models.live().backbone
         is_earlier = live.name == DEFAULT and is_superseded(live)
-        return {newer: page.render("sentences", sentences=[t("training.newer")] if is_earlier else [], tone="")}
+        return {
+            newer: page.render(
+                "sentences",
+                sentences=[t("This gallery uses an earlier standard backbone. Choose “standard” to switch to today's.")]
+                if is_earlier
+                else [],
+                tone="",
+            )
+        }
 
     def show_licence(by: Person, choice: str | None, is_forced: bool) -> Question:
         if not choice or not choice.strip():
@@ -83,11 +98,11 @@ def add_switch(page: Page, progress: Progress) -> None:
             cats_for_match=CATS_WITHOUT_STARTER,
             is_forced=is_forced,
         )
-        return Question(markup, t("training.switch"), [choice, is_forced])
+        return Question(markup, t("Switch to it"), [choice, is_forced])
 
     def switch(by: Person, choice: str, is_forced: bool) -> Done:
         background.retrain(gallery, Recipe(), by, force=is_forced, backbone=choice)
-        return Done(t("notice.started"))
+        return Done(t("The run has started."))
 
     page.view(draw, [newer])
     page.action(button, show_licence, [chosen, force], then=switch)

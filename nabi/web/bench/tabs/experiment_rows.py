@@ -3,12 +3,13 @@
 import gradio as gr
 
 from gallery.store.roles import Person
+from nabi.labels import Text
+from nabi.texts import Texts
 from nabi.web.bench.page import Done, Page, Question, Updates
 from nabi.web.bench.report.shown import NOT_MEASURED, in_words
 from nabi.web.bench.run_summary import RunSummary
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import describe_split, moment, row_label
-from nabi.web.texts import Texts
 from reid_core.errors import NabiError
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.starter import starter_of
@@ -20,7 +21,11 @@ from trainer.runs import Run, Status
 
 EXPERIMENTS_LISTED = 50
 NEWEST = 0  # in place of a run's id
-FILES = {"table.csv": "bench.save_csv", "table.tex": "bench.save_latex", "scores.csv": "bench.save_scores"}
+FILES = {
+    "table.csv": Text("Save as CSV"),
+    "table.tex": Text("Save as LaTeX"),
+    "scores.csv": Text("Save per-query scores"),
+}
 
 
 class ExperimentRows:
@@ -30,7 +35,7 @@ class ExperimentRows:
         t = page.t
         with gr.Column(visible=False) as self._panel:
             self._which = gr.Dropdown(
-                [(t("bench.newest"), NEWEST)], value=NEWEST, label=t("bench.experiment_shown"), filterable=False
+                [(t("the newest"), NEWEST)], value=NEWEST, label=t("Experiment shown"), filterable=False
             )
             self.outcome = RunSummary(page)
             self._remarks = gr.HTML(padding=False)
@@ -57,10 +62,10 @@ class ExperimentRows:
         if not runs:
             return {self._panel: gr.update(visible=False)}
         run = next((run for run in runs if run.id == run_id), runs[0])
-        choices = [(f"{t('training.run', run=one.id)} · {moment(page, one.started_at)}", one.id) for one in runs]
+        choices = [(f"{t('Run {run}', run=one.id)} · {moment(page, one.started_at)}", one.id) for one in runs]
         return {
             self._panel: gr.update(visible=True),
-            self._which: gr.update(choices=[(t("bench.newest"), NEWEST), *choices]),
+            self._which: gr.update(choices=[(t("the newest"), NEWEST), *choices]),
             self._remarks: page.render("sentences", sentences=_remarks(t, run), tone=""),
             self._rows: gr.update(visible=bool(run.result.rows)),
             self._table: [row_cells(t, run, row) for row in run.result.rows],
@@ -73,25 +78,39 @@ class ExperimentRows:
 def _remarks(t: Texts, run: Run) -> list[str]:
     if advice := recommendation(run):
         backbone = advice.row.backbone
-        key = "bench.recommends_switch" if advice.is_switch else "bench.recommends_staying"
-        return [t(key, name=backbone.name, licence=backbone.licence, row=f"{run.id}.{advice.row.number}")]
+        if not advice.is_switch:
+            return [
+                t(
+                    "Nabi recommends staying with {name}: no other backbone was clearly better on these cats.",
+                    name=backbone.name,
+                )
+            ]
+        return [
+            t(
+                "Nabi recommends {name}, which ranks these cats clearly better than the live model. "
+                "Its licence is {licence}. To use it, put row {row} live.",
+                name=backbone.name,
+                licence=backbone.licence,
+                row=f"{run.id}.{advice.row.number}",
+            )
+        ]
     split = run.order.experiment.split if run.order.experiment else None
     return describe_split(t, split) if split else []
 
 
 def row_columns(t: Texts) -> dict[str, int]:
     """Each heading, with its width in pixels."""
-    figures = [t("figure.rank1"), t("figure.rank5"), t("figure.mean_average_precision")]
+    figures = [t("Rank-1"), t("Rank-5"), t("mAP")]
     figures += [f"TAR @ FAR {100 * rate:g}%" for rate in QUOTED_FALSE_ACCEPT_RATES]
-    tried = {t("bench.row"): 70, t("training.recipe"): 140, t("training.backbone"): 150, t("option.seed"): 75}
-    return tried | dict.fromkeys([*figures, t("bench.gain"), t("bench.cost")], 195)
+    tried = {t("Row"): 70, t("Recipe"): 140, t("Backbone"): 150, t("Seed"): 75}
+    return tried | dict.fromkeys([*figures, t("Reciprocal rank, against the live model"), t("Time and memory")], 195)
 
 
 def row_cells(t: Texts, run: Run, row: Row) -> list[str]:
     report = row.report
     backbone = [row.backbone.name, row.backbone.licence]
     if row.photo_milliseconds is not None:
-        backbone.append(t("bench.speed", milliseconds=row.photo_milliseconds))
+        backbone.append(t("{milliseconds:.0f} ms a photo", milliseconds=row.photo_milliseconds))
     return [
         f"{run.id}.{row.number}",
         t.recipe(row.recipe.name),
@@ -100,7 +119,7 @@ def row_cells(t: Texts, run: Run, row: Row) -> list[str]:
         *(in_words(t, figure) for figure in (report.rank1, report.rank5, report.mean_average_precision)),
         *(in_words(t, report.true_accepts.get(rate)) for rate in QUOTED_FALSE_ACCEPT_RATES),
         _gain(row.gain),
-        t("training.cost", seconds=row.seconds, memory=row.peak_megabytes),
+        t("{seconds:.0f} s · peak memory {memory} MB", seconds=row.seconds, memory=row.peak_megabytes),
     ]
 
 
@@ -112,8 +131,8 @@ class PromotionControls:
     def __init__(self, page: Page) -> None:
         self.page = page
         with gr.Row(elem_classes="ends"):
-            self.row = gr.Dropdown([], label=page.t("bench.row_to_put_live"), filterable=False, scale=3, min_width=280)
-            self._button = gr.Button(page.t("bench.what_would_change"))
+            self.row = gr.Dropdown([], label=page.t("Row to put live"), filterable=False, scale=3, min_width=280)
+            self._button = gr.Button(page.t("See what would change"))
         self.outputs = [self.row, self._button]
         page.action(self._button, self._say_changes, [self.row], [self.row], then=self._put_live)
 
@@ -134,8 +153,8 @@ class PromotionControls:
         change = background.promotion(page.gallery, run_id, number, by)
         has_starter = starter_of(change.row.backbone) is not None
         markup = page.render("promotion", change=change, has_starter=has_starter, cats_for_match=CATS_WITHOUT_STARTER)
-        return Question(markup, page.t("bench.put_row_live"), [run_id, number, change.live.id])
+        return Question(markup, page.t("Put this row live"), [run_id, number, change.live.id])
 
     def _put_live(self, by: Person, run_id: int, number: int, shown_live: int) -> Done:
         background.put_row_live(self.page.gallery, run_id, number, by, shown_live)
-        return Done(self.page.t("notice.started"), {self.row: None})
+        return Done(self.page.t("The run has started."), {self.row: None})

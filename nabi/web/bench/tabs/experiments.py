@@ -28,24 +28,25 @@ CHOOSE_FILE = Path(__file__).with_name("choose_file.js")
 
 def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
     t = page.t
-    gr.Markdown(t("bench.experiment_hint"))
+    gr.Markdown(t("Every combination is measured on one split, and gets a row. Nothing goes live."))
+    titles = {"losses": t("Losses"), "heads": t("Heads"), "miners": t("Miners")}
     with gr.Row():
         lists = [
             gr.CheckboxGroup(
                 option_choices(t, option),
                 value=[getattr(Recipe(), option).value],
-                label=t(f"bench.{name}"),
+                label=titles[name],
                 min_width=280,
             )
             for name, option in LISTED_OPTIONS.items()
         ]
     with gr.Row():
-        backbones = backbone_list(page, t("bench.backbones"), with_live=True)
-        seeds = gr.Textbox(str(Recipe().seed), label=t("bench.seeds"), info=t("bench.seeds_hint"), max_lines=1)
-    with gr.Accordion(t("bench.other_options"), open=False):
+        backbones = backbone_list(page, t("Backbones to try"), with_live=True)
+        seeds = gr.Textbox(str(Recipe().seed), label=t("Seeds"), info=t("Such as 0, 1, 2"), max_lines=1)
+    with gr.Accordion(t("Options for every row"), open=False):
         controls = RecipeControls(t, without=[*LISTED_OPTIONS.values(), "seed"])
     split = SplitControls(page)
-    button = progress.start_button(t("bench.run_experiment"))
+    button = progress.start_button(t("Run the experiment"))
 
     def start(
         by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: str, split_file: str, *options: Any
@@ -60,7 +61,7 @@ def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
             split=split.read(split_file),
         )
         background.experiment(page.gallery, experiment, by)
-        return Done(t("notice.started"))
+        return Done(t("The run has started."))
 
     page.action(button, start, [*lists, backbones, seeds, split.file, *controls.inputs])
     return ExperimentRows(page, compares_backbones=False)
@@ -71,11 +72,16 @@ class SplitControls:
         self.page = page
         t = page.t
         self.file = kept_in_browser()
-        with gr.Accordion(t("bench.own_split"), open=False):
-            gr.Markdown(t("bench.split_hint"))
+        with gr.Accordion(t("Your own split"), open=False):
+            gr.Markdown(
+                t(
+                    "A CSV file or a workbook with the columns “file” and “split”. "
+                    "Take the table of an export under Data, and add train, gallery or query to its lines."
+                )
+            )
             with gr.Row():
-                choose = gr.Button(t("bench.choose_split"))
-                self._drop = gr.Button(t("bench.drop_split"), interactive=False)
+                choose = gr.Button(t("Upload a split"))
+                self._drop = gr.Button(t("Use Nabi's folds"), interactive=False)
         # Outside the accordion, so that a split in use cannot be folded out of sight.
         self._summary = gr.HTML(padding=False)
         choose.click(None, self.file, self.file, js=CHOOSE_FILE.read_text("utf-8"), trigger_mode="multiple")
@@ -99,6 +105,6 @@ class SplitControls:
             sentences = describe_split(t, split) if split else []
             tone = "warn" if split and split.remarks else "good"
         except Exception as error:
-            sentences, tone = [t.error(explain(error))], "bad"
+            sentences, tone = [t.say(explain(error))], "bad"
         summary = self.page.render("sentences", sentences=sentences, tone=tone)
         return {self._summary: summary, self._drop: gr.update(interactive=bool(file))}

@@ -9,37 +9,42 @@ from pydantic import TypeAdapter, ValidationError
 from gallery.recognition.models import Model, Uptake
 from gallery.store.roles import Person
 from gallery.store.settings import Settings
+from nabi.labels import Text
+from nabi.texts import Texts
 from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import moment
 from nabi.web.forms import wrong_field
-from nabi.web.texts import Texts
 from reid_core.errors import NabiError
 from reid_core.matching.verdict import STRANGER_RATES
 from trainer.jobs import background
 from trainer.recipe import Recipe
 
 COLUMNS = {
-    "bench.model": 90,
-    "training.status": 100,
-    "training.backbone": 140,
-    "training.recipe": 240,
-    "bench.added": 210,
-    "bench.uptake": 320,
+    Text("Model"): 90,
+    Text("Status"): 100,
+    Text("Backbone"): 140,
+    Text("Recipe"): 240,
+    Text("Made", context="model"): 210,
+    Text("Uptake"): 320,
 }
 
 
 def add_models(page: Page) -> None:
     t, gallery = page.t, page.gallery
-    table = text_table({t(key): width for key, width in COLUMNS.items()}, "models")
+    table = text_table({t(title): width for title, width in COLUMNS.items()}, "models")
     with gr.Row(elem_classes="ends"):
-        choice = gr.Dropdown([], label=t("bench.roll_back_to"), filterable=False, scale=3)
-        button = gr.Button(t("training.roll_back"))
+        choice = gr.Dropdown([], label=t("Another model"), filterable=False, scale=3)
+        button = gr.Button(t("Put live"))
 
-    gr.Markdown(f"## {t('bench.take_away')}\n{t('bench.take_away_hint')}")
+    hint = t(
+        "The model is one ONNX file from a cat's crop to its embedding, with its preprocessing, calibration and "
+        "licence. It may take a minute before the download starts."
+    )
+    gr.Markdown(f"## {t('Take the live model away')}\n{hint}")
     with gr.Row():
-        gr.Button(t("bench.export_model"), link="/bench/model.zip")
-        gr.Button(t("bench.export_embeddings"), link="/bench/embeddings.npz")
+        gr.Button(t("Export the model"), link="/bench/model.zip")
+        gr.Button(t("Download embeddings with labels"), link="/bench/embeddings.npz")
 
     def draw() -> Updates:
         models, live = gallery.models.all(), gallery.models.live()
@@ -48,7 +53,7 @@ def add_models(page: Page) -> None:
         rows = [
             [
                 model.id,
-                t("training.is_live") if model.id == live.id else "",
+                t("Live", context="model") if model.id == live.id else "",
                 model.backbone.name,
                 _recipe(t, model, unnamed_visits.get(model.run_id or 0, 0)),
                 moment(page, model.added_at),
@@ -67,7 +72,7 @@ def add_models(page: Page) -> None:
         if model_id is None:
             raise NabiError("Choose a model first.")
         run = background.roll_back(gallery, model_id, by)
-        return Done(t("notice.started") if run else t("notice.live", model=model_id), {choice: None})
+        return Done(t("The run has started.") if run else t("Model {model} is live.", model=model_id), {choice: None})
 
     page.view(draw, [table, choice])
     page.action(button, roll_back, [choice], [choice])
@@ -75,27 +80,33 @@ def add_models(page: Page) -> None:
 
 def _recipe(t: Texts, model: Model, unnamed_visits: int = 0) -> str:
     name = t.recipe(Recipe.of(**model.recipe).name)
-    return f"{name} · {t('training.unnamed_visits', n=unnamed_visits)}" if unnamed_visits else name
+    return f"{name} · {t('Unnamed visits that it learnt from: {n}.', n=unnamed_visits)}" if unnamed_visits else name
 
 
 def _uptake(t: Texts, used: Uptake | None) -> str:
     if used is None:
         return ""
-    return t("training.uptake", took=used.took_first, named=used.named, overruled=used.overruled, matches=used.matches)
+    return t(
+        "first suggestion taken {took} of {named} times; match overruled {overruled} of {matches}",
+        took=used.took_first,
+        named=used.named,
+        overruled=used.overruled,
+        matches=used.matches,
+    )
 
 
 def add_settings(page: Page) -> None:
     t = page.t
-    gr.Markdown(f"## {t('training.verdicts')}")
+    gr.Markdown(f"## {t('Verdicts')}")
     with gr.Row():
         rates = [(f"{100 * rate:g}%", rate) for rate in STRANGER_RATES]
         controls: dict[str, Any] = {
-            "stranger_rate": gr.Dropdown(rates, label=t("training.stranger_rate"), filterable=False),
-            "retrain_after": gr.Number(label=t("training.retrain_after")),
+            "stranger_rate": gr.Dropdown(rates, label=t("New cats that may be called a match"), filterable=False),
+            "retrain_after": gr.Number(label=t("Retrain after this many labels (0: never)")),
             # A Number cannot be empty until somebody has emptied it.
-            "fixed_threshold": gr.Textbox(label=t("training.fixed"), max_lines=1),
+            "fixed_threshold": gr.Textbox(label=t("One fixed cosine instead (for research)"), max_lines=1),
         }
-    button = gr.Button(t("app.save"))
+    button = gr.Button(t("Save"))
     shown = kept_in_browser()
     outputs = [shown, *controls.values()]
 
@@ -111,9 +122,9 @@ def add_settings(page: Page) -> None:
         values = {name: _parsed(name, value) for name, value in zip(controls, typed, strict=True)}
         changes = {name: value for name, value in values.items() if value != before[name]}
         if not changes:
-            return Done(t("notice.same_settings"), draw())
+            return Done(t("No setting was changed."), draw())
         page.gallery.change_settings(by, **changes)
-        return Done(t("notice.saved"), draw())
+        return Done(t("Saved."), draw())
 
     page.view(draw, outputs, on=[page.blocks.load])
     page.action(button, save, outputs, outputs, seen=shown)

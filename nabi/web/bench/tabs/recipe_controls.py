@@ -8,13 +8,14 @@ import gradio as gr
 from gradio.components import Component
 from pydantic.fields import FieldInfo
 
-from nabi.web.texts import Texts, catalogue
+from nabi.labels import RECIPE_OPTIONS
+from nabi.texts import Texts
 from trainer.recipe import Recipe
 
 
 def option_label(t: Texts, name: str) -> str:
     """An option that has no text yet goes by its name."""
-    return catalogue(t.language)["option"].get(name, name.replace("_", " ").capitalize())
+    return t(RECIPE_OPTIONS[name]) if name in RECIPE_OPTIONS else name.replace("_", " ").capitalize()
 
 
 def option_choices(t: Texts, name: str) -> list[tuple[str, str]]:

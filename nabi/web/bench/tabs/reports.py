@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import gradio as gr
 
+from nabi.labels import Text
+from nabi.texts import Texts
 from nabi.web.bench.charts import COLOURS
 from nabi.web.bench.page import Page, Updates
 from nabi.web.bench.report.shown import Shown
@@ -11,7 +13,6 @@ from nabi.web.bench.report.views import ReportViews
 from nabi.web.bench.run_summary import RunSummary
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import cost, moment, row_label, run_label
-from nabi.web.texts import Texts
 from reid_core.matching.metrics import Estimate
 from trainer.jobs.effects import Effect, effect_of
 from trainer.recipe import Recipe
@@ -19,13 +20,13 @@ from trainer.runs import Kind, Run, Status
 
 RUNS_SHOWN = 100
 COLUMNS = {
-    "training.run_column": 140,
-    "training.status": 110,
-    "bench.tried": 220,
-    "bench.went_live": 190,
-    "figure.rank1": 145,
-    "figure.mean_average_precision": 145,
-    "training.started": 140,
+    Text("Run"): 140,
+    Text("Status"): 110,
+    Text("Tried"): 220,
+    Text("Went live"): 190,
+    Text("Rank-1"): 145,
+    Text("mAP"): 145,
+    Text("Started"): 140,
 }
 
 REPORTS_TAB = "reports"
@@ -35,7 +36,9 @@ MOST_OVERLAID = len(COLOURS)
 def add_run_list(page: Page) -> None:
     t = page.t
     table = text_table(
-        {t(key): width for key, width in COLUMNS.items()}, "runs", t("training.newest_runs", n=RUNS_SHOWN)
+        {t(title): width for title, width in COLUMNS.items()},
+        "runs",
+        t("Only the newest {n} runs are listed.", n=RUNS_SHOWN),
     )
 
     def draw() -> Updates:
@@ -47,8 +50,8 @@ def add_run_list(page: Page) -> None:
 def _cells(page: Page, run: Run) -> list[str]:
     t, report = page.t, run.result.report
     return [
-        f"{run.id} {t(f'kind.{run.order.kind}')}",
-        t(f"status.{run.status}"),
+        f"{run.id} {t.label(run.order.kind)}",
+        t.label(run.status),
         _tried(t, run),
         _went_live(page, run),
         _percent(report.rank1 if report else None),
@@ -64,9 +67,9 @@ def _tried(t: Texts, run: Run) -> str:
         backbones = dict.fromkeys(row.backbone.name for row in run.result.rows) or order.experiment.backbones
         return " · ".join(filter(None, [", ".join(recipes), ", ".join(backbones)]))
     if order.kind == Kind.ROLLBACK:
-        return f"{t('bench.model')} {order.model_id}"
+        return f"{t('Model')} {order.model_id}"
     if order.kind == Kind.CALIBRATE:
-        return t("bench.the_judge")
+        return t("the judge")
     recipe = ", ".join(order.grid) if order.kind == Kind.SWEEP else t.recipe(order.recipe.name)
     backbone = run.result.backbone.name if run.result.backbone else order.backbone
     return f"{recipe} · {backbone}" if backbone else recipe
@@ -76,9 +79,9 @@ def _went_live(page: Page, run: Run) -> str:
     t, models = page.t, page.gallery.models
     done = effect_of(run, models)
     if done.model_id is None or done.effect not in (Effect.LIVE, Effect.WAS_LIVE):
-        return t("bench.nothing")
+        return t("nothing")
     model = models.get(done.model_id)
-    return f"{t('bench.model')} {model.id}: {t.recipe(Recipe.of(**model.recipe).name)} · {model.backbone.name}"
+    return f"{t('Model')} {model.id}: {t.recipe(Recipe.of(**model.recipe).name)} · {model.backbone.name}"
 
 
 def _percent(figure: Estimate | None) -> str:
@@ -91,8 +94,8 @@ class Reports:
         self._chosen = gr.Dropdown(
             [],
             value=[],
-            label=page.t("bench.to_overlay"),
-            info=page.t("bench.overlay_hint", n=MOST_OVERLAID),
+            label=page.t("Runs and rows to overlay"),
+            info=page.t("Choose up to {n}.", n=MOST_OVERLAID),
             multiselect=True,
             max_choices=MOST_OVERLAID,
         )
@@ -131,9 +134,7 @@ class Reports:
     def _describe(self, keys: list[str] | None) -> Updates:
         """The outcome is that of the first run which is chosen."""
         t, runs = self.page.t, self._runs_of(keys)
-        costs = [
-            f"{run_label(t, run)} · {cost(t, run.pulse)} · {t('option.seed')} {run.order.recipe.seed}" for run in runs
-        ]
+        costs = [f"{run_label(t, run)} · {cost(t, run.pulse)} · {t('Seed')} {run.order.recipe.seed}" for run in runs]
         outcome = self._outcome.of(runs[0] if runs else None, offers_report=False)
         return outcome | {self._cost: self.page.render("sentences", sentences=costs, tone="")}
 

@@ -17,20 +17,25 @@ from trainer.runs import Kind, Order
 
 def add_retraining(page: Page, progress: Progress) -> RunSummary:
     t, gallery = page.t, page.gallery
-    gr.Markdown(t("bench.retrain_hint"))
-    retrain_button = progress.start_button(t("training.retrain"))
+    gr.Markdown(
+        t(
+            "Retraining teaches Nabi the photos that your group has named. "
+            "Volunteers can go on meanwhile, and you can go back to an earlier model."
+        )
+    )
+    retrain_button = progress.start_button(t("Retrain"))
     outcome = RunSummary(page)
     live = gr.HTML(padding=False)
-    with gr.Accordion(t("training.advanced"), open=False):
+    with gr.Accordion(t("Advanced"), open=False):
         controls = RecipeControls(t)
-        force = gr.Checkbox(label=t("training.force"))
-        gr.Markdown(f"### {t('kind.sweep')}")
+        force = gr.Checkbox(label=t("Go live even without winning the comparison"))
+        gr.Markdown(f"### {t('Sweep', context='kind of run')}")
         with gr.Row():
             grid = [
-                gr.Textbox(values, label=t("bench.values_of", option=option_label(t, name)), max_lines=1)
+                gr.Textbox(values, label=t("{option}: values to try", option=option_label(t, name)), max_lines=1)
                 for name, values in SWEEP.items()
             ]
-        sweep_button = progress.start_button(t("training.sweep"), is_primary=False)
+        sweep_button = progress.start_button(t("Try every combination"), is_primary=False)
 
     def draw() -> Updates:
         model = gallery.models.live()
@@ -40,13 +45,13 @@ def add_retraining(page: Page, progress: Progress) -> RunSummary:
 
     def retrain(by: Person, is_forced: bool, *options: Any) -> Done:
         background.retrain(gallery, controls.recipe(options), by, force=is_forced)
-        return Done(t("notice.started"))
+        return Done(t("The run has started."))
 
     def sweep(by: Person, *values: Any) -> Done:
         lists, options = values[: len(SWEEP)], values[len(SWEEP) :]
         parsed = parse_grid(dict(zip(SWEEP, lists, strict=True)))
         background.start(gallery, Order(Kind.SWEEP, controls.recipe(options), grid=parsed, person_id=by.id))
-        return Done(t("notice.started"))
+        return Done(t("The run has started."))
 
     page.view(draw, [live, *outcome.outputs])
     page.action(retrain_button, retrain, [force, *controls.inputs])

@@ -1,0 +1,61 @@
+"""Draws the templates in a reader's language."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from gallery.catalogue.care.events import EventKind
+from gallery.catalogue.care.report import Figure
+from gallery.catalogue.details import CHOICES, RAISED_BY_PEOPLE, stored_detail
+from gallery.store.roles import Permission, Role
+from nabi import labels
+from nabi.texts import Texts
+from reid_core.decision import LEAST_FOR_MATCH
+from reid_core.findings import NO_COLONY
+
+FOLDER = Path(__file__).parent
+
+
+def address(page: str, /, **values: object) -> str:
+    """Where a page is, within the app. Values that are None or empty are left out."""
+    query = urlencode({name: value for name, value in values.items() if value not in (None, "")}, doseq=True)
+    return f"#/{page}?{query}".rstrip("?")
+
+
+def render(texts: Texts, template: str, /, **context: Any) -> str:
+    return _templates(texts).get_template(f"{template}.html").render(context)
+
+
+@cache
+def _templates(texts: Texts) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        t=texts,
+        to=address,
+        labels=labels,
+        stored_detail=stored_detail,
+        EventKind=EventKind,
+        Figure=Figure,
+        Role=Role,
+        Permission=Permission,
+        CHOICES=CHOICES,
+        RAISED_BY_PEOPLE=RAISED_BY_PEOPLE,
+        NO_COLONY=NO_COLONY,
+        LEAST_FOR_MATCH=LEAST_FOR_MATCH,
+    )
+    templates.filters["crc"] = _checksum
+    return templates
+
+
+def _checksum(value: object) -> int:
+    return zlib.crc32(str(value).encode())
