@@ -21,11 +21,15 @@ ROOT = FOLDER.parents[1]
 TAKE_A_TEXT = {"t", "texts", "Text", "notice"}
 TAKE_A_SENTENCE = {"NabiError", "TooLittleData", "Unconfirmed", "Term.of", "super().__init__"}
 EXTRACT = (
-    *("--mapping-file", str(FOLDER / "babel.cfg"), "--add-location=file", "--sort-output"),
-    *("--project=Nabi", "--header-comment=# Nabi's texts. See docs/translating.md."),
+    "--mapping-file",
+    str(FOLDER / "babel.cfg"),
+    "--add-location=file",
+    "--sort-output",
+    "--header-comment=# Nabi's texts. See docs/translating.md.",
 )
-# Dates would change with every run, and Babel's made-up addresses and version help nobody.
+# Dates would change with every run, and Babel's made-up addresses help nobody.
 IDLE_HEADER = re.compile(r'^"(POT-Creation-Date|PO-Revision-Date|Generated-By|[\w-]+: .*(EMAIL@|LL@li)).*\n', re.M)
+PROJECT = re.compile(r"Project-Id-Version:[^\\]*")  # with no version, which each release would change
 # Babel takes the "% i" of "95% interval" for a placeholder, and gettext's tools would then demand it.
 PERCENT_FLAG = re.compile(r"^#, python-format\n|, python-format\b", re.M)
 
@@ -83,7 +87,8 @@ def update(folder: Path = FOLDER) -> None:
 def _pybabel(output: Path, *words: str) -> None:
     command = [sys.executable, "-m", "babel.messages.frontend", "--quiet", *words]
     subprocess.run([*command, "--width=120", "--output-file", str(output)], cwd=ROOT, check=True)
-    text = PERCENT_FLAG.sub("", IDLE_HEADER.sub("", output.read_text("utf-8"))).replace("Nabi VERSION", "Nabi", 1)
+    text = PERCENT_FLAG.sub("", IDLE_HEADER.sub("", output.read_text("utf-8")))
+    text = PROJECT.sub("Project-Id-Version: Nabi", text)
     output.write_text(text.rstrip() + "\n", "utf-8", newline="\n")
 
 
