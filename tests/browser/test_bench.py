@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from benchmarks.driving import ROOT
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.bench import layout
-from nabi.web.texts import Texts
 from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import field, open_bench, open_tab, pick, sees_soon, unfold_section
 from tests.support.drawn import OTHER
@@ -103,7 +102,7 @@ def test_a_report_names_the_starter_and_draws_support_only_where_a_judge_decided
     sees(page, "model 1 is live now")
     expect(page.locator("#standings")).to_contain_text("starter (the head that Nabi ships)")
     expect(page.locator("#strengths")).to_be_visible()
-    pick(page, Texts("en")("insight.detail_of"), "Run 2")
+    pick(page, "Mistakes, map and verdicts of", "Run 2")
     expect(page.locator("#strengths")).to_be_hidden()
     expect(page.locator("#scores")).to_be_visible()
 

@@ -1,8 +1,8 @@
 """Calling a handler with no server."""
 
 from gallery.store.roles import OPERATOR
+from nabi.texts import Texts
 from nabi.web.handlers import HANDLERS, Call
-from nabi.web.texts import Texts
 
 
 def answer(site, handler, query="", by=OPERATOR):

@@ -1,7 +1,7 @@
 import re
 
 from benchmarks.driving import ROOT
-from nabi.web.texts import FOLDER
+from nabi.web.rendering import FOLDER
 
 LONGEST_LINE = 120
 

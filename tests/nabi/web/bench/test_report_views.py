@@ -4,9 +4,10 @@ import gradio as gr
 import pytest
 
 from gallery.store.roles import OPERATOR
+from nabi.locales import languages
+from nabi.texts import Texts
 from nabi.web.bench.report.shown import Shown
 from nabi.web.bench.report.views import ReportViews
-from nabi.web.texts import LANGUAGES, Texts
 from tests.support.galleries import unpacked
 from tests.support.mistakes import populate_with_twins
 from trainer.retraining import evaluate
@@ -29,7 +30,7 @@ def drawn(gallery, shown, detail=None, language="en"):
     }
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", languages())
 def test_names_stay_text_and_plots_name_their_columns_as_vega_can_read_them(gallery, twins, language):
     values = drawn(gallery, [Shown("<b>1</b>", evaluate(gallery))], language=language)
     markup = values["mistakes"] + values["map-legend"] + values["roc-legend"]

@@ -10,10 +10,10 @@ import pytest
 
 from benchmarks.driving import Client
 from gallery.store.roles import Role
+from nabi.locales import languages
 from nabi.web.assembly import build_app
 from nabi.web.bench import downloads, mounting
 from nabi.web.http.access import rule_for
-from nabi.web.texts import LANGUAGES
 from tests.support.bench import EVENT
 from tests.support.galleries import populate
 from tests.support.servers import every_route
@@ -28,7 +28,7 @@ def admin(gallery, url):
 def routes(site):
     """Every route that the mounted apps really have, and the real name of their events' route."""
     found = {*every_route(mounting.router.routes), *every_route(downloads.router.routes)}
-    for language in LANGUAGES:
+    for language in languages():
         bench = mounting.BenchApp(site, language)
         found |= {*every_route(bench.built().routes, bench.path), ("POST", f"{bench.path}/gradio_api/run/predict")}
     assert len(found) > 120

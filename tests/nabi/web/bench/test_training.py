@@ -8,9 +8,10 @@ from pydantic import Field
 
 from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
+from nabi.locales import languages
+from nabi.texts import Texts
 from nabi.web.bench.layout import build_bench
 from nabi.web.bench.tabs import recipe_controls
-from nabi.web.texts import LANGUAGES, Texts
 from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import opened_bench
 from tests.support.drawn import OTHER
@@ -79,7 +80,7 @@ def test_the_table_of_runs_says_both_what_was_tried_and_what_went_live(bench, ga
     assert '"1 Retrain", "Done", "arcface · tiny", "Model 2: whitening · tiny"' in bench()
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", languages())
 def test_a_new_option_of_recipe_gets_its_control_before_it_has_a_text(site, monkeypatch, language):
     class WithDropout(Recipe, frozen=True):
         input_dropout: float = Field(default=0.25, ge=0, lt=1)

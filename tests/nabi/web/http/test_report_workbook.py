@@ -4,6 +4,7 @@ import io
 
 from openpyxl import load_workbook
 
+from nabi.texts import ENGLISH
 from nabi.web.http.report_workbook import report_workbook
 from nabi.web.report_scope import colony_names
 from tests.support.galleries import enrol
@@ -12,7 +13,7 @@ from tests.support.galleries import enrol
 def cells_of(gallery):
     names = colony_names(gallery, str, [])
     report = gallery.census.report(gallery.census.period(), names)
-    book = load_workbook(io.BytesIO(report_workbook(gallery, report, names, str)))
+    book = load_workbook(io.BytesIO(report_workbook(gallery, report, names, ENGLISH)))
     return {cell for sheet in book for row in sheet.values for cell in row}
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from nabi.web.texts import Texts
+from nabi.texts import Texts
 from reid_core.matching.verdict import STRANGER_RATES, Mode
 from tests.support.drawn import TINY_JUDGE, photo
 from tests.support.galleries import enrol, populate, send

@@ -6,10 +6,11 @@ from markupsafe import Markup
 
 from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import SHARED_ADDRESS_FILE, Host
+from nabi.labels import REACH_ADVICE
 from nabi.reach import Reach, reach_of
+from nabi.texts import Texts
 from nabi.web.pages.checklist import open_checklist
 from nabi.web.site import Site
-from nabi.web.texts import Texts
 from tests.support.galleries import enrol
 from tests.support.handlers import answer
 
@@ -38,8 +39,8 @@ def test_every_invitation_warns_unless_its_address_is_public(gallery, reach):
             assert "callout warn" not in html
         else:
             shown = Markup(html).striptags()
-            assert Texts("en")(f"reach.{reach}") in shown
-            assert re.sub("[“”]", "", Texts("en")(f"reach_advice.{reach}")) in shown
+            assert Texts("en").label(reach) in shown
+            assert re.sub("[“”]", "", Texts("en")(REACH_ADVICE[reach])) in shown
     assert site.host.url in answer(site, "page_address").html
 
 
