@@ -3,11 +3,11 @@ BIN := .venv/bin
 # Used on Linux without a GPU. `make run TORCH_INDEX=` asks for the ordinary build of PyTorch.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-STATIC := nabi/web/static
-FORMAT_JS := $(BIN)/js-beautify --indent-size=2 --end-with-newline --brace-style=collapse,preserve-inline
-FORMAT_CSS := $(BIN)/css-beautify --indent-size=2 --end-with-newline --space-around-combinator
+# Each worker keeps to one thread, since libraries that spin for a core slow each other several times over.
+PYTEST := OMP_NUM_THREADS=1 NABI_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 \
+	--dist loadfile --no-loadscope-reorder
 
-.PHONY: install run share format test
+.PHONY: install run share format texts test test-full
 
 install: .venv/installed
 
@@ -26,17 +26,27 @@ run: .venv/runnable
 share: .venv/runnable
 	$(BIN)/nabi serve --share
 
-format: install
-	$(BIN)/ruff format .
-	$(FORMAT_JS) --replace $(STATIC)/*.js nabi/web/bench/*.js
-	$(FORMAT_CSS) --replace $(STATIC)/*.css nabi/web/bench/*.css
+# Only the checks need Node.
+node_modules: package-lock.json
+	npm ci
+	touch $@
 
-test: install
+format: install node_modules
+	$(BIN)/ruff format .
+	npm run --silent format
+
+texts: install
+	$(BIN)/python -m nabi.locales.updating
+
+test: install node_modules
 	command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	for file in $(STATIC)/*.js nabi/web/bench/*.js; do $(FORMAT_JS) $$file | diff -u $$file - || exit 1; done
-	for file in $(STATIC)/*.css nabi/web/bench/*.css; do $(FORMAT_CSS) $$file | diff -u $$file - || exit 1; done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	npm run --silent check
+	npm test --silent
+	$(PYTEST) -m "not slow"
+
+test-full: test
+	$(PYTEST) -m slow
