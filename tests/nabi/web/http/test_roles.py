@@ -5,10 +5,10 @@ import pytest
 from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
 from nabi.web.assembly import build_blocks
-from nabi.web.bench import downloads
+from nabi.web.bench import downloads as bench_downloads
 from nabi.web.handlers import HANDLERS
+from nabi.web.http import api, downloads, report_workbook, routes, sign_in
 from nabi.web.http.access import RULES, rule_for
-from nabi.web.http.routes import router
 from tests.support.galleries import enrol
 
 LADDER = ["stranger", "volunteer", "curator", "admin"]
@@ -185,7 +185,8 @@ def test_a_stranger_is_refused_by_every_handler(url):
 def test_the_table_has_every_rule_of_the_guard_and_every_route_of_our_own():
     assert {rule_for(line) for line in ROUTE_ROLES} == set(RULES)
     requests = [line.split() for line in ROUTE_ROLES]
-    for route in [*router.routes, *downloads.router.routes]:
+    modules = (api, bench_downloads, downloads, report_workbook, routes, sign_in)
+    for route in [route for module in modules for route in module.router.routes]:
         assert any(method in route.methods and route.path_regex.match(path) for method, path in requests), route
 
 
