@@ -14,7 +14,7 @@ from PIL import Image
 from benchmarks.driving import ROOT, chromium
 
 SHARE = 1600 / 2016
-STATIC = ROOT / "nabi" / "web" / "static"
+MEDIA = ROOT / "nabi" / "web" / "static" / "media"
 REDRAW = """async ([text, side, quality]) => {
   const { redrawn } = await import("/shrinking.js");
   const photo = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
@@ -32,7 +32,7 @@ def main() -> None:
     with chromium() as browser:
         page = browser.new_page()
         # The browser gets the scripts straight from their files, so no server is needed.
-        page.route("**/*", lambda route: route.fulfill(path=STATIC / Path(route.request.url).name))
+        page.route("**/*", lambda route: route.fulfill(path=MEDIA / Path(route.request.url).name))
         page.goto("http://localhost/shrinking.js")
         for source in filter(Path.is_file, args.photos.rglob("*")):
             copy = args.out / source.relative_to(args.photos)

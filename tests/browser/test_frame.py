@@ -54,7 +54,7 @@ def test_a_toast_covers_no_control_for_good(sign_in, gallery):
     enrol(gallery, "Tom", 1)
     page = sign_in()
     identify(page, photo(1, shot=5))
-    page.evaluate("import('/nabi/toast.js').then((toast) => toast.showError('A long message. '.repeat(30)))")
+    page.evaluate("import('/nabi/core/toast.js').then((toast) => toast.showError('A long message. '.repeat(30)))")
     press(page, "Fix the box")
     page.wait_for_function("document.querySelector('[data-draw] img')?.naturalWidth")  # it pushes the button down
     assert page.get_by_role("button", name="Use this box").evaluate(IS_ON_TOP)

@@ -10,7 +10,7 @@ from reid_core.images.decoding import decode
 from tests.support.pages import identify
 
 SHRINK = """async (text) => {
-  const { shrunk } = await import("/nabi/shrinking.js");
+  const { shrunk } = await import("/nabi/media/shrinking.js");
   const file = await shrunk(new File([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))], "cat"));
   return btoa(Array.from(new Uint8Array(await file.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""));
 }"""

@@ -1,48 +1,92 @@
-// Starts the page. docs/pages.md says how screens, forms and replies work, and lists the data- attributes.
-import { resumeOutbox, warnBeforeLeaving } from "./actions.js";
-import { remindOfArrivals } from "./bulk_upload.js";
-import { listenForClicks } from "./clicks.js";
-import { listenForDrawing } from "./drawing.js";
-import { listenToForms } from "./forms.js";
-import { watchHandOvers } from "./hand_overs.js";
-import { install } from "./installing.js";
-import { listenForFilters } from "./kept.js";
-import { listenForKeys } from "./keys.js";
-import { startNavigation } from "./navigation.js";
-import { listenForObservations } from "./observations.js";
-import { addQuestionDialog } from "./question.js";
-import { listenForQueueChanges } from "./queue.js";
-import { retryWhenOnline } from "./retrying.js";
-import { listenForSearches } from "./search.js";
-import { listenForSelection } from "./selection.js";
-import { holdKeysWhileSettling } from "./settling.js";
-import { offerSharedPhotos } from "./shared.js";
-import { addToast } from "./toast.js";
+// Starts the page, and names each script that has a part in a screen. docs/pages.md says how they work together.
+import { actions } from "./actions/actions.js";
+import { listenToForms, submitFiles } from "./actions/forms.js";
+import { addQuestionDialog } from "./actions/replies.js";
+import { askBeforeLeaving, find, findAll } from "./core/dom.js";
+import { holdKeysWhileSettling } from "./core/double_taps.js";
+import { pageLanguage, word } from "./core/layout.js";
+import { retryWhenOnline } from "./core/retrying.js";
+import { localiseTimes } from "./core/times.js";
+import { addToast } from "./core/toast.js";
+import { remindOfArrivals } from "./importing/bulk_upload.js";
+import { watchHandOvers } from "./importing/hand_over.js";
+import { listOutbox } from "./offline/outbox_list.js";
+import { offerSharedPhotos } from "./offline/shared_photos.js";
+import { keepStartFiles } from "./offline/start_files.js";
+import { startNavigation } from "./screens/navigation.js";
+import { listenForDrawing, showSavedBox } from "./widgets/box_drawing.js";
+import { listenForClicks } from "./widgets/clicks.js";
+import { reopenComparison } from "./widgets/comparison.js";
+import { listenForKeys } from "./widgets/keyboard.js";
+import { applyObservations, listenForObservations } from "./widgets/observations.js";
+import { listenToReviewQueue, restoreReviewQueue } from "./widgets/review_queue.js";
+import { listenForSearches, repeatSearches } from "./widgets/search.js";
 
-// Each listener is on the root or the window, so it outlives the screens that are drawn inside the root.
+const PIXELS_BEFORE_SUBTAB = 60;
+
+/**
+ * Each listener is on the root or the window, so it outlives the screens that are drawn inside the root.
+ * @param {HTMLElement} element Gradio's HTML component
+ */
 export function start(element) {
-  const root = element.querySelector("#nabi");
+  const root = find(element, "#nabi", HTMLElement);
   addQuestionDialog(root);
   addToast(root);
   holdKeysWhileSettling();
   listenForClicks(root);
   listenForDrawing(root);
-  listenForFilters(root);
   listenForKeys();
   listenForObservations(root);
-  listenForQueueChanges();
+  listenToReviewQueue(root);
   listenForSearches(root);
-  listenForSelection(root);
   listenToForms(root);
   retryWhenOnline();
-  warnBeforeLeaving();
-  // The first screen says who is signed in, and brings the texts.
-  startNavigation(root, () => {
-    resumeOutbox();
-    document.addEventListener("visibilitychange", () => document.hidden || resumeOutbox());
-    offerSharedPhotos();
-    remindOfArrivals();
-    watchHandOvers();
-    install();
+  askBeforeLeaving(() => actions.holdsUnstored());
+  startNavigation(root, (isFirst) => {
+    completeScreen(root);
+    if (isFirst) resumeWork();
   });
+}
+
+/**
+ * Does what the server cannot do for a screen.
+ * @param {HTMLElement} root
+ */
+function completeScreen(root) {
+  document.documentElement.lang = pageLanguage();
+  setTitle(root);
+  restoreReviewQueue(root);
+  localiseTimes(root);
+  showSavedBox(root);
+  repeatSearches(root);
+  applyObservations(root);
+  reopenComparison();
+  for (const image of findAll(root, ".printed img", HTMLImageElement)) image.loading = "eager";
+  revealCurrentSubtab(root);
+  listOutbox(actions);
+}
+
+// It waits for the first screen, which says who is signed in, and brings the texts.
+function resumeWork() {
+  actions.resume();
+  document.addEventListener("visibilitychange", () => document.hidden || actions.resume());
+  offerSharedPhotos(submitFiles);
+  remindOfArrivals();
+  watchHandOvers();
+  keepStartFiles();
+}
+
+/**
+ * For example, "Same cat? · Review · Nabi".
+ * @param {HTMLElement} root
+ */
+function setTitle(root) {
+  const headings = [".subtabs [aria-current]", "h1"].map((selector) => root.querySelector(selector)?.textContent);
+  document.title = [...headings, word("name")].flatMap((text) => (text ? [text.trim()] : [])).join(" · ");
+}
+
+/** @param {HTMLElement} root */
+function revealCurrentSubtab(root) {
+  const [subtab] = findAll(root, ".subtabs [aria-current]", HTMLElement);
+  subtab?.parentElement?.scrollTo(subtab.offsetLeft - PIXELS_BEFORE_SUBTAB, 0);
 }

@@ -1,4 +1,7 @@
-// Starts Nabi without a signal, from what installing.js and kept.js have stored. It never touches the outbox.
+// Starts Nabi without a signal, from what start_files.js and screen_copies.js have stored in the caches.
+// It never touches the outbox.
+
+const worker = /** @type {ServiceWorkerGlobalScope & typeof globalThis} */ (self);
 
 const APP_CACHE = "nabi-app";
 const PERSONAL_CACHE = "nabi-personal";
@@ -10,10 +13,10 @@ const SERVER_FAULT = 500;
 // A page takes its files from where it came from itself, so that two versions are not mixed.
 let startedFromCache = false;
 
-self.addEventListener("install", () => self.skipWaiting());
-self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
+worker.addEventListener("install", () => worker.skipWaiting());
+worker.addEventListener("activate", (event) => event.waitUntil(worker.clients.claim()));
 
-self.addEventListener("fetch", (event) => {
+worker.addEventListener("fetch", (event) => {
   const { request } = event;
   const path = new URL(request.url).pathname;
   if (request.method === "POST") {
@@ -28,30 +31,41 @@ self.addEventListener("fetch", (event) => {
   }
 });
 
+/** @param {Request} request */
 async function fetchOrWipe(request) {
   const response = await fetch(request);
   if (response.status === SIGNED_OUT) await caches.delete(PERSONAL_CACHE);
   return response;
 }
 
+/** @param {Request} request */
 async function fromServer(request) {
   const response = await fetchOrWipe(request);
   if (response.status >= SERVER_FAULT) throw new Error("A proxy has lost the server.");
   return response;
 }
 
+/** @param {Request | string} request */
 function keptFile(request) {
   return caches.match(request, { cacheName: APP_CACHE, ignoreVary: true });
 }
 
-// A weak signal stalls more often than it fails, so the server gets only so long if there is a copy.
+/**
+ * A weak signal stalls more often than it fails, so the server gets only so long if there is a copy.
+ * @param {Response | undefined} kept
+ * @param {Request} request
+ */
 function fromServerOr(kept, request) {
   if (!kept) return fetchOrWipe(request);
+  /** @type {Promise<Response>} */
   const tooLate = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
   return Promise.race([fromServer(request).catch(() => kept), tooLate]);
 }
 
-// The server is asked first, which is how an update arrives.
+/**
+ * The server is asked first, which is how an update arrives.
+ * @param {Request} request
+ */
 async function home(request) {
   const kept = await keptFile("/");
   const response = await fromServerOr(kept, request);
@@ -59,6 +73,7 @@ async function home(request) {
   return response;
 }
 
+/** @param {Request} request */
 async function startFile(request) {
   const kept = await keptFile(request);
   if (!kept) return fetch(request);
@@ -68,12 +83,16 @@ async function startFile(request) {
   return response;
 }
 
-// The thumbnail stands in for every view of its sighting.
+/**
+ * The thumbnail stands in for every view of its sighting.
+ * @param {string} path
+ */
 function keptPicture(path) {
   const options = { cacheName: PERSONAL_CACHE, ignoreSearch: true, ignoreVary: true };
   return caches.match(path.replace(/\w+$/, "thumbnail"), options);
 }
 
+/** @param {Request} request */
 async function putAside(request) {
   const cache = await caches.open(PERSONAL_CACHE);
   await cache.put("/shared", new Response(await request.formData()));

@@ -1,0 +1,67 @@
+// Fields that show results while one types: from the server, or from a list that is on the screen already.
+import { checked, findAll } from "../core/dom.js";
+import { settle } from "../core/double_taps.js";
+import { attempt } from "../core/retrying.js";
+import { call } from "../core/server.js";
+
+/**
+ * For each field, the text that it last asked about.
+ * @type {WeakMap<HTMLInputElement, string>}
+ */
+const asked = new WeakMap();
+
+/** @param {HTMLElement} root */
+export function listenForSearches(root) {
+  for (const type of ["input", "focusin"]) {
+    root.addEventListener(type, ({ target }) => {
+      if (!(target instanceof HTMLInputElement)) return;
+      if (target.dataset.live) searchIfChanged(target);
+      if (target.dataset.filter && type === "input")
+        filter(findAll(root, target.dataset.filter, HTMLElement), target.value);
+    });
+  }
+}
+
+/**
+ * A draft brings back a field's text, but not its results.
+ * @param {HTMLElement} root
+ */
+export function repeatSearches(root) {
+  for (const input of findAll(root, "[data-live]", HTMLInputElement)) {
+    if (input.value) searchIfChanged(input);
+  }
+}
+
+/** @param {HTMLInputElement} input */
+function searchIfChanged(input) {
+  if (asked.get(input) === input.value) return;
+  const query = input.value;
+  asked.set(input, query);
+  attempt(() => search(input, query));
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {string} query
+ */
+async function search(input, query) {
+  // If the person has typed more, a later reply will fill the results.
+  const isWanted = () => input.isConnected && query === input.value;
+  if (!isWanted()) return;
+  const reply = await call(input.dataset.live ?? "", new URLSearchParams({ q: query }));
+  if (!isWanted()) return;
+  const results = checked(input.parentElement?.nextElementSibling, Element);
+  results.innerHTML = reply.html ?? "";
+  settle(results);
+}
+
+/**
+ * @param {HTMLElement[]} items
+ * @param {string} text
+ */
+function filter(items, text) {
+  const wanted = text.trim().toLowerCase();
+  for (const item of items) {
+    item.hidden = !item.textContent.toLowerCase().includes(wanted);
+  }
+}
