@@ -46,7 +46,7 @@ export function tooLargeToken(limitBytes) {
 }
 
 /**
- * Any other token tells why there is no file.
+ * A token with a colon is no key, but tells why there is no file.
  * @param {string} token
  */
 export function hasArrived(token) {

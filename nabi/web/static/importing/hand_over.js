@@ -32,9 +32,9 @@ let isWatching = false;
  */
 export async function handOver({ name, fields, choice }) {
   const { go = "", facts } = await callOrThrow(name, fields, HAND_OVER_SECONDS);
+  const key = facts?.plan;
   // If the browser refuses to store them, the plan still lasts until the server restarts.
-  if (facts?.plan)
-    await handOvers.put({ key: facts.plan, owner: pageOwner(), name, fields, choice }).catch(console.warn);
+  if (key) await handOvers.put({ key, owner: pageOwner(), name, fields, choice }).catch(console.warn);
   watchHandOvers();
   return go;
 }
@@ -42,10 +42,8 @@ export async function handOver({ name, fields, choice }) {
 /** Forgets the hand-overs whose plan has ended. `wanted` are those of the rest that the server has forgotten. */
 export async function openHandOvers() {
   const kept = await handOvers.own();
-  const { ended, wanted } = await checkUploads(
-    "plan",
-    kept.map(({ key }) => key),
-  );
+  const plans = kept.map(({ key }) => key);
+  const { ended, wanted } = await checkUploads("plan", plans);
   await handOvers.remove(ended).catch(console.warn);
   return {
     open: kept.filter(({ key }) => !ended.includes(key)),
@@ -91,10 +89,8 @@ async function handOverWanted() {
  * @param {string[]} values
  */
 async function checkUploads(field, values) {
-  const { facts } = await callOrThrow(
-    "check_uploads",
-    values.map((value) => [field, value]),
-  );
+  const fields = values.map((value) => [field, value]);
+  const { facts } = await callOrThrow("check_uploads", fields);
   return { lost: facts?.lost ?? [], ended: facts?.ended ?? [], wanted: facts?.wanted ?? [] };
 }
 

@@ -17,10 +17,8 @@ export function applyObservations(part) {
     const seen = [fields.get("ear"), fields.get("coat")].filter(Boolean).map(String);
     for (const candidate of findAll(around(form, ".visit", Element), "[data-contradicted-by]", HTMLElement)) {
       const contradicting = candidate.dataset.contradictedBy?.split(" ") ?? [];
-      candidate.classList.toggle(
-        "stepped-back",
-        seen.some((fact) => contradicting.includes(fact)),
-      );
+      const isContradicted = seen.some((fact) => contradicting.includes(fact));
+      candidate.classList.toggle("stepped-back", isContradicted);
     }
   }
 }

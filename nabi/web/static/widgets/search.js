@@ -15,9 +15,9 @@ export function listenForSearches(root) {
   for (const type of ["input", "focusin"]) {
     root.addEventListener(type, ({ target }) => {
       if (!(target instanceof HTMLInputElement)) return;
-      if (target.dataset.live) searchIfChanged(target);
-      if (target.dataset.filter && type === "input")
-        filter(findAll(root, target.dataset.filter, HTMLElement), target.value);
+      const { live, filter } = target.dataset;
+      if (live) searchIfChanged(target);
+      if (filter && type === "input") hideOthers(findAll(root, filter, HTMLElement), target.value);
     });
   }
 }
@@ -59,7 +59,7 @@ async function search(input, query) {
  * @param {HTMLElement[]} items
  * @param {string} text
  */
-function filter(items, text) {
+function hideOthers(items, text) {
   const wanted = text.trim().toLowerCase();
   for (const item of items) {
     item.hidden = !item.textContent.toLowerCase().includes(wanted);
