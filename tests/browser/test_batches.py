@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.support.drawn import photo
 from tests.support.pages import choose, press, sees, settled
 
+pytestmark = pytest.mark.slow
+
 NAME = "The new cat's name"
 
 

@@ -18,10 +18,7 @@ from trainer.jobs import background
 from trainer.recipe import WHITENING, Recipe
 from trainer.runs import Order, Runs
 
-
-@pytest.fixture
-def bench(sign_in):
-    return lambda tab=None, **options: open_bench(sign_in(Role.ADMIN, **options), tab)
+pytestmark = pytest.mark.slow
 
 
 def button(page, name):
@@ -149,11 +146,10 @@ def test_the_service_worker_neither_keeps_nor_breaks_the_bench(sign_in):
 
 
 @pytest.mark.parametrize("language", ["en", "ko"])
-def test_every_tab_draws_and_fits_a_phone(sign_in, gallery, url, language):
+def test_every_tab_draws_and_fits_a_phone(sign_in, gallery, language):
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING))
-    page = sign_in(Role.ADMIN, locale=language)
-    page.goto(f"{url}/bench")
+    page = sign_in(Role.ADMIN, "/bench", locale=language)
     page.wait_for_selector(".callout")
     expect(page.get_by_role("tab")).to_have_count(5)
     for tab in page.get_by_role("tab").all():

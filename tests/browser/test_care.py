@@ -2,12 +2,15 @@
 
 from datetime import datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import wait_for
 from gallery.store.roles import Role
 from tests.support.galleries import enrol, find, happen
 from tests.support.pages import go, press, sees, unfold
+
+pytestmark = pytest.mark.slow
 
 
 def history(gallery, cat):
@@ -16,7 +19,7 @@ def history(gallery, cat):
 
 def test_a_volunteer_records_a_trapping_with_no_signal_and_it_keeps_its_day(sign_in, gallery):
     tom = enrol(gallery, "Tom", 10, colony="Park")
-    page = sign_in(service_workers="allow")
+    page = sign_in(service_workers="allow", real_clock=True)
     wait_for(lambda: page.evaluate("caches.match('/kept/kept_cats?').then(Boolean)"))
     then = datetime.now() - timedelta(days=2)
     page.clock.set_fixed_time(then)
@@ -27,20 +30,6 @@ def test_a_volunteer_records_a_trapping_with_no_signal_and_it_keeps_its_day(sign
     page.context.set_offline(False)
     sees(page, "Tom: Trapped.")
     assert history(gallery, tom) == [("trapped", then.date().isoformat())]
-
-
-def test_a_curator_takes_a_cat_through_a_trapping_day(sign_in, gallery):
-    tom = enrol(gallery, "Tom", 10, colony="Park", neutered="no")
-    page = sign_in(Role.CURATOR)
-    go(page, "colony?id=1")
-    press(page, "Trapping day")
-    steps = {"Trapped": "trapped", "Taken to the clinic": "clinic", "Neutered": "clinic", "Released": "released"}
-    for button, section in steps.items():
-        press(page, button)
-        sees(page, f"Tom: {button}.")
-        expect(page.locator(f"#{section}")).to_contain_text("Tom")
-    sees(page, "Still to neuter: 0")
-    assert gallery.cats.get(tom).details.neutered_on == gallery.clock.now().date().isoformat()
 
 
 def test_a_curator_adds_corrects_and_removes_an_event_and_keeps_a_refused_date(sign_in, gallery):

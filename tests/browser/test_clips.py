@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.clips import clip
 from tests.support.galleries import enrol
 from tests.support.pages import sees
+
+pytestmark = pytest.mark.slow
 
 PLACE = "+37.5665+126.9780+038.000/"
 

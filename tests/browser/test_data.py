@@ -13,6 +13,8 @@ from tests.support.galleries import enrol
 from tests.support.pages import go, press, sees
 from tests.support.servers import serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def page(sign_in, tmp_path):

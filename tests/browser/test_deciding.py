@@ -8,6 +8,8 @@ from tests.support.drawn import photo
 from tests.support.galleries import enrol, populate
 from tests.support.pages import choose, hold, identify, press, sees, settled
 
+pytestmark = pytest.mark.slow
+
 SAFARI_WINDOW = {"width": 390, "height": 664}  # what Safari's own bars leave
 
 

@@ -8,6 +8,8 @@ from tests.support.drawn import photo
 from tests.support.galleries import enrol, send
 from tests.support.pages import go, hold, press
 
+pytestmark = pytest.mark.slow
+
 NAME = "The new cat's name"
 
 

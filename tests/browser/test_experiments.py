@@ -6,13 +6,14 @@ import onnx
 import pytest
 from playwright.sync_api import expect
 
-from gallery.store.roles import Role
-from tests.support.bench import field, open_bench, open_tab, pick, roll_back, sees_soon, unfold_section
+from tests.support.bench import field, open_tab, pick, roll_back, sees_soon, unfold_section
 from tests.support.drawn import TINY
 from tests.support.galleries import populate
 from tests.support.networks import tiny_network
 from tests.support.pages import press, sees
 from trainer.runs import Runs
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -35,11 +36,11 @@ def saved(page, name):
 
 
 def test_comparing_two_losses_on_two_backbones_then_putting_a_row_live_and_rolling_back(
-    sign_in, gallery, second_backbone
+    bench, gallery, second_backbone
 ):
     populate(gallery)
     runs, before = Runs(gallery.folder), gallery.models.all()
-    page = open_bench(sign_in(Role.ADMIN, width=1280), "Experiments")
+    page = bench("Experiments", width=1280)
     field(page, "arcface").check()
     type_into_list(page, "Backbones to try", second_backbone)
     unfold_section(page, "Options for every row")
@@ -94,9 +95,9 @@ def test_comparing_two_losses_on_two_backbones_then_putting_a_row_live_and_rolli
     assert gallery.models.live().backbone == TINY
 
 
-def test_comparing_backbones_shows_licence_and_speed_and_recommends_one(sign_in, gallery, second_backbone):
+def test_comparing_backbones_shows_licence_and_speed_and_recommends_one(bench, gallery, second_backbone):
     populate(gallery)
-    page = open_bench(sign_in(Role.ADMIN, width=1280), "Backbones")
+    page = bench("Backbones", width=1280)
     type_into_list(page, "Backbones to compare", f"{second_backbone}:licence=BSD")
     type_into_list(page, "Backbones to compare", "<b>absent</b>.onnx")
     press(page, "Compare")
@@ -107,14 +108,14 @@ def test_comparing_backbones_shows_licence_and_speed_and_recommends_one(sign_in,
     assert gallery.models.live().id == 1
 
 
-def test_an_uploaded_split_is_checked_at_once_and_then_used(sign_in, gallery):
+def test_an_uploaded_split_is_checked_at_once_and_then_used(bench, gallery):
     populate(gallery)
     lines, asked = ["file,split"], set()
     for sighting in gallery.sightings.all():
         part = "train" if sighting.cat_id <= 4 else "gallery" if sighting.cat_id in asked else "query"
         asked.add(sighting.cat_id)
         lines.append(f"{sighting.photo}.jpg,{part}")
-    page = open_bench(sign_in(Role.ADMIN), "Experiments")
+    page = bench("Experiments")
     unfold_section(page, "Your own split")
 
     def upload(text):

@@ -11,6 +11,8 @@ from tests.support.galleries import enrol, ids_of, populate, send
 from tests.support.pages import go, identify, press, sees
 from tests.support.servers import serving
 
+pytestmark = pytest.mark.slow
+
 IS_ON_TOP = """(control) => {
   const { x, y, width, height } = control.getBoundingClientRect();
   return !document.elementFromPoint(x + width / 2, y + height - 2).closest('#toast');

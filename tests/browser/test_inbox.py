@@ -1,11 +1,14 @@
 """Review → Pending."""
 
+import pytest
 from playwright.sync_api import expect
 
 from gallery.store.roles import Role
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, send
 from tests.support.pages import go, key, press, sees
+
+pytestmark = pytest.mark.slow
 
 
 def opened(sign_in, width=1280):

@@ -1,8 +1,9 @@
 """The bench asks before it puts a model live that the admin did not expect."""
 
-from gallery.store.roles import Role
+import pytest
+
 from reid_core.networks.backbones import REGISTRY
-from tests.support.bench import open_bench, open_tab, roll_back
+from tests.support.bench import open_tab, roll_back
 from tests.support.drawn import OTHER, TINY
 from tests.support.galleries import populate
 from tests.support.pages import press, sees
@@ -10,12 +11,13 @@ from trainer.execution import run_now
 from trainer.recipe import WHITENING
 from trainer.runs import Order
 
+pytestmark = pytest.mark.slow
 
-def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(sign_in, gallery):
+
+def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(bench, gallery):
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING))
-    page = sign_in(Role.ADMIN)
-    open_bench(page, "Models")
+    page = bench("Models")
     sees(page, "tiny")
     populate(gallery, 1, 4)
     run_now(gallery, Order(recipe=WHITENING, force=True))
@@ -27,12 +29,11 @@ def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(sign_in,
     sees(page, "Live: model 1")
 
 
-def test_a_rollback_to_another_backbone_says_so_and_can_be_declined(sign_in, gallery, monkeypatch):
+def test_a_rollback_to_another_backbone_says_so_and_can_be_declined(bench, gallery, monkeypatch):
     monkeypatch.setitem(REGISTRY, "other", OTHER)
     populate(gallery)
     run_now(gallery, Order(recipe=WHITENING, force=True, backbone="other"))
-    page = sign_in(Role.ADMIN)
-    open_bench(page, "Models")
+    page = bench("Models")
     roll_back(page, 1)
     sees(page, "from other to tiny")
     press(page, "Cancel")

@@ -7,6 +7,8 @@ from tests.support.drawn import photo
 from tests.support.galleries import enrol, populate
 from tests.support.pages import choose, go, identify
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("locale", "high", "low"), [("en-US", "over 99%", "under 1%"), ("ko-KR", "99% 이상", "1% 미만")]

@@ -2,57 +2,23 @@
 
 import shutil
 import socket
-from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import chromium_path, free_port, wait_for
+from benchmarks.driving import free_port, wait_for
 from gallery.store.roles import OPERATOR, Role
 from nabi.web import assembly
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, send
-from tests.support.pages import choose, go, identify, key, press, sees, unfold
+from tests.support.pages import IS_KEPT, choose, go, identify, key, launch_options, press, sees, unfold, until_kept
 from tests.support.servers import serving
-
-IS_KEPT = "async (path) => Boolean(await caches.match(path, { ignoreVary: true }))"
-
-
-def until_kept(page, *paths):
-    for path in paths:
-        wait_for(lambda path=path: page.evaluate(IS_KEPT, path))
 
 
 def saved(gallery, person_name):
     sql = "SELECT cat_id FROM sightings s JOIN people p ON p.id = s.person_id WHERE p.name = ? ORDER BY s.id"
     return gallery.record.column(sql, person_name)
-
-
-@pytest.fixture
-def phone(browser, tmp_path):
-    """Each use starts the browser anew, on the same profile."""
-
-    @contextmanager
-    def phone(address, offline=False):
-        context = browser.browser_type.launch_persistent_context(
-            tmp_path / "profile",
-            executable_path=chromium_path(),
-            offline=offline,
-            viewport={"width": 390, "height": 844},
-        )
-        with context:
-            page = context.new_page()
-            page.goto(address)
-            yield page
-
-    return phone
-
-
-@pytest.fixture
-def server():
-    with ExitStack() as running:
-        yield running
 
 
 def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gallery, site, server):
@@ -99,6 +65,7 @@ def test_the_work_of_an_outage_outlives_the_browser_and_is_saved_once(phone, gal
     assert gallery.record.value("SELECT count(*) FROM receipts") == 7
 
 
+@pytest.mark.slow
 def test_an_update_reaches_an_installed_app_and_keeps_its_outbox(phone, gallery, site, server, tmp_path, monkeypatch):
     port = free_port()
     url = server.enter_context(serving(site, port))
@@ -110,10 +77,10 @@ def test_an_update_reaches_an_installed_app_and_keeps_its_outbox(phone, gallery,
         choose(page, photo(1))
         sees(page, "Waiting in the outbox, under Me: 1")
 
-    static = shutil.copytree(assembly.FOLDER / "static", tmp_path / "newer" / "static")
+    static = shutil.copytree(assembly.STATIC, tmp_path / "newer")
     with (static / "app.js").open("a") as script:
         script.write("window.isNewer = true;")
-    monkeypatch.setattr(assembly, "FOLDER", static.parent)
+    monkeypatch.setattr(assembly, "STATIC", static)
     with serving(site, port), phone(url) as page:
         page.wait_for_selector(".verdict")
         assert page.evaluate("window.isNewer")
@@ -124,6 +91,31 @@ def test_an_update_reaches_an_installed_app_and_keeps_its_outbox(phone, gallery,
         assert page.evaluate("window.isNewer")
 
 
+@pytest.mark.slow
+def test_a_page_that_is_older_than_its_server_keeps_scripts_that_it_never_loaded(
+    phone, gallery, site, server, tmp_path, monkeypatch
+):
+    port = free_port()
+    url = server.enter_context(serving(site, port))
+    with phone(f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}") as page:
+        page.click("button")
+        page.wait_for_selector(".shell")
+        until_kept(page, "/", "/kept/identify?")
+        server.close()
+        static = shutil.copytree(assembly.STATIC, tmp_path / "newer")
+        (static / "core/added.js").write_text("window.isNewer = true;")
+        with (static / "app.js").open("a") as script:
+            script.write('import "./core/added.js";')
+        monkeypatch.setattr(assembly, "STATIC", static)
+        with serving(site, port):
+            page.evaluate("import('/nabi/offline/start_files.js').then((files) => files.keepStartFiles())")
+            wait_for(lambda: "added.js" in page.evaluate("caches.match('/').then((kept) => kept.text())"))
+    with phone(url, offline=True) as page:
+        sees(page, "Last updated")
+        assert page.evaluate("window.isNewer")
+
+
+@pytest.mark.slow
 def test_a_photo_that_is_refused_after_waiting_stays_until_it_is_sent_again(sign_in, gallery, url):
     page = sign_in()
     page.context.set_offline(True)
@@ -139,6 +131,7 @@ def test_a_photo_that_is_refused_after_waiting_stays_until_it_is_sent_again(sign
     expect(page.locator("#outbox li")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_discarded_photo_is_never_sent(sign_in, gallery, url):
     page = sign_in()
     page.route(f"{url}/upload", lambda route: route.abort())
@@ -151,6 +144,7 @@ def test_a_discarded_photo_is_never_sent(sign_in, gallery, url):
     assert saved(gallery, "A volunteer") == [None]
 
 
+@pytest.mark.slow
 def test_an_outbox_waits_for_its_owner_while_another_is_signed_in(sign_in, gallery, url):
     page = sign_in()
     page.route(f"{url}/upload", lambda route: route.abort())
@@ -170,6 +164,7 @@ def test_an_outbox_waits_for_its_owner_while_another_is_signed_in(sign_in, galle
     assert (saved(gallery, "Other"), saved(gallery, "A volunteer")) == ([], [None])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("revoked", [False, True])
 def test_signing_out_or_being_revoked_wipes_the_kept_cats(sign_in, gallery, revoked):
     enrol(gallery, "Tom", 1)
@@ -185,10 +180,11 @@ def test_signing_out_or_being_revoked_wipes_the_kept_cats(sign_in, gallery, revo
     assert not any(page.evaluate(IS_KEPT, path) for path in kept)
 
 
+@pytest.mark.slow
 def test_plain_http_works_and_says_that_it_has_no_outbox(browser, gallery, url, server):
     # Browsers trust 127.0.0.1 as they trust HTTPS, so the server is given another name.
     rule = "--host-resolver-rules=MAP laptop.test 127.0.0.1"
-    plain = server.enter_context(browser.browser_type.launch(executable_path=chromium_path(), args=[rule]))
+    plain = server.enter_context(browser.browser_type.launch(**launch_options(rule)))
     page = plain.new_page()
     link = f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}"
     page.goto(link.replace("127.0.0.1", "laptop.test"))
@@ -206,6 +202,7 @@ def test_plain_http_works_and_says_that_it_has_no_outbox(browser, gallery, url, 
     assert saved(gallery, "Jun") == [None]
 
 
+@pytest.mark.slow
 def test_a_photo_shared_from_another_app_is_identified_after_a_tap(sign_in, gallery):
     enrol(gallery, "Tom", 1)
     page = sign_in(service_workers="allow")
@@ -220,6 +217,7 @@ def test_a_photo_shared_from_another_app_is_identified_after_a_tap(sign_in, gall
     sees(page, "This looks like Tom.")
 
 
+@pytest.mark.slow
 def test_a_stalled_signal_opens_the_kept_app_with_its_faces(phone, gallery, site, server):
     port = free_port()
     url = server.enter_context(serving(site, port))
@@ -243,6 +241,7 @@ def test_a_stalled_signal_opens_the_kept_app_with_its_faces(phone, gallery, site
     assert saved(gallery, "Jun") == [None]
 
 
+@pytest.mark.slow
 def test_a_kept_answer_shows_the_decision_that_waits_and_can_take_it_back(sign_in, gallery):
     enrol(gallery, "Tom", 10)
     page = sign_in()
@@ -258,6 +257,7 @@ def test_a_kept_answer_shows_the_decision_that_waits_and_can_take_it_back(sign_i
     assert saved(gallery, "A volunteer") == [None, None]
 
 
+@pytest.mark.slow
 def test_a_question_after_reopening_says_what_it_is_about_and_outlives_being_dismissed(sign_in, gallery, url):
     page = sign_in()
     identify(page, photo(1))
@@ -281,6 +281,7 @@ def test_a_question_after_reopening_says_what_it_is_about_and_outlives_being_dis
     assert saved(gallery, "A volunteer") == [tom]
 
 
+@pytest.mark.slow
 def test_a_batch_that_waited_is_kept_until_all_of_it_has_arrived(sign_in, gallery, url):
     page = sign_in()
     page.context.set_offline(True)
@@ -296,6 +297,7 @@ def test_a_batch_that_waited_is_kept_until_all_of_it_has_arrived(sign_in, galler
     assert saved(gallery, "A volunteer") == [None, None]
 
 
+@pytest.mark.slow
 def test_a_phone_keeps_only_the_cats_of_its_owners_colonies(sign_in, gallery):
     enrol(gallery, "Tom", 10, colony="Park")
     enrol(gallery, "Mimi", 20, colony="Dock")
@@ -309,6 +311,7 @@ def test_a_phone_keeps_only_the_cats_of_its_owners_colonies(sign_in, gallery):
     assert sorted(page.locator(".kept-cat b").all_inner_texts()) == ["Rover", "Tom"]
 
 
+@pytest.mark.slow
 def test_the_answers_after_an_outage_share_one_message_and_keep_the_time_of_their_tap(sign_in, gallery):
     page = sign_in()
     yesterday = datetime.now(UTC) - timedelta(days=1)

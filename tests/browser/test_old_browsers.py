@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pages import sees
+
+pytestmark = pytest.mark.slow
 
 # A look behind, a class's static block, and a call that came after Safari 15.4.
 TOO_NEW = re.compile(r"\(\?<[=!]|\bstatic ?\{|AbortSignal\.(timeout|any)|\.toSorted\(|\.withResolvers\(|URL\.canParse")

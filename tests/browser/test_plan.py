@@ -59,6 +59,7 @@ def uploads_from(page):
     return requests
 
 
+@pytest.mark.slow
 def test_a_person_changes_the_plan_and_the_import_obeys(page, gallery, tmp_path):
     tom = enrol(gallery, "Tom", 1, colony="Park")
     (tmp_path / "in/Album").mkdir(parents=True)
@@ -81,6 +82,7 @@ def test_a_person_changes_the_plan_and_the_import_obeys(page, gallery, tmp_path)
     assert {one.colony for one in gallery.sightings.all()} == {"Park"}
 
 
+@pytest.mark.slow
 def test_a_curators_drop_waits_for_import_too(sign_in, gallery, album):
     page = sign_in(Role.CURATOR)
     go(page, "review")
@@ -92,6 +94,7 @@ def test_a_curators_drop_waits_for_import_too(sign_in, gallery, album):
     assert all_cats(gallery) == []
 
 
+@pytest.mark.slow
 def test_an_upload_goes_on_after_a_lost_signal_and_the_page_works_meanwhile(page, album):
     lose_the_signal_after(page, 5)
     choose_folder(page, album)
@@ -105,6 +108,7 @@ def test_an_upload_goes_on_after_a_lost_signal_and_the_page_works_meanwhile(page
     sees(page, f"{PHOTOS} added")
 
 
+@pytest.mark.slow
 def test_after_a_reload_the_same_files_skip_those_that_arrived(page, album):
     lose_the_signal_after(page, 5)
     choose_folder(page, album)
@@ -122,6 +126,7 @@ def test_after_a_reload_the_same_files_skip_those_that_arrived(page, album):
     assert len(requests) == PHOTOS - 5
 
 
+@pytest.mark.slow
 def test_cancelling_an_upload_deletes_what_arrived(page, site, album):
     lose_the_signal_after(page, 5)
     choose_folder(page, album)
@@ -131,6 +136,7 @@ def test_cancelling_an_upload_deletes_what_arrived(page, site, album):
     assert list(site.uploads.folder.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_upload_and_says_so(page, album, monkeypatch):
     async def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -12,6 +12,8 @@ from tests.support.drawn import photo
 from tests.support.pages import go, identify, name_new, press, sees, shows_its_pictures
 from tests.support.servers import serving
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}
 http {{ access_log off; client_max_body_size 0; client_body_temp_path {folder}/body; proxy_temp_path {folder}/proxy;
   server {{ listen 127.0.0.1:{port} ssl; ssl_certificate {folder}/cert; ssl_certificate_key {folder}/key;

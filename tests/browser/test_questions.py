@@ -1,5 +1,6 @@
 """Two people, or two tabs, at work on one thing."""
 
+import pytest
 from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
@@ -7,6 +8,8 @@ from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, visit_of
 from tests.support.pages import choose, go, identify, key, name_new, press, sees, unfold
+
+pytestmark = pytest.mark.slow
 
 
 def add_cat(page, name):

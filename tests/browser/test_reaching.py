@@ -7,15 +7,17 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import chromium_path, free_port, wait_for
+from benchmarks.driving import free_port, wait_for
 from gallery.store.roles import OPERATOR, Role
 from nabi.hosting import Host
 from nabi.web.site import Site
 from tests.support.bench import open_bench
 from tests.support.drawn import photo
-from tests.support.pages import choose, go, identify, name_new, press, sees, shows_its_pictures
+from tests.support.pages import choose, go, identify, launch_options, name_new, press, sees, shows_its_pictures
 from tests.support.proxies import answers_https, caddy_command, running, serving_command, with_tunnel_client
 from tests.support.servers import TINY_COMMAND, serving
+
+pytestmark = pytest.mark.slow
 
 needs_caddy = pytest.mark.skipif(not shutil.which("caddy"), reason="Caddy is not installed")
 IS_KEPT = "async () => Boolean(navigator.serviceWorker.controller && await caches.match('/', { ignoreVary: true }))"
@@ -24,7 +26,7 @@ IS_KEPT = "async () => Boolean(navigator.serviceWorker.controller && await cache
 @pytest.fixture(scope="module")
 def browser(browser):
     """A service worker needs a certificate that the whole browser accepts."""
-    trusting = browser.browser_type.launch(executable_path=chromium_path(), args=["--ignore-certificate-errors"])
+    trusting = browser.browser_type.launch(**launch_options("--ignore-certificate-errors"))
     yield trusting
     trusting.close()
 

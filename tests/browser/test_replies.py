@@ -8,6 +8,8 @@ from tests.support.drawn import photo
 from tests.support.galleries import enrol, send
 from tests.support.pages import calls_to, choose, go, key, press, sees
 
+pytestmark = pytest.mark.slow
+
 QUESTION = """<h2>Sure?</h2><div class="row">
 <button name="sure" value="1">Yes</button><button name="_seen" value="99">Replace</button>
 <button name="cat" value="7" data-call="name">That cat</button><button>No</button></div>"""

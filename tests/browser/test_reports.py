@@ -5,18 +5,19 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from gallery.store.roles import Role
-from tests.support.bench import field, open_bench, pick
+from tests.support.bench import field, pick
 from tests.support.mistakes import TWINS, compare_two_losses, populate_with_twins
+
+pytestmark = pytest.mark.slow
 
 OVERLAID = "Runs and rows to overlay"
 
 
 @pytest.fixture
-def page(sign_in, gallery):
+def page(bench, gallery):
     populate_with_twins(gallery)
     compare_two_losses(gallery)
-    page = open_bench(sign_in(Role.ADMIN, width=1280), "Reports")
+    page = bench("Reports", width=1280)
     pick(page, OVERLAID, "1.1")
     field(page, OVERLAID).blur()
     return page

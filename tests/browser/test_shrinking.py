@@ -50,12 +50,14 @@ def test_a_shrunk_photo_keeps_its_time_and_which_way_is_up_and_loses_its_place(s
         assert largest_change(sketch(before.image), sketch(after.image)) <= LARGEST_CHANGE
 
 
+@pytest.mark.slow
 def test_what_the_browser_cannot_decode_is_sent_as_it_is(sign_in):
     page = sign_in()
     for file in (located(400, "HEIF"), located(400)[:-2000], b"not a photo", b""):
         assert shrunk(page, file) == file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [400, 4032])
 def test_a_photo_sent_twice_and_then_whole_counts_once(sign_in, gallery, width):
     page, photo = sign_in(), located(width)

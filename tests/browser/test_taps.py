@@ -10,6 +10,8 @@ from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, send
 from tests.support.pages import calls_to, choose, go, hold, key, press, sees, settled
 
+pytestmark = pytest.mark.slow
+
 
 def same_cat(page, gallery):
     for coat in (10, 20):
@@ -56,7 +58,7 @@ def stop_time(page):
 @pytest.mark.parametrize("screen", [same_cat, wrong_label, different_cats, history])
 def test_a_double_tap_is_one_decision(sign_in, gallery, screen, slow):
     populate(gallery, 4, shots=4)
-    page = sign_in(Role.CURATOR)
+    page = sign_in(Role.CURATOR, real_clock=True)
     handler, buttons = screen(page, gallery)
     calls = calls_to(page, handler)
     settled(page)

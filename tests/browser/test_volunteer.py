@@ -1,12 +1,15 @@
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import nabi, server_process
 from gallery.store.roles import LOWEST_ROLE, Role
 from nabi.web.handlers import HANDLERS
 from tests.support.drawn import draw, photo, saved
-from tests.support.galleries import enrol, find, populate
+from tests.support.galleries import enrol
 from tests.support.importing import run, write_csv
 from tests.support.pages import choose, go, identify, name_new, press, sees, shows_its_pictures, unfold
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_first_walk_with_real_cats(photos, tmp_path, open_link):
@@ -53,61 +56,6 @@ def test_a_heic_is_shown_and_a_name_stays_text(sign_in, gallery):
     expect(page.locator(".tile > b")).to_have_text(name)
 
 
-def test_confirming_correcting_asking_and_undoing(sign_in, gallery):
-    populate(gallery)
-    page = sign_in()
-    identify(page, photo(10, shot=9))
-    page.get_by_role("button", name="It's Cat 1").dblclick()
-    sees(page, "Recorded as Cat 1.")
-    press(page, "Undo")
-    sees(page, "This looks like Cat 1.")
-    unfold(page, "Ask a curator")
-    press(page, "Send")
-    sees(page, "Waiting for a curator")
-    unfold(page, "Another cat")
-    page.get_by_label("Search by name").fill("t 7")
-    expect(page.locator(".found-cat")).to_have_count(1)
-    page.click(".found-cat")
-    sees(page, "Recorded as Cat 7.")
-    assert gallery.sightings.all()[-1].not_cat_id == find(gallery, "Cat 1")
-
-
-def test_several_photos_several_cats_and_a_remembered_colony(sign_in, gallery):
-    enrol(gallery, "Left", 1, colony="Park")
-    enrol(gallery, "Right", 2, colony="Park")
-    page = sign_in()
-    page.get_by_role("radio", name="Park").check()
-    page.get_by_label("Different cats").check()
-    choose(page, photo(1, shot=5), photo(2, shot=5))
-    expect(page.locator(".verdict h2")).to_have_text(["This looks like Left.", "This looks like Right."])
-    press(page, "Identify")
-    expect(page.get_by_role("radio", name="Park")).to_be_checked()
-
-    identify(page, photo(1, 2))
-    press(page, "Cat 2")
-    sees(page, "This looks like Right.")
-    choose(page, photo(2, shot=6))
-    expect(page.locator(".verdict img")).to_have_count(2)
-    page.locator(".pair").first.click()
-    expect(page.get_by_label("Zoom")).to_be_visible()
-
-
-def test_drawing_a_box_changes_the_answer(sign_in, gallery):
-    enrol(gallery, "Left", 1)
-    enrol(gallery, "Right", 2)
-    page = sign_in()
-    identify(page, photo(1, 2))
-    press(page, "Fix the box")
-    page.wait_for_function("document.querySelector('[data-draw] img')?.naturalWidth")
-    frame = page.locator("[data-draw]").bounding_box()
-    page.mouse.move(frame["x"] + frame["width"] * 272 / 480, frame["y"] + frame["height"] * 0.2)
-    page.mouse.down()
-    page.mouse.move(frame["x"] + frame["width"] * 0.9, frame["y"] + frame["height"] * 0.7)
-    page.mouse.up()
-    press(page, "Use this box")
-    sees(page, "This looks like Right.")
-
-
 def test_a_dropped_signal_offers_a_retry_with_the_same_photos(sign_in, gallery):
     enrol(gallery, "Tom", 1)
     page = sign_in()
@@ -121,18 +69,11 @@ def test_a_dropped_signal_offers_a_retry_with_the_same_photos(sign_in, gallery):
     sees(page, "This looks like Tom.")
 
 
-def test_a_korean_browser_gets_korean_pages_and_errors(sign_in):
-    page = sign_in(locale="ko-KR")
-    sees(page, "이 고양이는 누구일까요?")
-    choose(page, b"not a photo")
-    sees(page, "동영상도 아니에요")
-
-
 def test_a_volunteers_browser_is_refused_every_curator_and_admin_call(sign_in):
     page = sign_in()
     expect(page.locator(".bar nav a")).to_have_text(["Identify", "Cats", "Me"])
     above = [name for name, handler in HANDLERS.items() if LOWEST_ROLE[handler.permission] != Role.VOLUNTEER]
-    script = "async (names) => { const { call } = await import('/nabi/server.js'); "
+    script = "async (names) => { const { call } = await import('/nabi/core/server.js'); "
     replies = page.evaluate(script + "return Promise.all(names.map((name) => call(name, ''))); }", above)
     assert [reply["error"] for reply in replies] == ["Your role does not allow this."] * len(above)
     go(page, "people")

@@ -13,6 +13,10 @@ EVENT = "/bench/en/gradio_api/run/predict"
 def open_bench(page, tab=None):
     press(page, "Admin")
     press(page, "Training")
+    return on_the_bench(page, tab)
+
+
+def on_the_bench(page, tab=None):
     page.get_by_text("Live: model").wait_for()
     if tab:
         open_tab(page, tab)

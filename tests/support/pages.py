@@ -1,8 +1,36 @@
-"""What people do on the page."""
+"""A browser, and what people do on its page."""
 
 from urllib.parse import parse_qs
 
 from playwright.sync_api import expect
+
+from benchmarks.driving import chromium_path, wait_for
+
+# Chromium draws its address bar as a web page for each new context, which costs as much as loading Nabi.
+# This list replaces Playwright's own, so its second line repeats what the tests need of that.
+UNUSED_FEATURES = """
+    WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup InitialWebUI SpareRendererForSitePerProcess
+    DestroyProfileOnBrowserClose HttpsUpgrades HttpsFirstBalancedModeAutoEnable MediaRouter PaintHolding
+    NetworkTimeServiceQuerying OptimizationHints Translate AvoidUnnecessaryBeforeUnloadCheckSync
+"""
+# Shortens the page's pauses: settling, polling, the bulk upload's retry and the watch on hand-overs.
+# Playwright's own clock would also empty `performance`, where the page finds the files to keep for no signal.
+QUICK_CLOCK = """{
+  const shorter = new Map([[450, 0], [1000, 250], [2000, 200], [3000, 300]]);
+  const real = window.setTimeout;
+  window.setTimeout = (work, delay, ...rest) => real(work, shorter.get(delay) ?? delay, ...rest);
+}"""
+IS_KEPT = "async (path) => Boolean(await caches.match(path, { ignoreVary: true }))"
+
+
+def launch_options(*arguments):
+    features = f"--disable-features={','.join(UNUSED_FEATURES.split())}"
+    return {"executable_path": chromium_path(), "args": [features, "--disable-gpu", *arguments]}
+
+
+def until_kept(page, *paths):
+    for path in paths:
+        wait_for(lambda path=path: page.evaluate(IS_KEPT, path))
 
 
 def go(page, address):

@@ -1,6 +1,8 @@
 import re
 
-from benchmarks.driving import ROOT
+from benchmarks.driving import ROOT, Client
+from gallery.store.roles import Role
+from nabi.web.assembly import STATIC
 from nabi.web.rendering import FOLDER
 
 LONGEST_LINE = 120
@@ -25,3 +27,18 @@ def test_the_manual_lists_every_data_attribute_and_no_others():
     listed = set(re.findall(r"^\| `(data-[a-z-]+)`", manual, re.MULTILINE))
     assert used
     assert used == listed
+
+
+def test_every_style_comes_in_one_request_and_an_unchanged_sheet_is_not_sent_again(url):
+    client = Client(url)
+    sheet = client.get("/nabi/nabi.css")
+    parts = [path.read_text("utf-8") for path in STATIC.glob("styles/*.css")]
+    assert {sheet.text.count(part) for part in parts} == {1}
+    assert "@import" not in sheet.text
+    assert client.get("/nabi/nabi.css", headers={"if-none-match": sheet.headers["etag"]}).status_code == 304
+    assert client.get("/nabi/nabi.css", headers={"if-none-match": '"older"'}).text == sheet.text
+
+
+def test_a_page_that_finds_no_scripts_in_folders_cannot_renew_its_offline_copy(gallery, url):
+    client = Client(url).join(gallery, "Jun", Role.VOLUNTEER)
+    assert [client.get("/", headers={"x-nabi-fresh": kind}).status_code for kind in "12"] == [409, 200]
