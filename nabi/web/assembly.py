@@ -28,8 +28,8 @@ from nabi.web.handlers import HANDLERS, Call, Handler
 from nabi.web.http import api, downloads, report_workbook, routes, sign_in
 from nabi.web.http.gradio_mount import mount_blocks
 from nabi.web.http.guard import Guard, origin_of, refusal, texts_of, unknown_address
-from nabi.web.site import Site
 from nabi.web.rendering import FOLDER
+from nabi.web.site import Site
 from reid_core.errors import NabiError
 
 STATIC = FOLDER / "static"

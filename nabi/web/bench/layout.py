@@ -14,7 +14,7 @@ from nabi.web.rendering import render
 from nabi.web.site import Site
 
 FONTS = ["system-ui", "Apple SD Gothic Neo", "Noto Sans CJK KR", "Malgun Gothic", "sans-serif"]
-# The colours of nabi.css, and only fonts that the reader has.
+# The colours of static/styles/base.css, and only fonts that the reader has.
 THEME = gr.themes.Default(
     primary_hue="orange",
     neutral_hue="stone",
