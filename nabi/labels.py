@@ -4,13 +4,15 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import Any
 
+from gallery.catalogue.care.account import Disagreement, Neutering
 from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.care.report import Figure
-from gallery.catalogue.care.state import Stage as CareStage
+from gallery.catalogue.care.trapping_day import Section
+from gallery.catalogue.care.trappings import Stage as CareStage
 from gallery.catalogue.cats import Show
 from gallery.catalogue.details import DETAILS, Age, EarTip, Flag, Sex, Status, YesNo
 from gallery.catalogue.visits.messages import Kind as MessageKind
-from gallery.recognition.neutering import Neutering
+from gallery.recognition.neutering import LikelyNeutering
 from gallery.recognition.observations import Coat, Ear
 from gallery.store.consent import Consent
 from gallery.store.history.entries import Action
@@ -59,6 +61,7 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
     EarTip: {
         EarTip.LEFT: Text("Left", context="ear tip"),
         EarTip.RIGHT: Text("Right", context="ear tip"),
+        EarTip.TIPPED: Text("Tipped, side not known"),
         EarTip.NONE: Text("None", context="ear tip"),
     },
     Status: {
@@ -77,7 +80,8 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
     Show: {
         Show.ALL: Text("All cats"),
         Show.IN_THE_STREET: Text("In the street"),
-        Show.NOT_NEUTERED: Text("Not known to be neutered"),
+        Show.NOT_NEUTERED: Text("Still to neuter"),
+        Show.CHECK_EAR: Text("Probably neutered: check the ear"),
         Show.NOT_SEEN: Text("Not seen for 30 days"),
         Show.NEW: Text("New in the last 30 days"),
         Show.NO_PHOTO: Text("No photo yet"),
@@ -103,7 +107,26 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
     CareStage: {
         CareStage.TRAPPED: Text("Trapped"),
         CareStage.CLINIC: Text("At the clinic"),
-        CareStage.RELEASED: Text("Released in the last 14 days"),
+        CareStage.RELEASED: Text("Released", context="event"),
+    },
+    Section: {
+        Section.TRAPPED: Text("Trapped"),
+        Section.CLINIC: Text("At the clinic"),
+        Section.TO_TRAP: Text("Still to neuter"),
+        Section.CHECK_EAR: Text("Probably neutered: check the ear"),
+        Section.RELEASED: Text("Released in the last 14 days"),
+    },
+    Neutering: {
+        Neutering.NEUTERED: Text("Neutered"),
+        Neutering.PROBABLY: Text("Probably neutered: check the ear"),
+        Neutering.DISPUTED: Text("Disputed: may be intact"),
+        Neutering.INTACT: Text("Not neutered"),
+        Neutering.NOT_KNOWN: Text("Neutered: Not known"),
+    },
+    Disagreement: {
+        Disagreement.INTACT_AFTER_NEUTERING: Text("It is recorded both as neutered and as found intact."),
+        Disagreement.INTACT_WITH_TIPPED_EAR: Text("It was found intact, yet its ear is recorded as tipped."),
+        Disagreement.AFTER_DEATH: Text("It was seen or cared for after its death."),
     },
     Figure: {
         Figure.AT_START: Text("Present at the start"),
@@ -118,6 +141,8 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         Figure.MOVED_OUT: Text("Moved out"),
         Figure.PRESENT: Text("Cats present"),
         Figure.NEUTERED: Text("Neutered"),
+        Figure.PROBABLY_NEUTERED: Text("Probably neutered"),
+        Figure.DISPUTED: Text("Disputed"),
         Figure.NOT_NEUTERED: Text("Not neutered"),
         Figure.NOT_KNOWN: Text("Not known", context="neutering"),
         Figure.TRAPPINGS: Text("Trappings"),
@@ -147,11 +172,13 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
             "Nabi is still catching up, and could not search every photo. Look again later before you add a new cat."
         ),
     },
-    Neutering: {
-        Neutering.ALL: Text("Every likely cat is recorded as neutered."),
-        Neutering.NONE: Text("Every likely cat is recorded as not neutered."),
-        Neutering.DIFFERS: Text("Some likely cats are neutered, and some are not."),
-        Neutering.NOT_KNOWN: Text("It may be a cat with no record of neutering."),
+    LikelyNeutering: {
+        LikelyNeutering.ALL: Text("Every likely cat is recorded as neutered."),
+        LikelyNeutering.NONE: Text("Every likely cat is recorded as not neutered."),
+        LikelyNeutering.DIFFERS: Text("Some likely cats are neutered, and some are not."),
+        LikelyNeutering.DISPUTED: Text("The record of a likely cat is disputed, so it may be intact."),
+        LikelyNeutering.PROBABLY: Text("Every likely cat is neutered, or probably so by its ear tip."),
+        LikelyNeutering.NOT_KNOWN: Text("It may be a cat with no record of neutering."),
     },
     Ear: {
         Ear.TIPPED: Text("Tipped"),
@@ -207,6 +234,10 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         Consent.NAMESAKE: Text("A different cat with the same name"),
         Consent.DROP_EMPTY_CAT: Text("No, delete it"),
         Consent.KEEP_EMPTY_CAT: Text("Yes, keep it"),
+        Consent.STILL_HELD: Text("Yes, it is still held"),
+        Consent.FREE_AGAIN: Text("No, it has been released"),
+        Consent.AFTER_DEATH: Text("Record it, and mark the cat as disputed"),
+        Consent.TWICE_IN_PHOTO: Text("Both boxes show this cat"),
         Consent.WIDE_UNDO: Text("Change all of it"),
         Consent.OWN_ACCESS: Text("Give up being an admin"),
         Consent.NEW_TOKEN: Text("End it, and issue a new one"),

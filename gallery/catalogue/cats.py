@@ -8,9 +8,10 @@ from datetime import timedelta
 from enum import StrEnum
 from itertools import count
 
-from gallery.catalogue.care.events import DEPARTURES, IN_THE_STREET, EventKind, telling_events
-from gallery.catalogue.care.state import Care, care_of, details_of
-from gallery.catalogue.details import Details, Status, YesNo
+from gallery.catalogue.care.account import Care, Neutering, details_of
+from gallery.catalogue.care.events import DEPARTURES, IN_THE_STREET, EventKind
+from gallery.catalogue.care.reading import MAY_BE_DISPUTED, accounts_of
+from gallery.catalogue.details import Details, Status
 from gallery.store.clock import Clock
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.changes import Change
@@ -50,6 +51,7 @@ class Show(StrEnum):
     ALL = "all"
     IN_THE_STREET = "in_the_street"
     NOT_NEUTERED = "not_neutered"
+    CHECK_EAR = "check_ear"
     NOT_SEEN = "not_seen"
     NEW = "new"
     NO_PHOTO = "no_photo"
@@ -64,7 +66,8 @@ BY_SIGHTINGS = {
     Show.NO_PHOTO: f"NOT {HAS_PHOTO}",
 }
 BY_CARE: dict[Show, Callable[[Care], bool]] = {
-    Show.NOT_NEUTERED: lambda care: care.neutered != YesNo.YES and not care.gone,
+    Show.NOT_NEUTERED: lambda care: care.is_to_neuter,
+    Show.CHECK_EAR: lambda care: care.neutering == Neutering.PROBABLY and not care.gone,
     Show.IN_THE_STREET: lambda care: not care.gone,
     Show.NOT_SEEN: lambda care: not care.gone,
     Show.NO_PHOTO: lambda care: not care.gone,
@@ -127,13 +130,13 @@ class Cats:
         raise NabiError("That cat has been deleted.")
 
     def by_id(self, ids: Iterable[int]) -> dict[int, Cat]:
-        rows = self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))
-        care = self.care([row["id"] for row in rows])
+        with self.record.transaction(write=False):
+            rows = self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))
+            care = self.care([row["id"] for row in rows])
         return {row["id"]: _cat(row, care[row["id"]]) for row in rows}
 
     def care(self, ids: Sequence[int]) -> dict[int, Care]:
-        events = telling_events(self.record, ids)
-        return {cat_id: care_of(events[cat_id]) for cat_id in ids}
+        return {cat_id: account.now for cat_id, account in accounts_of(self.record, self.clock, ids).items()}
 
     def named(self, name: str) -> list[Cat]:
         """Every cat that has this name, or has it as another name. A name is not an identity."""
@@ -209,9 +212,14 @@ class Cats:
             colony_id,
         )
         care = self.care([cat_id for cat_id, _ in rows])
-        days_seen = dict([(cat_id, days) for cat_id, days in rows if not care[cat_id].gone][:most])
+        days_seen = dict([(cat_id, days) for cat_id, days in rows if cat_id in care and not care[cat_id].gone][:most])
         cats = self.by_id(days_seen)
         return [(cats[cat_id], days) for cat_id, days in days_seen.items() if cat_id in cats]
+
+    def disputed(self) -> list[int]:
+        """The cats whose evidence disagrees."""
+        ids = self.record.column(MAY_BE_DISPUTED)
+        return sorted(cat_id for cat_id, care in self.care(ids).items() if care.disputes)
 
     def seen_together(self, cat_ids: Iterable[int]) -> set[frozenset[int]]:
         """Each pair of cats that one photo shows, and of which one is among these."""
@@ -238,7 +246,8 @@ class Cats:
             recently.date().isoformat(),
         )
         if show in BY_CARE:
-            ids = [cat_id for cat_id, care in self.care(ids).items() if BY_CARE[show](care)]
+            care = self.care(ids)
+            ids = [cat_id for cat_id in ids if cat_id in care and BY_CARE[show](care[cat_id])]
         shown = ids if size is None else ids[page * size : (page + 1) * size]
         cats = self.by_id(shown)
         return Listing([cats[cat_id] for cat_id in shown if cat_id in cats], len(ids))

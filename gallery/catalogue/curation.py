@@ -1,13 +1,15 @@
 """What curators do to cats: edit, merge, tell apart and delete. A split is `Labelling.name_new` or `.name`."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from gallery.catalogue.care.events import EventKind, all_events, require_seen
-from gallery.catalogue.care.state import STATUS_EVENTS
+from gallery.catalogue.care.account import Account, Care, Neutering
+from gallery.catalogue.care.events import DEPARTURES, EventKind, require_seen
+from gallery.catalogue.care.reading import accounts_of
+from gallery.catalogue.care.recording import disputed
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.details import STORED_DETAILS, Status, parse_detail
+from gallery.catalogue.details import STORED_DETAILS, parse_detail
 from gallery.catalogue.visits.sightings import Sightings
 from gallery.store.history.changes import Change, changing
 from gallery.store.history.entries import Action
@@ -17,13 +19,9 @@ from gallery.store.record import Record
 from gallery.store.roles import Permission, Person
 from reid_core.errors import NabiError
 
-ADDING_UP = ("notes", "vaccinated", "vaccinated_on")  # two cats' values of these never contradict each other
-# The events behind each of the other details that events give.
-BEHIND = {
-    "neutered": (EventKind.NEUTERED, EventKind.INTACT),
-    "neutered_on": (EventKind.NEUTERED,),
-    "status": tuple(STATUS_EVENTS.values()),
-}
+CHOSEN_IN_A_MERGE = ("colony", *(name for name in STORED_DETAILS if name != "notes"))
+# The events that decide whether a cat is trapped, and so must have been seen by whoever merges it.
+DECIDING = (EventKind.NEUTERED, EventKind.INTACT, EventKind.PRESENT, *DEPARTURES)
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,14 @@ class MergePreview:
     target: Cat
     conflicts: list[str]  # details, or "colony", that both know and that differ
     seen_together: bool  # in one photo, so they can hardly be one cat
+    care: Care  # of the two together
+
+    @property
+    def changes_care(self) -> bool:
+        """Whether the merge would overturn what either cat's page says of its neutering, or of its being gone."""
+        own = [cat.care for cat in (self.source, self.target)]
+        neuterings = {care.neutering for care in [*own, self.care]} - {Neutering.NOT_KNOWN}
+        return len(neuterings) > 1 or own[0].gone != own[1].gone
 
 
 def facts(cat: Cat) -> dict[str, str | None]:
@@ -40,12 +46,7 @@ def facts(cat: Cat) -> dict[str, str | None]:
 
 def _conflicts(one: Cat, other: Cat) -> list[str]:
     ours, theirs = facts(one), facts(other)
-    known_to_both = [name for name in ours if ours[name] and theirs[name]]
-    conflicts = [name for name in known_to_both if name not in ADDING_UP and ours[name] != theirs[name]]
-    # A cat with no status is taken to be in the street, and a merge must not take it off the lists unasked.
-    if one.details.gone != other.details.gone and "status" not in conflicts:
-        conflicts.append("status")
-    return conflicts
+    return [name for name in CHOSEN_IN_A_MERGE if ours[name] and theirs[name] and ours[name] != theirs[name]]
 
 
 def _merged_facts(preview: MergePreview, keep: Mapping[str, int]) -> dict[str, str | None]:
@@ -101,12 +102,16 @@ class Curation:
         if source.id == target.id:
             raise NabiError("Choose two different ones to merge.")
         seen_together = {source.id, target.id} in self.cats.seen_together([source.id])
-        return MergePreview(source, target, _conflicts(source, target), seen_together)
+        one, other = accounts_of(self.record, self.cats.clock, [source.id, target.id]).values()
+        photo_days = sorted({*one.traces.photo_days, *other.traces.photo_days})
+        traces = replace(one.traces, photo_days=photo_days, ear_tip=target.details.ear_tip or source.details.ear_tip)
+        care = Account([*one.events, *other.events], traces, one.today).now
+        return MergePreview(source, target, _conflicts(source, target), seen_together, care)
 
     def merge(self, source_id: int, into: int, by: Person, keep: Mapping[str, int] | None = None) -> Change:
         """`keep` settles each conflict with the id of the cat whose value stays. Notes and events are joined.
 
-        Only the events that would overturn such a choice are dropped.
+        No event is dropped. Where two disagree, the cat is disputed.
         """
         by.require(Permission.CURATE)
         with changing(self.record, Action.MERGE, by) as change:
@@ -115,25 +120,20 @@ class Curation:
             change.subject = f"{source.label} → {target.label}"
             for cat in (source, target):
                 change.relies_on("cats", cat.id)
-                require_seen(change, cat.id, [kind for kinds in BEHIND.values() for kind in kinds])
+                require_seen(change, cat.id, DECIDING)
             for row_id in self._told_apart(source, target):
                 change.delete("distinct_pairs", row_id)  # which asks first, if someone said so only just now
             merged = _merged_facts(preview, keep or {})
             stored = {name: merged[name] for name in STORED_DETAILS}
             change.update("cats", target.id, colony_id=self.colonies.find(merged["colony"] or ""), **stored)
-            overruled = self._overruled_events(preview, keep or {})
             for name in (target.name, *target.other_names):
                 self.cats.drop_name(change, source.id, name)
             for link in pointing_at("cats"):
                 change.repoint(link, source.id, target.id)
             change.insert("merged_cats", id=source.id, cat_id=target.id)
             change.delete("cats", source.id)
-            for name, event_ids in overruled.items():
-                if name == "status":
-                    self._uphold_status(change, target.id, merged[name], event_ids)
-                elif getattr(self.cats.get(target.id).details, name) != merged[name]:
-                    for event_id in event_ids:
-                        change.delete("events", event_id)
+            if self.cats.get(target.id).care.disputes:
+                change.remarks.append(disputed(target.label))
         return change
 
     def tell_apart(self, cat_id: int, other_id: int, by: Person) -> Change:
@@ -153,24 +153,6 @@ class Curation:
             change.subject = cat.label
             self.cats.remove(change, cat.id)
         return change
-
-    def _overruled_events(self, preview: MergePreview, keep: Mapping[str, int]) -> dict[str, list[int]]:
-        """For each conflict that comes from events, those of the cat whose value was not chosen."""
-        overruled = {}
-        for name in filter(BEHIND.get, preview.conflicts):
-            other = preview.source if keep[name] == preview.target.id else preview.target
-            overruled[name] = [event.id for event in all_events(self.record, other.id) if event.kind in BEHIND[name]]
-        return overruled
-
-    def _uphold_status(self, change: Change, cat_id: int, chosen: str | None, overruled: Collection[int]) -> None:
-        """Drop the overruled events that decide the status. If a sighting still overturns it, record it anew."""
-        care = self.cats.get(cat_id).care
-        while care.status != chosen and care.status_event and care.status_event.id in overruled:
-            change.delete("events", care.status_event.id)
-            care = self.cats.get(cat_id).care
-        if chosen and care.status != chosen:
-            kind, now = STATUS_EVENTS[Status(chosen)], self.cats.clock.now().isoformat()
-            change.insert("events", cat_id=cat_id, kind=kind, recorded_at=now, person_id=change.by.id)
 
     def _told_apart(self, cat: Cat, other: Cat) -> list[int]:
         sql = "SELECT id FROM distinct_pairs WHERE cat_id IN (?1, ?2) AND other_id IN (?1, ?2)"

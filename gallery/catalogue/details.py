@@ -30,6 +30,7 @@ class YesNo(StrEnum):
 class EarTip(StrEnum):
     LEFT = "left"
     RIGHT = "right"
+    TIPPED = "tipped"  # on a side that is not known
     NONE = "none"
 
 
@@ -50,6 +51,7 @@ class Flag(StrEnum):
     SEVERAL_CATS = "several_cats"  # set by an import, which gave the name to the largest cat in the photo
 
 
+TIPPED = (EarTip.LEFT, EarTip.RIGHT, EarTip.TIPPED)
 RAISED_BY_PEOPLE = (Flag.INJURED, Flag.PREGNANT, Flag.NURSING)
 # A cat with one of these is no longer in the street: it is not counted, trapped or called a match.
 GONE = (Status.ADOPTED, Status.DEAD)
@@ -89,7 +91,7 @@ class Details:
 
 
 DETAILS = tuple(field.name for field in fields(Details))
-FROM_EVENTS = ("neutered", "neutered_on", "vaccinated", "vaccinated_on", "status")  # care/state.py works these out
+FROM_EVENTS = ("neutered", "neutered_on", "vaccinated", "vaccinated_on", "status")  # care/account.py works these out
 STORED_DETAILS = tuple(name for name in DETAILS if name not in FROM_EVENTS)
 
 

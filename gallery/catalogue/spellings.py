@@ -53,6 +53,7 @@ SAME = {
     "ear_tip": {
         "left": "l, left ear, left tip, left tipped, 왼, 왼쪽, 왼 귀, 왼쪽 귀, 좌, 좌측",
         "right": "r, right ear, right tip, right tipped, 오른, 오른쪽, 오른 귀, 오른쪽 귀, 우, 우측",
+        "tipped": "yes, y, true, o, ○, ✓, ✔, ear tipped, eartipped, 예, 네, 유, 있음, 컷팅, 커팅, 귀 컷팅, 귀 커팅",
         "none": "no, n, false, 0, ×, ✗, ❌, no tip, not tipped, untipped, 없음, 무, 안 함, 아니요, 아니오, x",
     },
     "status": {

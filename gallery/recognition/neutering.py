@@ -2,40 +2,44 @@
 
 from enum import StrEnum
 
-from gallery.catalogue.details import YesNo
+from gallery.catalogue.care.account import Neutering
 from gallery.recognition.identification import Answer
 
 COVERED = 0.95  # the likely cats are the fewest whose probabilities add up to this
 
 
-class Neutering(StrEnum):
+class LikelyNeutering(StrEnum):
     ALL = "all"
     NONE = "none"
     DIFFERS = "differs"
+    DISPUTED = "disputed"
+    PROBABLY = "probably"
     NOT_KNOWN = "not_known"
 
 
-def neutering_of(answer: Answer) -> Neutering:
+def neutering_of(answer: Answer) -> LikelyNeutering:
     records = _likely_records(answer)
-    if records >= {YesNo.YES, YesNo.NO}:
-        return Neutering.DIFFERS
-    if records == {YesNo.YES}:
-        return Neutering.ALL
-    if records == {YesNo.NO}:
-        return Neutering.NONE
-    return Neutering.NOT_KNOWN
+    if Neutering.DISPUTED in records:
+        return LikelyNeutering.DISPUTED
+    if Neutering.INTACT in records and records & {Neutering.NEUTERED, Neutering.PROBABLY}:
+        return LikelyNeutering.DIFFERS
+    if records == {Neutering.NEUTERED}:
+        return LikelyNeutering.ALL
+    if records == {Neutering.INTACT}:
+        return LikelyNeutering.NONE
+    return LikelyNeutering.NOT_KNOWN if Neutering.NOT_KNOWN in records else LikelyNeutering.PROBABLY
 
 
-def _likely_records(answer: Answer) -> set[YesNo | None]:
-    """None stands for a cat with nothing on record, and for a new cat or one that is not shown."""
+def _likely_records(answer: Answer) -> set[Neutering]:
+    """Nothing is known of a new cat, or of one that is not shown."""
     if answer.new_probability is None:
-        return {None, *(candidate.cat.details.neutered for candidate in answer.offered)}
-    outcomes = [(candidate.probability or 0, candidate.cat.details.neutered) for candidate in answer.offered]
-    outcomes.append((1 - sum(probability for probability, _ in outcomes), None))
-    records: set[YesNo | None] = set()
+        return {Neutering.NOT_KNOWN, *(candidate.cat.care.neutering for candidate in answer.offered)}
+    outcomes = [(candidate.probability or 0, candidate.cat.care.neutering) for candidate in answer.offered]
+    outcomes.append((1 - sum(probability for probability, _ in outcomes), Neutering.NOT_KNOWN))
+    records: set[Neutering] = set()
     covered = 0.0
-    for probability, neutered in sorted(outcomes, key=lambda outcome: outcome[0], reverse=True):
-        records.add(neutered)
+    for probability, neutering in sorted(outcomes, key=lambda outcome: outcome[0], reverse=True):
+        records.add(neutering)
         covered += probability
         if covered >= COVERED:
             break

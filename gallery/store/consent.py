@@ -11,6 +11,10 @@ class Consent(StrEnum):
     NAMESAKE = "namesake"  # a second cat is to have this name
     DROP_EMPTY_CAT = "drop_empty_cat"  # a cat that loses its last photo goes too
     KEEP_EMPTY_CAT = "keep_empty_cat"
+    STILL_HELD = "still_held"  # a cat that was seen on the day of its trapping
+    FREE_AGAIN = "free_again"
+    AFTER_DEATH = "after_death"  # care is recorded after a death
+    TWICE_IN_PHOTO = "twice_in_photo"  # two boxes of one photo are one cat
     WIDE_UNDO = "wide_undo"
     OWN_ACCESS = "own_access"  # an admin gives up their own role
     NEW_TOKEN = "new_token"  # which ends the one in use

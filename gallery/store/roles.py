@@ -75,5 +75,11 @@ class Person:
 # Whoever can run the command can read the data folder, so needs no sign-in.
 # A program cannot be asked, so it is taken at its word, except where that would confuse two cats or delete one.
 OPERATOR = Person(None, "", Role.ADMIN).agreeing(
-    Consent.KEEP_EMPTY_CAT, Consent.WIDE_UNDO, Consent.NEW_TOKEN, Consent.OTHER_BACKBONE, Consent.NEW_BACKUP
+    Consent.KEEP_EMPTY_CAT,
+    Consent.STILL_HELD,
+    Consent.AFTER_DEATH,
+    Consent.WIDE_UNDO,
+    Consent.NEW_TOKEN,
+    Consent.OTHER_BACKBONE,
+    Consent.NEW_BACKUP,
 )

@@ -200,7 +200,7 @@ class Enrolment:
         had_notes = self.had_notes.setdefault(cat.id, bool(notes))
         for name, given in row.details.items():
             known = getattr(cat.details, name)
-            if is_kept(name, given, known) and (name != "notes" or had_notes):
+            if is_kept(name, given, known, cat.care.neutering) and (name != "notes" or had_notes):
                 remarks.append(why_kept(cat.label, name, known))
             elif name == "microchip":
                 new[name] = known if chip_key(known) else given or known

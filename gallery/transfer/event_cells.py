@@ -6,22 +6,27 @@ from dataclasses import asdict, dataclass, field, replace
 from pydantic import NaiveDatetime, TypeAdapter
 
 from gallery.catalogue.care.events import Event, EventKind
-from gallery.catalogue.care.state import implied_events
+from gallery.catalogue.care.places import STATUS_EVENTS
 from gallery.catalogue.dates import parse_day
-from gallery.catalogue.details import Details
+from gallery.catalogue.details import Details, YesNo
 from gallery.store.names import tidy_name, tidy_text
 from reid_core.errors import NabiError
 
 LONGEST_CELL = 30_000  # characters; a spreadsheet cuts a cell at 32,767
+# For each detail that is a yes or a no: the event that says yes, the one that says no, and the detail with the date.
+ANSWER_EVENTS = {
+    "neutered": (EventKind.NEUTERED, EventKind.INTACT, "neutered_on"),
+    "vaccinated": (EventKind.VACCINATED, EventKind.UNVACCINATED, "vaccinated_on"),
+}
 
 
 @dataclass(frozen=True)
 class WrittenEvent:
-    """An event outside any gallery. Two are the same if they say the same."""
+    """An event outside any gallery. Two are the same if their kind and day are, so an erased note stays erased."""
 
     kind: EventKind
     day: str | None = None
-    note: str | None = None
+    note: str | None = field(default=None, compare=False)
     left_colony: str | None = field(default=None, compare=False)
     recorded_at: NaiveDatetime | None = field(default=None, compare=False)
 
@@ -29,8 +34,22 @@ class WrittenEvent:
 EVENTS = TypeAdapter(list[WrittenEvent])
 
 
+def implied_events(details: Details) -> list[tuple[EventKind, str | None]]:
+    """The kinds and days of the events that a table's plain columns stand for."""
+    implied: list[tuple[EventKind, str | None]] = []
+    for name, (yes, no, date_name) in ANSWER_EVENTS.items():
+        answer, day = getattr(details, name), getattr(details, date_name)
+        if answer == YesNo.NO:
+            implied.append((no, None))
+        if answer == YesNo.YES or day:
+            implied.append((yes, day))
+    if details.status:
+        implied.append((STATUS_EVENTS[details.status], None))
+    return implied
+
+
 def written(events: Sequence[Event]) -> list[WrittenEvent]:
-    return EVENTS.validate_python([asdict(event) for event in events])
+    return EVENTS.validate_python([asdict(replace(event, twins=())) for event in events])
 
 
 def event_cells(events: Sequence[Event], details: Details) -> list[str]:

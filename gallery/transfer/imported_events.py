@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from gallery.catalogue.care.events import EventKind, all_events, telling_events
-from gallery.catalogue.care.state import care_of, implied_events
+from gallery.catalogue.care.events import EventKind, all_events
+from gallery.catalogue.care.reading import accounts_of
 from gallery.catalogue.details import FROM_EVENTS
 from gallery.store.clock import Clock
 from gallery.store.history.changes import Change
-from gallery.transfer.event_cells import WrittenEvent, written
+from gallery.transfer.event_cells import WrittenEvent, implied_events, written
 from gallery.transfer.planned_cats import PlannedCat
 from gallery.transfer.planning import Plan
 from gallery.transfer.removals import Removals
@@ -57,19 +57,19 @@ class ImportedEvents:
         given = row.details
         if not implied_events(given):
             return []
-        events = telling_events(self.change.record, [cat_id])[cat_id]
-        care = care_of(events)
+        account = accounts_of(self.change.record, self.clock, [cat_id])[cat_id]
+        care, events = account.now, account.events
         new = replace(given, **{name: None for name in FROM_EVENTS if getattr(care, name)})
         if given.vaccinated_on and (EventKind.VACCINATED, given.vaccinated_on) not in [(e.kind, e.day) for e in events]:
             new = replace(new, vaccinated_on=given.vaccinated_on)  # a booster
         history = self.histories[self.plan.cats[row]]
-        in_history = {(event.kind, day) for event in history for day in (event.day, None)}
+        in_history = {(event.kind, day) for event in [*history, *written(events)] for day in (event.day, None)}
         implied = [WrittenEvent(kind, day) for kind, day in implied_events(new) if (kind, day) not in in_history]
         return [event for event in implied if event not in self.taken_back[cat_id]]
 
     def _fill_in(self, cat_id: int, event: WrittenEvent) -> None:
         """A neutering or a vaccination that was known with no date gains the date."""
-        events = telling_events(self.change.record, [cat_id])[cat_id]
+        events = all_events(self.change.record, cat_id)
         undated = [known for known in events if known.kind == event.kind and not known.day]
         if undated and event.day:
             self.change.update("events", undated[0].id, day=event.day)

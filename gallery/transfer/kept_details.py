@@ -1,14 +1,17 @@
 """The details that a cat keeps, though a row says otherwise. The plan and the import both say which."""
 
+from gallery.catalogue.care.account import Neutering
 from gallery.catalogue.details import CHOICES, STORED_DETAILS, stored_detail
 from gallery.transfer.row_groups import chip_key
 from reid_core.errors import NabiError
 from reid_core.terms import Labelled
 
 
-def is_kept(name: str, given: str | None, known: str | None) -> bool:
+def is_kept(name: str, given: str | None, known: str | None, neutering: Neutering) -> bool:
     """For a detail that follows from events, `known` is what they say once the row's own are among them."""
     if not given or name == "vaccinated_on":  # an earlier vaccination is an event too
+        return False
+    if name.startswith("neutered") and neutering in (Neutering.PROBABLY, Neutering.DISPUTED):
         return False
     if not known:
         return name not in STORED_DETAILS

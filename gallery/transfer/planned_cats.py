@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from gallery.catalogue.care.state import care_of, details_of
+from gallery.catalogue.care.account import Account, Neutering, details_of
+from gallery.catalogue.care.places import Traces
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.details import Details
 from gallery.store.names import name_key
@@ -25,6 +26,7 @@ class PlannedCat:
     doubtful: bool = False  # it would be made only because its rows could mean several cats
     founder: str = ""  # for a cat that the import would make, the key of the rows that give its name and home
     label: str = ""  # for a cat of the gallery
+    neutering: Neutering = Neutering.NOT_KNOWN
     name_keys: set[str] = field(default_factory=set)
 
     @classmethod
@@ -45,6 +47,7 @@ def known_cats(record: Record, cats: Cats) -> KnownCats:
         planned = PlannedCat(cat.name, cat.colony or "", Traits.of(cat.details), cat.id, cat.details)
         planned.has_photos = cat.sightings > 0
         planned.label = cat.label
+        planned.neutering = cat.care.neutering
         known.by_id[cat.id] = planned
         for name in (cat.name, *cat.other_names):
             known.by_name[name_key(name)].append(planned)
@@ -57,9 +60,10 @@ def known_cats(record: Record, cats: Cats) -> KnownCats:
 
 
 def _add_former_cats(known: KnownCats, record: Record, cats: Cats) -> None:
+    today = cats.clock.now().date().isoformat()
     for removal in Removals(record).of_cats():
         columns = removal.columns
-        details = details_of(columns, care_of(Removals(record).events_of(removal)))
+        details = details_of(columns, Account(Removals(record).events_of(removal), Traces(), today).now)
         home = record.value("SELECT name FROM colonies WHERE id = ?", columns.get("colony_id")) or ""
         former = PlannedCat(columns["name"], home, Traits.of(details), removal.row_id, details)
         if survivor := cats.survivor(removal.row_id):

@@ -181,7 +181,8 @@ class Rehearsal:
 
 def _kept_details(row: Row, cat: PlannedCat, names: Sequence[str]) -> list[NabiError]:
     given, known = dict(row.details.items()), dict(cat.details.items())
-    return [why_kept(cat.label, name, known[name]) for name in names if is_kept(name, given[name], known[name])]
+    kept = [name for name in names if is_kept(name, given[name], known[name], cat.neutering)]
+    return [why_kept(cat.label, name, known[name]) for name in kept]
 
 
 def _tells_more(row: Row, cat: PlannedCat) -> bool:

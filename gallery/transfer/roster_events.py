@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from gallery.catalogue.care.events import EventKind
-from gallery.catalogue.dates import last_day_of, parse_day
+from gallery.catalogue.dates import first_day_of, last_day_of, parse_day
 from gallery.transfer.event_cells import WrittenEvent
 from gallery.transfer.header_words import BRACKETS, WHEN, header_key
 from reid_core.errors import NabiError
@@ -33,6 +33,6 @@ def roster_events(extras: Mapping[str, str], day_first: bool | None, today: str)
     past = {kind: days[kind] for kind in WORDS if kind in days and days[kind] <= today}
     if trapped := past.get(EventKind.TRAPPED):
         ends = [day for kind, day in past.items() if kind != EventKind.TRAPPED]
-        if not any(last_day_of(day) >= last_day_of(trapped) for day in ends):
+        if not any(last_day_of(day) >= first_day_of(trapped) for day in ends):
             del past[EventKind.TRAPPED]
     return [WrittenEvent(kind, day) for kind, day in past.items()]

@@ -23,7 +23,9 @@ def tab_counts(gallery: Gallery, person: Person) -> dict[str, TabCount]:
     counts = {"tab.mine": TabCount(own.total, own.injured)}
     if person.may(Permission.CURATE):
         everyones = count_waiting(gallery.record, gallery.visits)
-        counts["tab.review"] = TabCount(everyones.total, everyones.injured)
+        disputed = len(gallery.cats.disputed())
+        counts["tab.review"] = TabCount(everyones.total + disputed, everyones.injured)
+        counts["subtab.disputes"] = TabCount(disputed)
         counts["subtab.review"] = TabCount(everyones.unnamed)
         counts["subtab.questions"] = TabCount(everyones.questions, everyones.injured)
     if person.may(Permission.MANAGE_PEOPLE):

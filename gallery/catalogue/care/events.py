@@ -1,9 +1,9 @@
-"""What happened to a cat, and when. state.py says what follows from it."""
+"""What happened to a cat, and when. account.py says what follows from it."""
 
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -11,43 +11,44 @@ from gallery.catalogue.dates import first_day_of, last_day_of
 from gallery.store.history.changes import Change
 from gallery.store.history.entries import entries_by_id
 from gallery.store.history.staleness import Stale
+from gallery.store.names import joined_notes
 from gallery.store.record import LISTED, Record, listed
+
+ALWAYS = ""  # days are ISO texts, which sort as dates do, and this sorts before them all
 
 
 class EventKind(StrEnum):
+    """The events of one day count in this order, however they were entered."""
+
+    MISSING = "missing"
     SEEN = "seen"  # with no photo
     TRAPPED = "trapped"
     CLINIC = "clinic"  # taken there
+    INTACT = "intact"  # found not to be neutered
+    UNVACCINATED = "unvaccinated"
     NEUTERED = "neutered"
     VACCINATED = "vaccinated"
     TREATED = "treated"
     RELEASED = "released"
-    INTACT = "intact"  # found not to be neutered
-    UNVACCINATED = "unvaccinated"
     MOVED = "moved"
-    MISSING = "missing"
     ADOPTED = "adopted"
-    DIED = "died"
     PRESENT = "present"  # in the street, perhaps again
+    DIED = "died"
 
 
+RANK = {kind: rank for rank, kind in enumerate(EventKind)}
 FOR_VOLUNTEERS = (EventKind.SEEN, EventKind.TRAPPED)
 DEPARTURES = (EventKind.MISSING, EventKind.ADOPTED, EventKind.DIED)
+MEDICAL = (EventKind.NEUTERED, EventKind.VACCINATED, EventKind.TREATED)
 # Somebody had the cat before their eyes in the street.
 IN_THE_STREET = (EventKind.SEEN, EventKind.TRAPPED, EventKind.RELEASED, EventKind.PRESENT)
-WHEREABOUTS = (*IN_THE_STREET, *DEPARTURES, EventKind.CLINIC)
+# These say how a cat was at a moment. With no date they come from a roster of unknown age, and overrule nothing.
+FINDINGS = (EventKind.SEEN, EventKind.PRESENT, EventKind.INTACT)
+ENDINGS = (EventKind.RELEASED, EventKind.MOVED, *DEPARTURES)
 
 SELECT = """
-SELECT e.*, o.name AS left_colony, p.name AS person
+SELECT e.id, cat_id, kind, day, recorded_at, note, left_colony_id, o.name AS left_colony, person_id, p.name AS person
 FROM events e LEFT JOIN colonies o ON o.id = e.left_colony_id LEFT JOIN people p ON p.id = e.person_id"""
-# Ids of events, for a list of cats. SQLite uses the index `care_by_cat` only where the kind is written out.
-CARE = """SELECT id FROM events WHERE kind != 'seen' AND cat_id IN (SELECT value FROM json_each(?1))
-    UNION ALL SELECT e.id FROM json_each(?1) JOIN events e ON cat_id = value AND kind = 'seen' AND day IS NULL"""
-SEEN = "SELECT id FROM events WHERE cat_id = value AND kind = 'seen' AND day NOT NULL"
-LAST_SEEN = f"SELECT ({SEEN} ORDER BY day DESC, id DESC) FROM json_each(?1)"
-FIRST_SEEN = f"SELECT ({SEEN} ORDER BY day) FROM json_each(?1)"
-SEEN_IF_MISSED = """SELECT id FROM events WHERE kind = 'seen' AND cat_id IN (
-    SELECT cat_id FROM events WHERE kind = 'missing' AND cat_id IN (SELECT value FROM json_each(?1)))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,58 +63,58 @@ class Event:
     left_colony: str | None = None
     person_id: int | None = None
     person: str | None = None
+    twins: tuple["Event", ...] = ()  # the rows that `distinct` joined into this one
 
     @property
-    def by_day(self) -> str:
-        """The last day on which it can have happened."""
-        recorded_on = self.recorded_at[:10]
+    def first_day(self) -> str:
+        """The first day on which it can have happened."""
+        return first_day_of(self.day) if self.day else ALWAYS
+
+    @property
+    def last_day(self) -> str:
+        """The last such day, which is never after it was recorded."""
         if self.day is None:
-            return recorded_on
-        if self.day.count("-") == 2:
+            return self.recorded_at[:10]
+        if len(self.day) == 10:
             return self.day
         # A correction may give it a month that began after it was recorded.
-        return max(first_day_of(self.day), min(last_day_of(self.day), recorded_on))
+        return max(self.first_day, min(last_day_of(self.day), self.recorded_at[:10]))
+
+    @property
+    def place(self) -> str:
+        """Its day among the others. An ending comes as late as it can, so only what surely follows overturns it."""
+        return self.last_day if self.kind in ENDINGS else self.first_day
+
+    @property
+    def rows(self) -> tuple["Event", ...]:
+        return self.twins or (self,)
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:
-    """Oldest first. An event with no date counts as of the day on which it was recorded.
+    """Oldest first. The order of entry decides only between two of one kind and day, such as two moves."""
+    return sorted(events, key=lambda event: (event.place, RANK[event.kind], event.recorded_at, event.id))
 
-    Only "in the street" with no date, as a roster has it, yields to whatever is recorded after it.
-    """
-    by_record = sorted(events, key=lambda event: (event.recorded_at, event.id))
-    places = []
-    latest = ""
-    for event in by_record:
-        yields = event.day is None and event.kind in IN_THE_STREET
-        places.append(latest if yields else event.by_day)
-        if event.kind in WHEREABOUTS:
-            latest = max(latest, places[-1])
-    return [by_record[number] for number in sorted(range(len(places)), key=places.__getitem__)]
+
+def distinct(events: Iterable[Event]) -> list[Event]:
+    """In order, with one event for what two people, a merge or an import have each recorded."""
+    same: dict[object, list[Event]] = defaultdict(list)
+    for event in in_order(events):
+        same[event.kind, event.day or event.recorded_at[:10] + "?", event.left_colony_id].append(event)
+    return [twins[0] if len(twins) == 1 else _joined(twins) for twins in same.values()]
+
+
+def _joined(twins: list[Event]) -> Event:
+    people = ", ".join(dict.fromkeys(twin.person for twin in twins if twin.person))
+    note = joined_notes(*(twin.note for twin in twins))
+    return replace(twins[0], note=note, person=people or None, twins=tuple(twins))
 
 
 def all_events(record: Record, cat_id: int) -> list[Event]:
-    return in_order(map(event_of, record.all(f"{SELECT} WHERE e.cat_id = ?", cat_id)))
+    return distinct(map(event_of, record.all(f"{SELECT} WHERE e.cat_id = ?", cat_id)))
 
 
 def events_by_id(record: Record, ids: Iterable[int]) -> list[Event]:
     return [event_of(row) for row in record.all(f"{SELECT} WHERE e.id IN {LISTED}", listed(ids))]
-
-
-def telling_events(record: Record, cat_ids: Iterable[int]) -> dict[int, list[Event]]:
-    """By cat, in order. Of its `seen` events, which may be thousands, only the last is read."""
-    return _by_cat(record, cat_ids, CARE, LAST_SEEN)
-
-
-def events_for_lives(record: Record, cat_ids: Iterable[int]) -> dict[int, list[Event]]:
-    """The same with the first, and with all of a cat that has been missing, since any may be its return."""
-    return _by_cat(record, cat_ids, CARE, LAST_SEEN, FIRST_SEEN, SEEN_IF_MISSED)
-
-
-def _by_cat(record: Record, cat_ids: Iterable[int], *selections: str) -> dict[int, list[Event]]:
-    by_cat: dict[int, list[Event]] = defaultdict(list)
-    for row in record.all(f"{SELECT} WHERE e.id IN ({' UNION ALL '.join(selections)})", listed(cat_ids)):
-        by_cat[row["cat_id"]].append(event_of(row))
-    return defaultdict(list, {cat_id: in_order(events) for cat_id, events in by_cat.items()})
 
 
 def require_seen(change: Change, cat_id: int, kinds: Collection[EventKind]) -> None:

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from enum import StrEnum
 
 from dateutil.relativedelta import relativedelta
 
-from gallery.catalogue.care.events import EventKind, events_for_lives
-from gallery.catalogue.care.lives import Life, Step, Traces, Turn, life_of
+from gallery.catalogue.care.account import Account, Neutering
+from gallery.catalogue.care.events import EventKind
+from gallery.catalogue.care.places import Stay
+from gallery.catalogue.care.reading import accounts_of
 from gallery.catalogue.dates import first_day_of, last_day_of, written_day
-from gallery.catalogue.details import YesNo
+from gallery.catalogue.details import Status
 from gallery.store.clock import Clock
 from gallery.store.record import LISTED, Record, listed
 from reid_core.errors import NabiError
@@ -37,6 +39,8 @@ class Figure(StrEnum):
     MOVED_OUT = "moved_out"
     PRESENT = "present"
     NEUTERED = "neutered"
+    PROBABLY_NEUTERED = "probably_neutered"
+    DISPUTED = "disputed"
     NOT_NEUTERED = "not_neutered"
     NOT_KNOWN = "not_known"
     TRAPPINGS = "trappings"
@@ -46,7 +50,18 @@ class Figure(StrEnum):
     RELEASES = "releases"
 
 
-BY_NEUTERING = {YesNo.YES: Figure.NEUTERED, YesNo.NO: Figure.NOT_NEUTERED, None: Figure.NOT_KNOWN}
+BY_NEUTERING = {
+    Neutering.NEUTERED: Figure.NEUTERED,
+    Neutering.PROBABLY: Figure.PROBABLY_NEUTERED,
+    Neutering.DISPUTED: Figure.DISPUTED,
+    Neutering.INTACT: Figure.NOT_NEUTERED,
+    Neutering.NOT_KNOWN: Figure.NOT_KNOWN,
+}
+LEAVING: dict[Status | None, Figure] = {
+    Status.ADOPTED: Figure.ADOPTED,
+    Status.DEAD: Figure.DIED,
+    Status.MISSING: Figure.WENT_MISSING,
+}
 WORK = {
     EventKind.TRAPPED: Figure.TRAPPINGS,
     EventKind.NEUTERED: Figure.NEUTERINGS,
@@ -81,16 +96,18 @@ class Figures:
         present = self.count(Figure.PRESENT)
         return self.count(Figure.NEUTERED) / present if present > self.count(Figure.NOT_KNOWN) else None
 
-    def add_present(self, counted: Counted, neutered: YesNo | None) -> None:
+    def add_present(self, counted: Counted, neutering: Neutering) -> None:
         self.lists[Figure.PRESENT].append(counted)
-        self.lists[BY_NEUTERING[neutered]].append(counted)
+        self.lists[BY_NEUTERING[neutering]].append(counted)
 
-    def add_step(self, cat_id: int, step: Step, *, is_arrival: bool) -> None:
-        """A move is an arrival in one colony and a departure from another."""
-        moved = Figure.MOVED_IN if is_arrival else Figure.MOVED_OUT
-        counted = Counted(cat_id, step.day)
-        self.lists[Figure.ARRIVALS if is_arrival else Figure.DEPARTURES].append(counted)
-        self.lists[moved if step.turn == Turn.MOVED else Figure(step.turn)].append(counted)
+    def add_arrival(self, counted: Counted, before: Stay | None) -> None:
+        why = Figure.FIRST_RECORDED if before is None else Figure.CAME_BACK if before.place is None else Figure.MOVED_IN
+        self.lists[Figure.ARRIVALS].append(counted)
+        self.lists[why].append(counted)
+
+    def add_departure(self, counted: Counted, after: Stay) -> None:
+        self.lists[Figure.DEPARTURES].append(counted)
+        self.lists[LEAVING.get(after.status, Figure.MOVED_OUT)].append(counted)
 
 
 @dataclass(frozen=True)
@@ -128,32 +145,24 @@ class Census:
         by_colony = {colony: Figures() for colony in colonies}
         report = ColonyReport(period, Figures(), by_colony, {day: Figures() for day in _plotted_days(period)})
         eve = (date.fromisoformat(period.start) - timedelta(days=1)).isoformat()
-        for cat_id, life in self._lives(colonies).items():
-            _count_presence(report, cat_id, life, eve)
-            _count_changes(report, cat_id, life)
+        for cat_id, account in self._accounts(colonies).items():
+            # A roster's cat that left at an unknown time, and has no date at all, belongs to no period.
+            if account.has_dates or account.stays[-1].place is not None:
+                _count_presence(report, cat_id, account, eve)
+                _count_changes(report, cat_id, account)
         return report
 
-    def _lives(self, colonies: Collection[int]) -> dict[int, Life]:
+    def _accounts(self, colonies: Collection[int]) -> dict[int, Account]:
         """Of the cats that have ever lived in these colonies."""
-        with self.record.transaction(write=False):
-            rows = self.record.all(
-                f"""SELECT id, coalesce(colony_id, {NO_COLONY}) AS colony, added_at,
-                    (SELECT substr(min(seen_at), 1, 10) FROM sightings WHERE cat_id = c.id),
-                    (SELECT substr(max(seen_at), 1, 10) FROM sightings WHERE cat_id = c.id)
-                    FROM cats c WHERE colony IN {LISTED} OR id IN (
-                        SELECT cat_id FROM events WHERE kind != 'seen' AND kind = '{EventKind.MOVED}'
-                        AND coalesce(left_colony_id, {NO_COLONY}) IN {LISTED}
-                    )""",
-                listed(colonies),
-                listed(colonies),
-            )
-            events = events_for_lives(self.record, [row["id"] for row in rows])
-        zone, today = self.clock.zone, self.clock.now().date().isoformat()
-        lives = {}
-        for cat_id, colony, added_at, first_photo, last_photo in rows:
-            added_on = datetime.fromisoformat(added_at).astimezone(zone).date().isoformat()
-            lives[cat_id] = life_of(events[cat_id], Traces(colony, added_on, first_photo, last_photo), today)
-        return lives
+        ids = self.record.column(
+            f"""SELECT id FROM cats WHERE coalesce(colony_id, {NO_COLONY}) IN {LISTED} OR id IN (
+                    SELECT cat_id FROM events WHERE kind != 'seen' AND kind = '{EventKind.MOVED}'
+                    AND coalesce(left_colony_id, {NO_COLONY}) IN {LISTED}
+                )""",
+            listed(colonies),
+            listed(colonies),
+        )
+        return accounts_of(self.record, self.clock, ids)
 
 
 def _typed_day(text: str) -> str:
@@ -172,30 +181,32 @@ def _plotted_days(period: Period) -> list[str]:
     return [day.isoformat() for day in [*reversed(earlier), end]]
 
 
-def _count_presence(report: ColonyReport, cat_id: int, life: Life, eve: str) -> None:
+def _count_presence(report: ColonyReport, cat_id: int, account: Account, eve: str) -> None:
     counted, end = Counted(cat_id), report.period.end
-    if (colony := life.place_on(eve)) in report.by_colony:
+    if (colony := account.place_on(eve)) in report.by_colony:
         for figures in (report.total, report.by_colony[colony]):
             figures.lists[Figure.AT_START].append(counted)
-    if (colony := life.place_on(end)) in report.by_colony:
+    if (colony := account.place_on(end)) in report.by_colony:
         for figures in (report.total, report.by_colony[colony]):
-            figures.add_present(counted, life.neutered_on(end))
+            figures.add_present(counted, account.neutering_on(end))
     for day, figures in report.over_time.items():
-        if life.place_on(day) in report.by_colony:
-            figures.add_present(counted, life.neutered_on(day))
+        if account.place_on(day) in report.by_colony:
+            figures.add_present(counted, account.neutering_on(day))
 
 
-def _count_changes(report: ColonyReport, cat_id: int, life: Life) -> None:
+def _count_changes(report: ColonyReport, cat_id: int, account: Account) -> None:
+    """A move is an arrival in one colony and a departure from another. Within the total it is neither."""
     period, colonies = report.period, report.by_colony
-    for step in life.steps:
-        if period.start <= step.day <= period.end:
-            if step.came_from in colonies:
-                colonies[step.came_from].add_step(cat_id, step, is_arrival=False)
-            if step.went_to in colonies:
-                colonies[step.went_to].add_step(cat_id, step, is_arrival=True)
-            if (step.came_from in colonies) != (step.went_to in colonies):
-                report.total.add_step(cat_id, step, is_arrival=step.went_to in colonies)
-    for deed in life.deeds:
-        if deed.kind in WORK and period.start <= deed.day <= period.end and deed.colony in colonies:
-            for figures in (report.total, colonies[deed.colony]):
+    for before, after in zip([None, *account.stays], account.stays, strict=False):
+        came_from, went_to = before.place if before else None, after.place
+        if came_from != went_to and period.start <= after.day <= period.end:
+            counted = Counted(cat_id, after.day)
+            total = [report.total] if (came_from in colonies) != (went_to in colonies) else []
+            for figures in [colonies[came_from], *total] if came_from in colonies else []:
+                figures.add_departure(counted, after)
+            for figures in [colonies[went_to], *total] if went_to in colonies else []:
+                figures.add_arrival(counted, before)
+    for deed in account.deeds:
+        if period.start <= deed.day <= period.end and (home := account.stay_on(deed.day).home) in colonies:
+            for figures in (report.total, colonies[home]):
                 figures.lists[WORK[deed.kind]].append(Counted(cat_id, deed.day))

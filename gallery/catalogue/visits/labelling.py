@@ -136,6 +136,7 @@ class Labelling:
             seen_again = any(self._shows_missing_cat(sighting) for sighting in visit.sightings)
             self.conversations.set_own_flag(change, visit, Flag.SEEN_AGAIN, seen_again)
             self.conversations.answer_by_naming(change, self.visits.get(visit.id))
+        self.timeline.meet(change, cat, [sighting.seen_at for sighting in moving if sighting.seen_at])
         self._settle_emptied_cats(change, moving)
 
     def _mistaken_for(self, sighting: Sighting, cat: Cat) -> int | None:
@@ -152,7 +153,7 @@ class Labelling:
         if care.status != Status.MISSING or care.status_event is None:
             return False
         went = care.status_event
-        return sighting.seen_at[:10] > went.by_day or sighting.seen_at >= went.recorded_at
+        return sighting.seen_at[:10] > went.last_day or sighting.seen_at >= went.recorded_at
 
     def _settle_emptied_cats(self, change: Change, taken_away: list[Sighting]) -> None:
         """A cat that loses its last photo may never have existed, and must not count in its colony unasked."""

@@ -1,16 +1,20 @@
 """Which of a cat's sightings are from one occasion."""
 
+import math
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import chain, pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from gallery.catalogue.visits.sightings import Sighting
+
 SAME_OCCASION = timedelta(minutes=30)
 NEAR_COPY_BITS = 24  # of the 256 in a photo's likeness
 LIKENESS_WORDS = 4  # of 64 bits each
+PHOTOS_AROUND = 3
 BLOCK = 256  # sightings that are compared with all others at once
 Pairs = Iterator[tuple[int, int]]  # rows that belong to one visit
 
@@ -36,6 +40,18 @@ def occasions_of(sightings: Sequence[T]) -> list[list[T]]:
     for row, sighting in enumerate(sightings):
         visits.setdefault(groups[row], []).append(sighting)
     return list(visits.values())
+
+
+def photos_around(sightings: Sequence[Sighting], day: str) -> list[Sighting]:
+    """One photo of each of the few visits nearest to a day, oldest first. Undated ones make up the number."""
+
+    def days_away(sighting: Sighting) -> float:
+        if sighting.seen_at is None:
+            return math.inf
+        return abs((date.fromisoformat(sighting.seen_at[:10]) - date.fromisoformat(day)).days)
+
+    one_a_visit = {sighting.visit_id: sighting for sighting in sightings}.values()
+    return sorted(sorted(one_a_visit, key=days_away)[:PHOTOS_AROUND], key=lambda sighting: sighting.seen_at or "")
 
 
 def _given_together(sightings: Sequence[Timed]) -> Pairs:

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from xlsxwriter import Workbook
 
-from gallery.catalogue.care.report import WORK, ColonyReport, Figure, Figures
+from gallery.catalogue.care.report import BY_NEUTERING, WORK, ColonyReport, Figure, Figures
 from gallery.catalogue.cats import Cat
 from gallery.catalogue.details import CHOICES, DATES, DETAILS
 from gallery.gallery import Gallery
@@ -19,7 +19,7 @@ from nabi.web.report_scope import colony_names
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 LONGEST_CELL = 32_767  # characters
 COLUMN_WIDTH = 22  # characters
-PLOTTED = (Figure.PRESENT, Figure.NEUTERED, Figure.NOT_NEUTERED, Figure.NOT_KNOWN)
+PLOTTED = (Figure.PRESENT, *BY_NEUTERING.values())
 CHANGES = (
     *(Figure.FIRST_RECORDED, Figure.CAME_BACK, Figure.MOVED_IN),
     *(Figure.ADOPTED, Figure.DIED, Figure.WENT_MISSING, Figure.MOVED_OUT),

@@ -1,11 +1,13 @@
-"""A cat's events, and a colony's trapping day."""
+"""A cat's events, the disputes among them, and a colony's trapping day."""
 
 from gallery.catalogue.care.events import EventKind
-from gallery.catalogue.care.state import Stage
-from gallery.catalogue.care.trapping import trapping_day
+from gallery.catalogue.care.trapping_day import trapping_day
 from gallery.catalogue.cats import Show
+from gallery.catalogue.visits.occasions import photos_around
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, action, page
+
+DISPUTED_SHOWN = 10
 
 
 @action(Permission.IDENTIFY)
@@ -37,9 +39,19 @@ def remove_event(call: Call, event: int) -> Reply:
 
 
 @page(Permission.IDENTIFY)
-def trapping(call: Call, id: int) -> Reply:
+def trapping(call: Call, id: int, paper: bool = False) -> Reply:
     gallery = call.gallery
     name = gallery.colonies.name_of(id)
     today = gallery.clock.now().date()
-    day = trapping_day(gallery.cats.search(colony=id, show=Show.IN_THE_STREET).cats, today)
-    return call.screen("colonies/trapping", id=id, name=name, day=day, today=today, Stage=Stage)
+    sections = trapping_day(gallery.cats.search(colony=id, show=Show.IN_THE_STREET).cats, today)
+    views = gallery.different_views([cat for cats in sections.values() for cat in cats]) if paper else None
+    return call.screen("colonies/trapping", id=id, name=name, sections=sections, views=views, today=today)
+
+
+@page(Permission.CURATE)
+def disputes(call: Call, cat: int | None = None) -> Reply:
+    """The cats whose evidence disagrees, or one of them."""
+    gallery = call.gallery
+    ids = [cat_id for cat_id in gallery.cats.disputed() if cat in (None, cat_id)]
+    shown = [(one, gallery.sightings.of_cat(one.id)) for one in gallery.cats.by_id(ids[:DISPUTED_SHOWN]).values()]
+    return call.screen("review/disputes", shown=shown, total=len(ids), around=photos_around)

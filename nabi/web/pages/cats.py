@@ -1,6 +1,6 @@
 """Cats: the grid, the list to print, a cat's page, and the list that a phone keeps for when there is no signal."""
 
-from gallery.catalogue.care.events import EventKind
+from gallery.catalogue.care.events import DEPARTURES, MEDICAL, EventKind
 from gallery.catalogue.cats import Show
 from gallery.catalogue.visits.occasions import occasions_of
 from gallery.store.roles import Permission
@@ -11,6 +11,10 @@ from nabi.web.report_scope import colony_names
 CATS_A_PAGE = 24
 VISITS_A_PAGE = 12
 PHOTOS_A_PAGE = 60
+OFFERED_KINDS = (
+    *(EventKind.SEEN, EventKind.TRAPPED, EventKind.CLINIC, *MEDICAL, EventKind.RELEASED),
+    *(EventKind.INTACT, EventKind.UNVACCINATED, *DEPARTURES, EventKind.PRESENT),
+)
 
 MOST_KEPT = 300  # each costs the phone a thumbnail
 
@@ -53,7 +57,7 @@ def cat(call: Call, id: int, page: int = 0) -> Reply:
         "cats/cat",
         events=[event for event in events if event.kind != EventKind.SEEN],
         seen=[event for event in events if event.kind == EventKind.SEEN],
-        kinds=[kind for kind in EventKind if kind != EventKind.MOVED],
+        kinds=OFFERED_KINDS,
         colonies=gallery.colonies.all(),
         today=gallery.clock.now().date(),
         cat=the_cat,

@@ -9,7 +9,7 @@ from gallery.catalogue.visits.sightings import Sighting
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer, Candidate
 from gallery.recognition.intake.uploading import MOST_AT_ONCE, SentPhoto
-from gallery.recognition.neutering import Neutering, neutering_of
+from gallery.recognition.neutering import LikelyNeutering, neutering_of
 from gallery.recognition.observations import Coat, Ear, contradicting
 from gallery.recognition.review.inbox import Offer
 from gallery.store.roles import Permission
@@ -37,7 +37,7 @@ class AnsweredVisit:
     without_photos: Listing  # the roster's cats that no answer can suggest
 
     @property
-    def neutering(self) -> Neutering:
+    def neutering(self) -> LikelyNeutering:
         return neutering_of(self.answer)
 
     def contradicting(self, candidate: Candidate) -> list[Ear | Coat]:

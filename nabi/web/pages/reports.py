@@ -1,11 +1,12 @@
 """Colonies, their report, and the cats behind each of its figures."""
 
-from gallery.catalogue.care.report import Figure
+from gallery.catalogue.care.report import Figure, Period
 from gallery.catalogue.cats import REGULAR_DAYS, Show
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 from nabi.web.pages.paging import has_next_page, one_page
 from nabi.web.report_scope import colony_names
+from reid_core.errors import NabiError
 
 REGULARS_SHOWN = 24
 CATS_A_PAGE = 120
@@ -37,9 +38,16 @@ def colony(call: Call, id: int) -> Reply:
 def colony_report(call: Call, colony: list[int], start: str = "", end: str = "") -> Reply:
     gallery = call.gallery
     names = colony_names(gallery, call.texts, colony)
+    report, problem = None, None
+    try:
+        report = gallery.census.report(gallery.census.period(start, end), names)
+    except NabiError as error:
+        problem = error
     return call.screen(
         "colonies/colony_report",
-        report=gallery.census.report(gallery.census.period(start, end), names),
+        report=report,
+        problem=problem,
+        typed=Period(start, end),
         names=names,
         figures=Figure,
         chosen=colony,

@@ -1,9 +1,9 @@
 """Two colonies over two years, with figures that were worked out from the story beforehand."""
 
 import pytest
+from gallery.catalogue.care.lives import Traces, life_of
 
 from gallery.catalogue.care.events import Event, EventKind
-from gallery.catalogue.care.lives import Traces, life_of
 from gallery.catalogue.care.report import Figure, Period
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError

@@ -25,6 +25,7 @@ HANDLER_ROLES = {
     "page_colony": "volunteer",
     "page_printout": "volunteer",
     "page_trapping": "volunteer",
+    "page_disputes": "curator",
     "page_colony_report": "volunteer",
     "page_counted": "volunteer",
     "tap_event": "volunteer",
