@@ -14,7 +14,7 @@ from gallery.recognition.index import Index
 from gallery.recognition.intake.clips import ClipIntake
 from gallery.recognition.intake.photos import BoxFeatures, CleanPhoto, Intake
 from gallery.recognition.models import Models
-from gallery.store.record import Record
+from gallery.store.record import LISTED, Record, listed
 from gallery.store.settings import read_settings
 from reid_core.clips.limits import is_clip
 from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
@@ -99,6 +99,7 @@ class Question:
     queries: Sequence[Query]
     colony: str = ""
     leave_out: Sequence[int] = ()  # sightings
+    not_cats: Sequence[int] = ()  # those in other boxes of the same photos
 
     @property
     def counted(self) -> list[Query]:
@@ -167,7 +168,7 @@ class Identification:
     def of_visits(self, visits: Sequence[tuple[Sequence[Sighting], str]]) -> list[Answer]:
         """Each is stored sightings and their colony. A visit's own sightings are left out of its search."""
         questions = [
-            Question(self._stored(sightings), colony, leave_out=[sighting.id for sighting in sightings])
+            Question(self._stored(sightings), colony, [one.id for one in sightings], self._cats_beside(sightings))
             for sightings, colony in visits
         ]
         try:
@@ -196,7 +197,8 @@ class Identification:
         cat_found = any(query.cat_found for query in counted)
         moment = max((query.seen_at for query in counted if query.seen_at), default=None)
         roster, new_rate = self.expectations.at(moment)
-        cats = np.where(np.isin(index.ids, question.leave_out), LEFT_OUT, index.cats)
+        is_left_out = np.isin(index.ids, question.leave_out) | np.isin(index.cats, question.not_cats)
+        cats = np.where(is_left_out, LEFT_OUT, index.cats)
         search = Search(embeddings, cosines, cats, Collection(index.vectors, index.references, roster))
         rule = read_settings(self.record).rule
         judge = index.model.calibration.judge
@@ -217,6 +219,10 @@ class Identification:
             model_id=index.model.id,
             cats_found=len(question.queries[0].found),
         )
+
+    def _cats_beside(self, sightings: Sequence[Sighting]) -> list[int]:
+        sql = f"SELECT cat_id FROM sightings WHERE photo IN {LISTED} AND id NOT IN {LISTED} AND +cat_id NOT NULL"
+        return self.record.column(sql, listed(one.photo for one in sightings), listed(one.id for one in sightings))
 
     def _stored(self, sightings: Sequence[Sighting]) -> list[Query]:
         backbone = self.models.live().backbone

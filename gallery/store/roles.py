@@ -1,6 +1,7 @@
 """Who is acting, and what they may do."""
 
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from enum import Enum, StrEnum, auto
 
 from gallery.store.consent import Consent
@@ -45,12 +46,16 @@ class Person:
     id: int | None
     name: str
     role: Role
-    # These two belong to one action: the gallery as the person's page showed it, and their answers to its questions.
+    # These belong to one action: the gallery as the person's page showed it, when they tapped, and their answers.
     seen: Version | None = field(default=None, compare=False)
+    tapped_at: str | None = field(default=None, compare=False)  # in UTC
     agreed: frozenset[Consent] = field(default=frozenset(), compare=False)
 
     def having_seen(self, version: Version | None) -> "Person":
         return replace(self, seen=version)
+
+    def tapping_at(self, moment: datetime | None) -> "Person":
+        return replace(self, tapped_at=moment.astimezone(UTC).isoformat(timespec="milliseconds") if moment else None)
 
     def agreeing(self, *answers: Consent) -> "Person":
         return replace(self, agreed=self.agreed | set(answers))

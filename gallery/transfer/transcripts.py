@@ -38,7 +38,7 @@ class Summary:
 
     @classmethod
     def of(cls, said: Iterable[Utterance]) -> "Summary":
-        conversation = Conversation(tuple(Message(0, one.kind, one.flag, one.text, None, None) for one in said))
+        conversation = Conversation(tuple(Message(0, one.kind, one.flag, one.text, None, None, None) for one in said))
         note = joined_notes(*(message.text for message in conversation.messages if message.kind != Kind.ANSWER))
         answer = None if conversation.waiting else conversation.last_answer
         return cls(

@@ -14,7 +14,7 @@ from gallery.gallery import Gallery
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.error_messages import explain
 from gallery.store.history.changes import Change
-from gallery.store.history.staleness import Stale
+from gallery.store.history.staleness import Stale, Superseded
 from gallery.store.history.undo import UndoBlocked
 from gallery.store.history.versions import Version
 from gallery.store.roles import Permission, Person
@@ -126,6 +126,8 @@ class Handler:
         try:
             call = replace(call, person=_as_sent(call))
             return _with_next_page(call, self._run_once(call))
+        except Superseded as superseded:
+            return Reply(notice=call.texts.say(superseded))
         except Stale as stale:
             return Reply(question=call.render("stale", stale=stale, version=call.gallery.version()))
         except Unconfirmed as asked:
@@ -167,10 +169,11 @@ def _registering(permission: Permission, *, is_page: bool, slow: bool) -> Callab
 
 
 def _as_sent(call: Call) -> Person:
-    """The person, with the version that their form showed and their answers to this action's questions."""
+    """The person, with the version that their form showed, when they tapped, and their answers to this action's questions."""
     seen = call.fields.get("_seen")
     answers = [consent for consent in Consent if consent in call.form.get("_agree", [])]
-    return call.person.having_seen(Version.parse(seen) if seen else None).agreeing(*answers)
+    person = call.person.having_seen(Version.parse(seen) if seen else None)
+    return person.tapping_at(call.tapped_at).agreeing(*answers)
 
 
 def _with_next_page(call: Call, reply: Reply) -> Reply:

@@ -10,7 +10,7 @@ from typing import Any
 from gallery.catalogue.dates import first_day_of, last_day_of
 from gallery.store.history.changes import Change
 from gallery.store.history.entries import entries_by_id
-from gallery.store.history.staleness import Stale
+from gallery.store.history.staleness import Stale, is_own
 from gallery.store.names import joined_notes
 from gallery.store.record import LISTED, Record, listed
 
@@ -118,7 +118,7 @@ def events_by_id(record: Record, ids: Iterable[int]) -> list[Event]:
 
 
 def require_seen(change: Change, cat_id: int, kinds: Collection[EventKind]) -> None:
-    """Ask first if the cat has gained or lost such an event since the person's page was drawn."""
+    """Ask first if others have given or taken such an event since the person's page was drawn."""
     if change.by.seen is None:
         return
     change_ids = change.record.column(
@@ -130,8 +130,9 @@ def require_seen(change: Change, cat_id: int, kinds: Collection[EventKind]) -> N
         cat_id,
         listed(kinds),
     )
-    if change_ids:
-        raise Stale(entries_by_id(change.record, change_ids), {})
+    since = [entry for entry in entries_by_id(change.record, change_ids) if not is_own(entry.person_id, change.by)]
+    if since:
+        raise Stale(since, {})
 
 
 def event_of(row: sqlite3.Row | Mapping[str, Any]) -> Event:

@@ -33,7 +33,7 @@ class Conversations:
         if flag not in (None, *RAISED_BY_PEOPLE):
             raise NotAllowed
         with changing(self.record, Action.TELL, by) as change:
-            self._say(change, self._own(visit_id, by), Kind.FLAG if flag else Kind.NOTE, words, flag)
+            self._say_once(change, self._own(visit_id, by), Kind.FLAG if flag else Kind.NOTE, words, flag)
         return change
 
     def withdraw(self, visit_id: int, flag: Flag, by: Person) -> Change:
@@ -46,7 +46,7 @@ class Conversations:
 
     def ask(self, visit_id: int, question: str, by: Person) -> Change:
         with changing(self.record, Action.ASK, by) as change:
-            self._say(change, self._own(visit_id, by), Kind.QUESTION, tidy_text(question))
+            self._say_once(change, self._own(visit_id, by), Kind.QUESTION, tidy_text(question))
         return change
 
     def answer(self, visit_id: int, text: str, by: Person) -> Change:
@@ -100,7 +100,24 @@ class Conversations:
         for message in reversed(visit.conversation.messages):
             change.relies_on("messages", message.id)
 
+    def _say_once(self, change: Change, visit: Visit, kind: Kind, text: str | None, flag: Flag | None = None) -> None:
+        """While a flag or a question waits, saying it again only gives it its words, or adds a note."""
+        waiting = visit.conversation.unanswered
+        same = next((said for said in reversed(waiting) if (said.kind, said.flag) == (kind, flag)), None)
+        if same is None:
+            self._say(change, visit, kind, text, flag)
+        elif text and not same.text and same.person_id == change.by.id:
+            change.update("messages", same.id, text=text)
+            _show_in_history(change, visit)
+        elif text and not any((said.text, said.person_id) == (text, change.by.id) for said in waiting):
+            self._say(change, visit, Kind.NOTE, text)
+
     def _say(self, change: Change, visit: Visit, kind: Kind, text: str | None, flag: Flag | None = None) -> int:
-        change.subject = ", ".join(dict.fromkeys(s.cat_label for s in visit.sightings if s.cat_label))
-        change.concerns({sighting.cat_id for sighting in visit.sightings if sighting.cat_id})
-        return add_message(change, visit.id, kind, text, flag)
+        message_id = add_message(change, visit.id, kind, text, flag)
+        _show_in_history(change, visit)
+        return message_id
+
+
+def _show_in_history(change: Change, visit: Visit) -> None:
+    change.subject = ", ".join(dict.fromkeys(s.cat_label for s in visit.sightings if s.cat_label))
+    change.concerns({sighting.cat_id for sighting in visit.sightings if sighting.cat_id})

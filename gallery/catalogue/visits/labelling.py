@@ -1,5 +1,6 @@
 """Which cat a sighting shows: confirming, correcting, enrolling a new cat, and splitting one off."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from gallery.catalogue.care.events import DEPARTURES, require_seen
@@ -8,7 +9,7 @@ from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.details import Details, Flag, Status
 from gallery.catalogue.visits.conversations import Conversations
 from gallery.catalogue.visits.sightings import Sighting, Sightings
-from gallery.catalogue.visits.visits import Visits
+from gallery.catalogue.visits.visits import Visit, Visits
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.changes import Change, changing
 from gallery.store.history.entries import Action
@@ -50,7 +51,7 @@ class Labelling:
             if not stale:
                 require_seen(change, cat.id, DEPARTURES)
             self.timeline.hand_over(change, events, cat)
-            self._assign(change, self.sightings.get(ids), cat)
+            self._assign(change, self.visits.with_additions(change, ids), cat)
             for sighting in self.sightings.existing(declined):
                 if sighting.cat_id is None:
                     change.update("sightings", sighting.id, not_cat_id=cat.id)
@@ -59,7 +60,7 @@ class Labelling:
     def name_new(self, ids: Sequence[int], name: str, by: Person, events: Sequence[int] = ()) -> Change:
         """Enrol a new cat, or split one off with its `events`. It is always a new cat, whoever else has the name."""
         with changing(self.record, Action.NEW_CAT, by) as change:
-            sightings = self.sightings.get(ids)
+            sightings = self.visits.with_additions(change, ids)
             for sighting in sightings:
                 change.relies_on("sightings", sighting.id, "cat_id")
             if not self._take_back_name(change, sightings, name):
@@ -81,7 +82,7 @@ class Labelling:
 
     def remove(self, ids: Sequence[int], by: Person) -> Change:
         with changing(self.record, Action.REMOVE, by) as change:
-            sightings = self.sightings.get(ids)
+            sightings = self.visits.with_additions(change, ids)
             for sighting in sightings:
                 by.require_owner(sighting.person_id)
                 change.subject = sighting.cat_label or ""
@@ -132,12 +133,31 @@ class Labelling:
                 change.by.require_owner(sighting.person_id)
             not_cat_id = self._mistaken_for(sighting, cat)
             change.update("sightings", sighting.id, cat_id=cat.id, not_cat_id=not_cat_id, checked=False)
+        self._ask_if_twice_in_a_photo(change, moving, cat)
         for visit in self.visits.existing([sighting.visit_id for sighting in moving]):
+            self._keep_to_one_cat(change, visit)
+        touched = [*moving, *self.sightings.existing([sighting.id for sighting in moving])]
+        for visit in self.visits.existing([sighting.visit_id for sighting in touched]):
             seen_again = any(self._shows_missing_cat(sighting) for sighting in visit.sightings)
             self.conversations.set_own_flag(change, visit, Flag.SEEN_AGAIN, seen_again)
             self.conversations.answer_by_naming(change, self.visits.get(visit.id))
         self.timeline.meet(change, cat, [sighting.seen_at for sighting in moving if sighting.seen_at])
         self._settle_emptied_cats(change, moving)
+
+    def _ask_if_twice_in_a_photo(self, change: Change, named: list[Sighting], cat: Cat) -> None:
+        """A mirror can do that, but it is far more often a slip."""
+        if Consent.TWICE_IN_PHOTO not in change.by.agreed:
+            for photo in {sighting.photo for sighting in named}:
+                if sum(one.cat_id == cat.id for one in self.sightings.in_photo(photo)) > 1:
+                    raise Unconfirmed(
+                        "Another box in this photo is “{name}” already.", Consent.TWICE_IN_PHOTO, name=cat.label
+                    )
+
+    def _keep_to_one_cat(self, change: Change, visit: Visit) -> None:
+        """The visit, with what was said about it, stays that of the cat that most of its photos show."""
+        counts = Counter(sighting.cat_id for sighting in visit.sightings if sighting.cat_id)
+        for cat_id, _ in counts.most_common()[1:]:
+            self.visits.pick_out(change, [sighting for sighting in visit.sightings if sighting.cat_id == cat_id])
 
     def _mistaken_for(self, sighting: Sighting, cat: Cat) -> int | None:
         """The other cat that a sighting was named as, or suggested to be. Training pushes the two apart."""

@@ -22,11 +22,12 @@ class Message:
     text: str | None
     at: str | None  # None if it was imported
     person: str | None
+    person_id: int | None
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """Messages are only ever added, so nobody's words replace another's."""
+    """Nobody's words ever replace any others."""
 
     messages: tuple[Message, ...] = ()
 

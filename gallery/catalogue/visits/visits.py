@@ -9,6 +9,7 @@ from gallery.catalogue.visits.messages import Conversation, Kind, Message
 from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.store.history.changes import Change
 from gallery.store.history.entries import Action
+from gallery.store.history.staleness import is_own
 from gallery.store.record import LISTED, Record, listed
 from reid_core.errors import NabiError
 
@@ -54,6 +55,25 @@ class Visits:
         for sighting in sightings:
             change.update("sightings", sighting.id, visit_id=visit_id)
 
+    def pick_out(self, change: Change, sightings: Sequence[Sighting]) -> None:
+        """Make these a visit of their own. What was said stays with the visit that they leave."""
+        visit_id = self.begin()
+        for sighting in sightings:
+            change.update("sightings", sighting.id, visit_id=visit_id)
+
+    def with_additions(self, change: Change, ids: Sequence[int]) -> list[Sighting]:
+        """These sightings, and the photos that the person has added to their visits since the page was drawn."""
+        sightings = self.sightings.get(ids)
+        cats = {sighting.visit_id: sighting.cat_id for sighting in sightings}
+        return sightings + [
+            one
+            for one in self.sightings.in_visits(list(cats))
+            if one.id not in ids
+            and one.cat_id == cats[one.visit_id]
+            and is_own(one.person_id, change.by)
+            and change.is_newer_than_page("sightings", one.id)
+        ]
+
     def get(self, visit_id: int) -> Visit:
         visits = self.existing([visit_id])
         if not visits:
@@ -78,7 +98,9 @@ class Visits:
             listed(ids),
         ):
             flag = Flag(row["flag"]) if row["flag"] else None
-            message = Message(row["id"], Kind(row["kind"]), flag, row["text"], row["at"], row["person"])
+            message = Message(
+                row["id"], Kind(row["kind"]), flag, row["text"], row["at"], row["person"], row["person_id"]
+            )
             messages[row["visit_id"]].append(message)
         return {visit_id: Conversation(tuple(messages[visit_id])) for visit_id in ids}
 

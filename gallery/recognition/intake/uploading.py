@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gallery.catalogue.dates import capture_time
+from gallery.catalogue.details import RAISED_BY_PEOPLE
 from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.catalogue.visits.visits import Visits
 from gallery.recognition.intake.clips import ClipIntake, LivePhotos, PreparedClip, ready_to_add
@@ -40,7 +41,7 @@ class SentPhoto:
 class Upload:
     visits: list[list[int]]  # sighting ids. A photo that had a name already stands by itself
     known: int  # photos that were already there
-    skipped: list[tuple[str, NabiError]]  # by file name
+    skipped: dict[int, NabiError]  # by the file's place among those sent
     change: Change
     other_cats: list[list[int]]  # the last of `visits`: those of the further cats in clips
 
@@ -90,18 +91,19 @@ class Uploading:
         others: list[list[Sighting]] = []
         added = known = 0
         with changing(self.record, Action.UPLOAD, by) as change:
-            pending.append(self.sightings.existing(join))
+            joined = self.sightings.existing(join)
+            pending.append(joined)
             for photo, prepared in ready:
                 cats = self._cats_in(prepared)
                 known += not any(new for _, new in cats)
                 for place, (sightings, new) in enumerate(cats):
                     is_main = place == 0
                     if new:
-                        own = [one.visit_id for group in pending for one in group if one.person_id == by.id]
-                        joins = together and is_main and own
-                        visit_id = own[0] if joins else self.visits.begin(_label(prepared, place))
+                        beside = _to_join(joined, pending, by) if together and is_main else None
+                        visit_id = beside.visit_id if beside else self.visits.begin(_label(prepared, place))
                         for one in new:
                             columns = self.intake.keep(one) | self._times(photo, one, is_album)
+                            columns["cat_id"] = beside.cat_id if beside else None
                             sightings.append(self._add(change, columns, colony_id, visit_id))
                         added += len(new)
                     if is_main:
@@ -136,18 +138,30 @@ class Uploading:
             change.relies_on("sightings", sighting_id, "cat_id")
             if any(other.id != sighting_id and other.box == box for other in self.sightings.in_photo(prepared.sha)):
                 raise NabiError("Another sighting in this photo has that box.")
+            if self.would_move_flag(sighting, box):
+                raise NabiError(
+                    "The report on this photo is about the cat in its present box. "
+                    "Add the other cat as a second cat, or take the report back first."
+                )
             change.update("sightings", sighting_id, **self.intake.keep(prepared))
         return change
 
+    def would_move_flag(self, sighting: Sighting, box: Box) -> bool:
+        """Whether this box is around another cat than the one that somebody has flagged."""
+        cats = [[one for one in sighting.found if one.same_cat_as(either)] for either in (sighting.box, box)]
+        is_other_cat = all(cats) and cats[0] != cats[1]
+        flags = self.visits.get(sighting.visit_id).conversation.flags
+        return is_other_cat and any(flag in RAISED_BY_PEOPLE for flag in flags)
+
     def _prepare(
         self, photos: Sequence[SentPhoto], all_or_none: bool
-    ) -> tuple[list[tuple[SentPhoto, PreparedSighting | PreparedClip]], list[tuple[str, NabiError]]]:
+    ) -> tuple[list[tuple[SentPhoto, PreparedSighting | PreparedClip]], dict[int, NabiError]]:
         """The slow part, outside any transaction."""
         ready: list[tuple[SentPhoto, PreparedSighting | PreparedClip]] = []
-        skipped = []
+        skipped = {}
         live_photos = LivePhotos(photo.name for photo in photos)
         with self.vision.foreground():
-            for photo in photos:
+            for place, photo in enumerate(photos):
                 try:
                     data = photo.read()
                     if not is_clip(data):
@@ -157,7 +171,7 @@ class Uploading:
                 except NabiError as error:
                     if all_or_none:
                         raise photo.refused(error) from error
-                    skipped.append((photo.name, error))
+                    skipped[place] = error
         return ready, skipped
 
     def _cats_in(
@@ -192,6 +206,12 @@ class Uploading:
             "sightings", **columns, person_id=change.by.id, colony_id=colony_id, visit_id=visit_id
         )
         return self.sightings.get([sighting_id])[0]
+
+
+def _to_join(joined: list[Sighting], pending: list[list[Sighting]], by: Person) -> Sighting | None:
+    """The sighting whose visit a new photo joins, and whose cat it gets if that visit has been named meanwhile."""
+    own = [one for group in pending for one in group if one.person_id == by.id]
+    return next(iter([one for one in joined if by.may_change(one.person_id)] + own), None)
 
 
 def _label(prepared: PreparedSighting | PreparedClip, place: int) -> str | None:

@@ -106,10 +106,14 @@ class Review:
         return [Suspect(s, self.cats.get(s.cat_id), self.cats.get(better[s.id])) for s in sightings if s.cat_id]
 
     def divided(self) -> list[Divided]:
-        """Cats whose visits fall into two groups that are each more alike than the two are."""
+        """Cats whose visits fall into two groups that are each more alike than the two are.
+
+        Once a curator has said that a cat is one, only photos that came later can make the second group.
+        """
         named = self._impartial()
         totals = Totals.of(named)
-        not_vouched = named.cats[~np.isin(named.ids, self._vouched())]
+        vouched = self._vouched()
+        not_vouched = named.cats[~np.isin(named.ids, vouched)]
         open_to_doubt = np.isin(totals.cats, not_vouched) & (totals.counts >= FEWEST_TO_DIVIDE)
         cohesion = mean_pair_cosine(totals.sums, totals.counts)
         loosest = totals.cats[open_to_doubt][np.argsort(cohesion[open_to_doubt])[:CATS_CHECKED_FOR_PARTS]]
@@ -117,17 +121,17 @@ class Review:
         for cat_id in loosest.tolist():
             own = named.where(named.cats == cat_id)
             parts = [[s.id for visit in part for s in visit] for part in self._clusters(cat_id, own, 2)]
-            if len(parts) == 2 and len(parts[1]) > 1:
+            if len(parts) == 2 and len(parts[1]) > 1 and not all(np.isin(part, vouched).any() for part in parts):
                 found.append((_separation(own, parts), cat_id, parts))
         found.sort(reverse=True)
         return [
             Divided(self.cats.get(cat_id), parts) for ratio, cat_id, parts in found[:QUEUE] if ratio > DIVIDED_RATIO
         ]
 
-    def clusters(self, cat_id: int) -> list[list[Visit]]:
-        """A cat's visits in up to three groups, as offers for a split."""
+    def clusters(self, cat_id: int, *, in_two: bool = False) -> list[list[Visit]]:
+        """A cat's visits in up to three groups, as offers for a split. `in_two` gives those that `divided` shows."""
         own = self._impartial(cat_id)
-        return self._clusters(cat_id, own, 3 if len(own.ids) >= FEWEST_FOR_THREE_GROUPS else 2)
+        return self._clusters(cat_id, own, 3 if len(own.ids) >= FEWEST_FOR_THREE_GROUPS and not in_two else 2)
 
     def _clusters(self, cat_id: int, own: Embedded, count: int) -> list[list[Visit]]:
         """The group with the most sightings comes first."""

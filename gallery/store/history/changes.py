@@ -7,7 +7,7 @@ from typing import Any
 
 from gallery.store.history.entries import Action
 from gallery.store.history.schema import Link
-from gallery.store.history.staleness import Stale, unseen_change
+from gallery.store.history.staleness import Stale, refuse_to_overwrite, unseen_change
 from gallery.store.record import Record, now
 from gallery.store.roles import Person
 from reid_core.errors import NabiError
@@ -33,14 +33,16 @@ class Change:
         self.remarks: list[NabiError] = []  # what else it did, which the person should hear of
 
     def unseen(self, table: str, row_id: int, *columns: str) -> Stale | None:
-        if self.by.seen is None:
-            return None
-        return unseen_change(self.record, self.by.seen, table, row_id, columns, self.id)
+        return unseen_change(self.record, self.by, table, row_id, columns, self.id)
 
     def relies_on(self, table: str, row_id: int, *columns: str) -> None:
         """Ask first if this row, or these columns of it, changed since the person saw it."""
         if stale := self.unseen(table, row_id, *columns):
             raise stale
+
+    def is_newer_than_page(self, table: str, row_id: int) -> bool:
+        sql = "SELECT 1 FROM change_rows WHERE table_name = ? AND row_id = ? AND id > ? AND before IS NULL"
+        return self.by.seen is not None and self.record.one(sql, table, row_id, self.by.seen.last_row) is not None
 
     def concerns(self, cat_ids: Iterable[int]) -> None:
         """Show this change in these cats' own histories."""
@@ -64,13 +66,13 @@ class Change:
         if before is None:
             return
         if differing := [name for name, value in values.items() if before.get(name) != value]:
-            self.relies_on(table, row_id, *differing)
+            refuse_to_overwrite(self.record, self.by, table, row_id, differing, self.id)
             columns = ", ".join(f"{name} = ?" for name in values)
             self.record.run(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row_id)
             self._log(table, row_id, before)
 
     def delete(self, table: str, row_id: int) -> None:
-        self.relies_on(table, row_id)
+        refuse_to_overwrite(self.record, self.by, table, row_id, (), self.id)
         before = self.read(table, row_id)
         self.record.run(f"DELETE FROM {table} WHERE id = ?", row_id)
         self._log(table, row_id, before)
@@ -114,7 +116,7 @@ def _cats_concerned(table: str, row_id: int, before: Row | None, after: Row | No
 
 def log(record: Record, action: Action, subject: str, by: Person) -> int:
     """Add a line to the history. With no rows under it, it cannot be undone."""
-    return record.insert("changes", at=now(), person_id=by.id, action=action, subject=subject)
+    return record.insert("changes", at=now(), tapped_at=by.tapped_at, person_id=by.id, action=action, subject=subject)
 
 
 @contextmanager

@@ -1,1 +1,22 @@
--- Format 3 changes only the files beside the record: see format_3_files.py.
+-- format_3_files.py runs after this, for the files beside the record.
+
+ALTER TABLE changes ADD COLUMN tapped_at TEXT; -- by the person's own clock, since an action can wait for a signal
+
+-- Format 2 took a person's undated finding to be of the day on which it was entered. Format 3 takes it for a roster's,
+-- which overrules nothing. So it gets that day, wherever it was entered to overrule something.
+CREATE TEMPORARY TABLE findings AS
+SELECT e.id, substr(e.recorded_at, 1, 10) AS day FROM events e
+WHERE e.day IS NULL AND e.kind IN ('seen', 'present', 'intact')
+AND EXISTS (
+    SELECT 1 FROM change_rows JOIN changes c ON c.id = change_id
+    WHERE table_name = 'events' AND row_id = e.id AND before IS NULL AND c.action IN ('event', 'merge')
+)
+AND EXISTS (
+    SELECT 1 FROM events earlier
+    WHERE earlier.cat_id = e.cat_id AND (earlier.recorded_at, earlier.id) < (e.recorded_at, e.id)
+    AND (earlier.kind = 'neutered' AND e.kind = 'intact' OR earlier.kind IN ('missing', 'adopted') AND e.kind != 'intact')
+);
+UPDATE events SET day = findings.day FROM findings WHERE findings.id = events.id;
+UPDATE change_rows SET before = json_insert(before, '$.day', findings.day), after = json_insert(after, '$.day', findings.day)
+FROM findings WHERE table_name = 'events' AND row_id = findings.id;
+DROP TABLE findings;

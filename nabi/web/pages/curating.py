@@ -62,10 +62,10 @@ def _kept_facts(call: Call) -> dict[str, int]:
 
 
 @page(Permission.CURATE)
-def split(call: Call, id: int) -> Reply:
+def split(call: Call, id: int, in_two: bool = False) -> Reply:
     gallery = call.gallery
     cat = gallery.cats.get(id)
-    clusters = gallery.review.clusters(cat.id)
+    clusters = gallery.review.clusters(cat.id, in_two=in_two)
     offered = sum(len(visit) for cluster in clusters for visit in cluster)
     return call.screen(
         "cats/split", cat=cat, clusters=clusters, offered=offered, events=gallery.timeline.of_cat(cat.id)

@@ -21,6 +21,17 @@ def undo(call: Call, change: int) -> Reply:
     return call.notice("Undone.") if entry.takes_back else call.notice("Done again.")
 
 
+@action(Permission.IDENTIFY, slow=True)
+def take_back(call: Call, action_id: str) -> Reply:
+    """An action that may or may not have arrived. If it has, it is undone, and if not, it can no longer take effect."""
+    gallery = call.gallery
+    first = call.site.first_replies.once(gallery.receipts, action_id, call.person, Reply, slow=True)
+    for entry in entries_by_id(gallery.record, [first.undo or 0]):
+        if entry.undoable:
+            gallery.undo(entry.id, call.person)
+    return Reply()
+
+
 @page(Permission.IDENTIFY)
 def mine(call: Call, page: int = 0) -> Reply:
     own = call.gallery.visits.sent_by(call.person.id, page)

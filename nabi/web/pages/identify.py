@@ -12,7 +12,7 @@ from gallery.recognition.intake.uploading import MOST_AT_ONCE, SentPhoto
 from gallery.recognition.neutering import LikelyNeutering, neutering_of
 from gallery.recognition.observations import Coat, Ear, contradicting
 from gallery.recognition.review.inbox import Offer
-from gallery.store.roles import Permission
+from gallery.store.roles import Permission, Person
 from gallery.transfer.reading import read_bytes
 from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
@@ -72,6 +72,10 @@ def _turning_to(batch: list[str], sighting_id: int, other_id: int) -> str:
     return answer_address(within_batch([text for text in batch if ids_in(text) != other], [own, other]))
 
 
+def _may_date(sighting: Sighting, person: Person) -> bool:
+    return sighting.seen_at is None and sighting.person_id == person.id
+
+
 def _by_cat(sightings: list[Sighting]) -> list[list[Sighting]]:
     """Photos that were sent together may have got different names since, and one tap must not rename them all."""
     groups: dict[int | None, list[Sighting]] = {}
@@ -120,9 +124,14 @@ def upload(
     call.uploads.discard(call.form)
     if not join:
         gallery.people.remember_colony(call.person, colony)
-    errors = [f"{name}: {call.texts.say(error)}" for name, error in sent.skipped]
-    go = answer_address(within_batch(batch, sent.visits), sent.known) if sent.visits else None
-    return Reply(go=go, error="\n".join(errors) or None)
+    errors = [f"{photos[place].name}: {call.texts.say(error)}" for place, error in sent.skipped.items()]
+    return Reply(
+        go=answer_address(within_batch(batch, sent.visits), sent.known) if sent.visits else None,
+        error="\n".join(errors) or None,
+        undo=sent.change.id,
+        # The phone lets go of only these.
+        facts={"stored": [place for place in range(len(photos)) if place not in sent.skipped]},
+    )
 
 
 @page(Permission.IDENTIFY)
@@ -145,6 +154,7 @@ def answer(call: Call, visit: list[str], known: int = 0) -> Reply:
         total=total,
         rule=rule,
         batch=visit,
+        undated=[one for section in answered for one in section.sightings if _may_date(one, call.person)],
         turning_to=_turning_to,
         ears=Ear,
         coats=Coat,
@@ -174,9 +184,17 @@ def find_cats(call: Call, q: str = "") -> Reply:
 
 
 @action(Permission.IDENTIFY, slow=True)
-def choose_cat(call: Call, sighting: int, box: str) -> Reply:
-    """Of several cats in a photo, this is the one that the visit is about."""
-    return call.notice("Saved.", call.gallery.uploading.rebox(sighting, Box.parse(box), call.person))
+def choose_cat(call: Call, sighting: int, box: str, batch: list[str]) -> Reply:
+    """Of several cats in a photo, this is the one that the visit is about. A flagged cat keeps its visit."""
+    uploading = call.gallery.uploading
+    if uploading.would_move_flag(call.gallery.sightings.get([sighting])[0], Box.parse(box)):
+        return other_cat(call, sighting, box, batch)
+    return call.notice("Saved.", uploading.rebox(sighting, Box.parse(box), call.person))
+
+
+@action(Permission.IDENTIFY)
+def date_today(call: Call, sighting: list[int]) -> Reply:
+    return call.notice("Saved.", call.gallery.circumstances.date_today(sighting, call.person, call.tapped_at))
 
 
 @action(Permission.IDENTIFY, slow=True)

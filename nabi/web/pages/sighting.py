@@ -14,20 +14,22 @@ def sighting(call: Call, id: int, batch: list[str]) -> Reply:
     (shown,) = gallery.sightings.get([id])
     visit = gallery.visits.get(shown.visit_id)
     gallery.conversations.mark_read(visit.conversation, call.person)
-    own_answer = answer_address(within_batch(batch, [[id]]))
+    same_cat = [one.id for one in visit.sightings if one.cat_id == shown.cat_id]
     return call.screen(
         "identify/sighting",
         sighting=shown,
         visit=visit,
         colonies=gallery.colonies.all(),
         batch=batch,
-        own_answer=own_answer,
+        visits_answer=answer_address(within_batch(batch, [same_cat])),
+        photos_answer=answer_address(within_batch(batch, [[id]])),
     )
 
 
 @page(Permission.IDENTIFY)
 def box(call: Call, id: int, batch: list[str]) -> Reply:
-    return call.screen("identify/box", sighting=call.gallery.sightings.get([id])[0], batch=batch)
+    (shown,) = call.gallery.sightings.get([id])
+    return call.screen("identify/box", sighting=shown, visit=call.gallery.visits.get(shown.visit_id), batch=batch)
 
 
 @action(Permission.IDENTIFY, slow=True)
@@ -37,9 +39,11 @@ def rebox(call: Call, sighting: int, box: str) -> Reply:
 
 
 @action(Permission.IDENTIFY)
-def annotate(call: Call, sighting: int) -> Reply:
+def annotate(call: Call, sighting: int, only_this: bool = False) -> Reply:
     """The page sends only the fields that were changed."""
-    return call.notice("Saved.", call.gallery.circumstances.correct(sighting, call.fields, call.person))
+    return call.notice(
+        "Saved.", call.gallery.circumstances.correct(sighting, call.fields, call.person, only_this=only_this)
+    )
 
 
 @action(Permission.IDENTIFY)

@@ -29,6 +29,8 @@ HANDLER_ROLES = {
     "page_colony_report": "volunteer",
     "page_counted": "volunteer",
     "tap_event": "volunteer",
+    "take_back": "volunteer",
+    "date_today": "volunteer",
     "correct_event": "volunteer",
     "remove_event": "volunteer",
     "add_event": "curator",
