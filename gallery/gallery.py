@@ -32,6 +32,7 @@ from gallery.recognition.review.faults import Review
 from gallery.recognition.review.inbox import Inbox
 from gallery.recognition.varied_photos import different_views
 from gallery.store.clock import Clock
+from gallery.store.consent import Consent
 from gallery.store.history import undo
 from gallery.store.history.changes import Change
 from gallery.store.history.entries import Entry, entries
@@ -130,21 +131,24 @@ class Gallery:
         return different_views(self.record, self.index, cats)
 
     def export(self, out: Path, by: Person = OPERATOR) -> exporting.ExportReport:
+        return self.exporting(by).save(out)
+
+    def exporting(self, by: Person = OPERATOR) -> exporting.Export:
         by.require(Permission.MANAGE_DATA)
-        return exporting.export_zip(self.record, self.photos, self.cats, self.sightings, self.visits, out)
+        return exporting.Export(self.record, self.photos, self.cats, self.sightings, self.visits)
 
     def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> BackedUp:
         by.require(Permission.MANAGE_DATA)
         saver = Saver(self.record, folder)
         if may_claim:
             saver.ask_if_backup_is_gone(by)
-        return BackedUp(saver.save(may_claim=may_claim))
+        return BackedUp(saver.save(may_claim=may_claim), saver.is_on_own_disk())
 
-    def restore_beside(self, backup: Path, by: Person = OPERATOR, *, allow_lost: bool = False) -> Restored:
-        """Restore into a new folder next to this gallery, which is never replaced."""
+    def restore_beside(self, backup: Path, by: Person = OPERATOR) -> Restored:
+        """Restore into a new folder next to this gallery, which is never replaced. Access that has ended stays ended."""
         by.require(Permission.MANAGE_DATA)
         beside = self.folder.with_name(f"{self.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}")
-        return restore(backup, beside, allow_lost=allow_lost)
+        return restore(backup, beside, allow_lost=Consent.LOST_PHOTOS in by.agreed, live=self.record)
 
     def history(
         self, by: Person = OPERATOR, *, cat_id: int | None = None, person_id: int | None = None, page: int = 0

@@ -243,6 +243,7 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         Consent.NEW_TOKEN: Text("End it, and issue a new one"),
         Consent.OTHER_BACKBONE: Text("Switch the backbone"),
         Consent.ERASE: Text("Erase it for good"),
+        Consent.LOST_PHOTOS: Text("Restore everything else"),
         Consent.NEW_BACKUP: Text("Start a new backup there"),
     },
     Role: {

@@ -7,7 +7,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from gallery.catalogue.people import People, new_token, token_hash
+from gallery.catalogue.people import GROUP_LINK, People, new_token, token_hash
 from gallery.store.names import tidy_name
 from gallery.store.record import LISTED, Record, listed, now
 from gallery.store.roles import Permission, Person
@@ -15,7 +15,6 @@ from reid_core.errors import NabiError
 
 MOST_WAITING = 50
 REQUEST_DAYS = 14
-LINK_SETTING = "group_link"
 
 
 @dataclass(frozen=True)
@@ -34,21 +33,21 @@ class Joining:
     def link(self, by: Person) -> str | None:
         """The link's token. It signs nobody in, so it is stored as it is, and the poster can be printed again."""
         by.require(Permission.MANAGE_PEOPLE)
-        return self.record.setting(LINK_SETTING)
+        return self.record.setting(GROUP_LINK)
 
     def new_link(self, by: Person) -> str:
         """It ends the one before. Those who have asked already keep waiting."""
         by.require(Permission.MANAGE_PEOPLE)
         link = new_token()
-        self.record.set_setting(LINK_SETTING, link)
+        self.record.set_setting(GROUP_LINK, link)
         return link
 
     def close_link(self, by: Person) -> None:
         by.require(Permission.MANAGE_PEOPLE)
-        self.record.set_setting(LINK_SETTING, None)
+        self.record.set_setting(GROUP_LINK, None)
 
     def require_open(self, link: str) -> None:
-        present = self.record.setting(LINK_SETTING)
+        present = self.record.setting(GROUP_LINK)
         if present is None or not secrets.compare_digest(present.encode(), link.encode()):
             raise NabiError("This group link is closed; ask an admin for the new one.")
 

@@ -11,7 +11,7 @@ from gallery.store.history.changes import log
 from gallery.store.history.entries import Action
 from gallery.store.history.staleness import refuse_if_logged_since
 from gallery.store.names import name_key, tidy_name
-from gallery.store.record import Record, now
+from gallery.store.record import LISTED, Record, listed, now
 from gallery.store.roles import OPERATOR, Permission, Person, Role
 from reid_core.errors import NabiError
 
@@ -19,6 +19,7 @@ LINK_DAYS = 7
 LINK_BROWSERS = 3
 SHORTEST_SECRET = 16
 FIRST_ADMIN = "Admin"
+GROUP_LINK = "group_link"  # the setting that holds its token
 
 
 class TokenKind(StrEnum):
@@ -188,6 +189,21 @@ class People:
             self.record.run("UPDATE people SET revoked = 1 WHERE id = ?", person_id)
             self.record.run("DELETE FROM tokens WHERE person_id = ?", person_id)
             log(self.record, Action.REVOKE, person.name, by)
+
+    def end_access_as_in(self, later: "People") -> None:
+        """For a restored copy: the people, roles and tokens that the later one has ended end here too."""
+        today = {member.id: member for member in later.all()}
+        order = list(Role)
+        with self.record.transaction():
+            for member in self.all():
+                since = today.get(member.id, member)
+                role = min(member.role, since.role, key=order.index)
+                sql = "UPDATE people SET role = ?, revoked = ? WHERE id = ?"
+                self.record.run(sql, role, member.revoked or since.revoked, member.id)
+            valid = listed(later.record.column("SELECT hash FROM tokens"))
+            self.record.run(f"DELETE FROM tokens WHERE hash NOT IN {LISTED}", valid)
+            if self.record.setting(GROUP_LINK) != later.record.setting(GROUP_LINK):
+                self.record.set_setting(GROUP_LINK, None)
 
     def remembered_colony(self, person: Person) -> int | None:
         return self.record.value("SELECT colony_id FROM people WHERE id = ?", person.id)

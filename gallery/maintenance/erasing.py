@@ -12,12 +12,11 @@ from gallery.maintenance.erasures import Erasure, note_erasure
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.changes import log
 from gallery.store.history.entries import Action
-from gallery.store.names import INVISIBLE, name_key
+from gallery.store.names import GAP, INVISIBLE, name_key
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Permission, Person
 from reid_core.errors import NabiError
 
-GAP = "[…]"  # stays in the text's place, so that no name or message is left empty
 FEWEST_LETTERS = 2
 # The columns that hold what people typed. A row's `key` follows its `name`.
 TYPED = {

@@ -20,6 +20,7 @@ class Consent(StrEnum):
     NEW_TOKEN = "new_token"  # which ends the one in use
     OTHER_BACKBONE = "other_backbone"
     ERASE = "erase"
+    LOST_PHOTOS = "lost_photos"  # a restore gives all but the files that the backup lacks
     NEW_BACKUP = "new_backup"  # in a folder whose earlier one has gone
 
 

@@ -19,6 +19,8 @@ BUSY = {"BUSY"}
 def explain(error: Exception) -> NabiError:
     if isinstance(error, NabiError):
         return error
+    if isinstance(error, OverflowError):  # SQLite raises it for a number that no row can have
+        return NabiError("A number in this request is too large.")
     cause = cause_of(error)
     if cause in DISK_FULL:
         return NabiError("The disk is full or failing, so the last step was not saved; free some space and try again.")

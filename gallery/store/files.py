@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import re
 import secrets
 import time
 from collections.abc import Iterator
@@ -10,7 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 PARTIAL = ".partial"
+DRAFT_NAME = re.compile(r"\.[0-9a-f]{16}(-(?P<process>\d{1,9}))?")
 JOURNALS = ("-wal", "-shm")  # endings of the files beside a database. SQLite would apply old ones to a new file
 CANNOT_SYNC_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)  # as some mounted buckets and shares answer
 UNREADABLE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.EIO)  # faults of one file
@@ -37,7 +41,7 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[BinaryIO]:
     """Yield an open file, which becomes `path` once it is whole. Some buckets refuse to open a file twice."""
     new_folders = [folder for folder in path.parents if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
+    draft = path.with_name(f".{secrets.token_hex(8)}-{os.getpid()}{PARTIAL}")
     try:
         with draft.open("wb") as file:
             yield file
@@ -50,6 +54,19 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[BinaryIO]:
     if sync:
         for entry in (path, *new_folders):
             sync_folder(entry.parent)
+
+
+def clear_abandoned_drafts(folder: Path) -> None:
+    """Those that a killed writer left. A draft is named after its process."""
+    for draft in folder.glob(f".*{PARTIAL}"):
+        named = DRAFT_NAME.fullmatch(draft.stem)
+        if named and not (named["process"] and psutil.pid_exists(int(named["process"]))):
+            draft.unlink(missing_ok=True)
+
+
+def is_on_one_disk(one: Path, other: Path) -> bool:
+    """False if either is not there."""
+    return one.exists() and other.exists() and one.stat().st_dev == other.stat().st_dev
 
 
 def replace_when_free(draft: Path, path: Path) -> None:

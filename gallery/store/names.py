@@ -1,9 +1,11 @@
 """How the names of cats, colonies and people are tidied and compared."""
 
 import unicodedata
+from collections.abc import Iterable
 
 from reid_core.errors import NabiError
 
+GAP = "[…]"  # stays in an erased text's place, so that no name or message is left empty
 LONGEST_NAME = 100
 LONGEST_TEXT = 50_000  # far above what the page takes, since merges join notes
 CONTROL_CODES = [*range(0x00, 0x09), *range(0x0E, 0x1C), 0x7F]  # all but those that count as white space
@@ -41,3 +43,23 @@ def tidy_text(text: str) -> str | None:
 def joined_notes(*notes: str | None) -> str | None:
     """One under the other, each once."""
     return "\n".join(dict.fromkeys(filter(None, notes))) or None
+
+
+def as_erased(text: str, stored: Iterable[str | None]) -> str:
+    """The stored text that this one became by an erasure, if there is one. Else the text itself."""
+    for kept in filter(None, stored):
+        if GAP in kept and _fits_around_gaps(text, kept.split(GAP)):
+            return kept
+    return text
+
+
+def _fits_around_gaps(text: str, pieces: list[str]) -> bool:
+    first, *middle, last = pieces
+    if not text.startswith(first):
+        return False
+    rest = text.removeprefix(first)
+    for piece in middle:
+        if piece not in rest:
+            return False
+        rest = rest[rest.index(piece) + len(piece) :]
+    return rest.endswith(last)

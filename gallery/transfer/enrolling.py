@@ -12,7 +12,8 @@ from gallery.catalogue.visits.visits import Visits
 from gallery.recognition.intake.photos import Intake, PreparedSighting, main_box
 from gallery.store.clock import Clock
 from gallery.store.history.changes import Change
-from gallery.store.names import joined_notes, name_key
+from gallery.store.history.entries import Action
+from gallery.store.names import as_erased, joined_notes, name_key
 from gallery.transfer.imported_events import ImportedEvents
 from gallery.transfer.imported_visits import ImportedVisits
 from gallery.transfer.kept_details import is_kept, why_kept
@@ -22,6 +23,8 @@ from gallery.transfer.removals import Removals
 from gallery.transfer.row_groups import chip_key
 from gallery.transfer.rows import Row
 from reid_core.errors import NabiError
+
+FREE_TEXTS = ("coat", "microchip", "notes")
 
 
 class Fate(Enum):
@@ -66,6 +69,7 @@ class Enrolment:
         self.made: dict[PlannedCat, int] = {}
         self.to_sort: set[int] = set()  # the visits of the rows that say nothing of theirs
         self.had_notes: dict[int, bool] = {}  # for each cat, when this import first met it
+        self.has_erasures = bool(change.record.one("SELECT 1 FROM changes WHERE action = ?", Action.ERASE))
 
     def remember(self, row: Row, outcome: Outcome) -> None:
         """Call this once the row is committed, so that later rows never build on what was rolled back."""
@@ -188,18 +192,22 @@ class Enrolment:
         outcome.cat_id = cat_id
         self.events.give(row, cat_id)
         cat = self.cats.get(cat_id)
+        erased = [] if outcome.made_cat or not self.has_erasures else Removals(self.change.record).erased_texts(cat_id)
         for name in row.other_names:
-            self.cats.add_name(self.change, cat_id, name)
+            if as_erased(name, erased) == name:
+                self.cats.add_name(self.change, cat_id, name)
         colony_id = cat.colony_id or self._colony_id(row.home or "")
-        self.change.update("cats", cat_id, colony_id=colony_id, **self._new_details(row, cat, outcome.remarks))
+        self.change.update("cats", cat_id, colony_id=colony_id, **self._new_details(row, cat, erased, outcome.remarks))
         return outcome
 
-    def _new_details(self, row: Row, cat: Cat, remarks: list[NabiError]) -> dict[str, str | None]:
+    def _new_details(self, row: Row, cat: Cat, erased: list[str], remarks: list[NabiError]) -> dict[str, str | None]:
         new: dict[str, str | None] = {}
         notes = cat.details.notes or ""
         had_notes = self.had_notes.setdefault(cat.id, bool(notes))
         for name, given in row.details.items():
             known = getattr(cat.details, name)
+            if given and name in FREE_TEXTS and as_erased(given, erased) != given:
+                continue
             if is_kept(name, given, known, cat.care.neutering) and (name != "notes" or had_notes):
                 remarks.append(why_kept(cat.label, name, known))
             elif name == "microchip":
@@ -208,7 +216,8 @@ class Enrolment:
                 notes = _with_line(notes, given)
             elif given and not known and name in STORED_DETAILS:
                 new[name] = given
-        for line in row.cat_notes:
+        erased_lines = [line for text in erased for line in text.splitlines()]
+        for line in (line for line in row.cat_notes if as_erased(line, erased_lines) == line):
             if f"\n{line}\n" not in f"\n{notes}\n":  # as whole lines, since "kg: 4" is also in "kg: 4.5"
                 notes = joined_notes(notes, line) or ""
         return new | {"notes": notes or None}

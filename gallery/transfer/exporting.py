@@ -1,5 +1,6 @@
 """Ways out: a ZIP that an import reads back, and a list of cats for a spreadsheet."""
 
+import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from gallery.catalogue.details import CHOICES, DETAILS
 from gallery.catalogue.visits.messages import Conversation
 from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.catalogue.visits.visits import Visits
-from gallery.store.files import replacing, sha256
+from gallery.store.files import clear_abandoned_drafts, replacing, sha256
 from gallery.store.names import LONGEST_NAME, name_key
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
@@ -44,24 +45,82 @@ class ExportReport:
     left_out: list[LeftOut]
 
 
-def export_zip(
-    record: Record, photos: PhotoStore, all_cats: Cats, all_sightings: Sightings, visits: Visits, out: Path
-) -> ExportReport:
-    """A row for each sighting whose photo is whole, and for each cat that has no such sighting."""
-    with record.transaction(write=False):
-        sightings = all_sightings.all()
-        cats = {cat.id: cat for cat in all_cats.search().cats}
-        histories = {cat.id: event_cells(all_events(record, cat.id), cat.details) for cat in cats.values()}
-        conversations = visits.conversations({sighting.visit_id for sighting in sightings})
-    with replacing(out) as draft, zipfile.ZipFile(draft, "w") as archive:
-        faults = _write_photos(archive, photos, dict.fromkeys(sighting.photo for sighting in sightings))
-        written = [sighting for sighting in sightings if sighting.photo not in faults]
-        left_out = [LeftOut(sighting, faults[sighting.photo]) for sighting in sightings if sighting.photo in faults]
-        rows = _with_events(_rows(written, cats, conversations), cats, histories)
-        archive.writestr("sightings.csv", _table(COLUMNS, rows))
-        if left_out:
-            archive.writestr(LEFT_OUT_FILE, "".join(f"{one.label}: {one.reason}\n" for one in left_out))
-    return ExportReport(len(written), left_out)
+class Export:
+    """The gallery as it is now: a row for each sighting whose photo is whole, and for each cat that has no such one.
+
+    The ZIP is made as it is read, so no copy of it outlives an erasure or a purge.
+    """
+
+    def __init__(self, record: Record, photos: PhotoStore, cats: Cats, sightings: Sightings, visits: Visits) -> None:
+        self._photos = photos
+        self._faults: dict[str, NabiError] = {}  # by photo
+        with record.transaction(write=False):
+            self._sightings = sightings.all()
+            self._cats = {cat.id: cat for cat in cats.search().cats}
+            self._histories = {
+                cat.id: event_cells(all_events(record, cat.id), cat.details) for cat in self._cats.values()
+            }
+            self._conversations = visits.conversations({sighting.visit_id for sighting in self._sightings})
+
+    def check(self) -> ExportReport:
+        """What the ZIP would hold and lack."""
+        for _ in self._whole_photos():
+            pass
+        return self._report()
+
+    def save(self, out: Path) -> ExportReport:
+        clear_abandoned_drafts(out.parent)
+        with replacing(out) as draft:
+            draft.writelines(self.chunks())
+        return self._report()
+
+    def chunks(self) -> Iterator[bytes]:
+        window = _Window()
+        with zipfile.ZipFile(window, "w") as archive:
+            for sha, jpeg in self._whole_photos():
+                archive.writestr(file_of(sha), jpeg)
+                yield window.take()
+            written = [sighting for sighting in self._sightings if sighting.photo not in self._faults]
+            rows = _with_events(_rows(written, self._cats, self._conversations), self._cats, self._histories)
+            archive.writestr("sightings.csv", _table(COLUMNS, rows))
+            if left_out := self._report().left_out:
+                archive.writestr(LEFT_OUT_FILE, "".join(f"{one.label}: {one.reason}\n" for one in left_out))
+        yield window.take()
+
+    def _whole_photos(self) -> Iterator[tuple[str, bytes]]:
+        for sha in dict.fromkeys(sighting.photo for sighting in self._sightings):
+            try:
+                jpeg = self._photos.path(sha).read_bytes()
+            except OSError:
+                self._faults[sha] = NabiError("The photo's file is missing or unreadable; restore it from a backup.")
+                continue
+            if sha256(jpeg) == sha:
+                yield sha, jpeg
+            else:
+                self._faults[sha] = NabiError("The photo's file is damaged; restore it from a backup.")
+
+    def _report(self) -> ExportReport:
+        left_out = [LeftOut(one, self._faults[one.photo]) for one in self._sightings if one.photo in self._faults]
+        return ExportReport(len(self._sightings) - len(left_out), left_out)
+
+
+class _Window(io.BytesIO):
+    """The part of a file that has not been taken yet. zipfile goes back only to the header of its latest member."""
+
+    _taken = 0
+
+    def tell(self) -> int:
+        return self._taken + super().tell()
+
+    def seek(self, position: int, whence: int = io.SEEK_SET, /) -> int:
+        return self._taken + super().seek(position - self._taken)
+
+    def take(self) -> bytes:
+        chunk = self.getvalue()
+        self._taken += len(chunk)
+        super().seek(0)
+        self.truncate()
+        return chunk
 
 
 def cat_list(cats: Iterable[Cat]) -> bytes:
@@ -69,22 +128,6 @@ def cat_list(cats: Iterable[Cat]) -> bytes:
         _cat_cells(cat) | {"colony": cat.colony, "last_seen": cat.last_seen, "sightings": cat.sightings} for cat in cats
     ]
     return _table(LIST_COLUMNS, rows)
-
-
-def _write_photos(archive: zipfile.ZipFile, photos: PhotoStore, shas: Iterable[str]) -> dict[str, NabiError]:
-    """Returns what is wrong with each photo that was left out."""
-    faults = {}
-    for sha in shas:
-        try:
-            jpeg = photos.path(sha).read_bytes()
-        except OSError:
-            faults[sha] = NabiError("The photo's file is missing or unreadable; restore it from a backup.")
-            continue
-        if sha256(jpeg) == sha:
-            archive.writestr(file_of(sha), jpeg)
-        else:
-            faults[sha] = NabiError("The photo's file is damaged; restore it from a backup.")
-    return faults
 
 
 def file_of(sha: str) -> str:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from dataclasses import replace
 
 from gallery.catalogue.details import Flag
 from gallery.catalogue.visits.sightings import Sighting
 from gallery.catalogue.visits.visits import Visits
 from gallery.store.history.changes import Change
-from gallery.store.names import name_key
+from gallery.store.names import as_erased, name_key
 from gallery.transfer.planning import Plan
 from gallery.transfer.rows import Row
 from gallery.transfer.transcripts import Summary, Utterance, not_yet_said, utterances
@@ -47,14 +48,17 @@ class ImportedVisits:
         """Add what the visit's conversation lacks."""
         said = utterances(self.visits.conversations([visit_id])[visit_id])
         before = len(said)
+        texts = [*(one.text for one in said), Summary.of(said).note]
         key = self._key(row)
         if self.ids.get(key, visit_id) == visit_id:
             # Answered rows go first, so that one row's reply does not close another's open question.
             for own in sorted(self.rows.pop(key, [row]), key=lambda one: one.summary.reply is None):
-                said += not_yet_said(own.transcript, said)
-                said += own.summary.beyond(said)
+                transcript = [replace(one, text=one.text and as_erased(one.text, texts)) for one in own.transcript]
+                said += not_yet_said(transcript, said)
+                note, reply = (text and as_erased(text, texts) for text in (own.summary.note, own.summary.reply))
+                said += replace(own.summary, note=note, reply=reply).beyond(said)
         for line in row.visit_notes:
-            said += Summary(note=line).beyond(said)
+            said += Summary(note=as_erased(line, texts)).beyond(said)
         if several_cats:
             said += Summary(flag=Flag.SEVERAL_CATS).beyond(said)
         for new in said[before:]:

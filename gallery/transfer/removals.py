@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gallery.catalogue.care.events import Event, event_of, in_order
+from gallery.store.names import GAP
 from gallery.store.record import Record
 from reid_core.images.box import Box
 
@@ -49,6 +50,17 @@ class Removals:
             event = event_of({"id": row_id, "day": None, **json.loads(before)})
             events.append(replace(event, cat_id=survivor or event.cat_id))
         return events
+
+    def erased_texts(self, cat_id: int) -> list[str]:
+        """Each of a cat's texts, present or former, from which something has been erased."""
+        return self.record.column(
+            """SELECT value FROM change_cats JOIN change_rows USING (change_id), json_each(after)
+               WHERE cat_id = ?1 AND instr(after, ?2) AND instr(value, ?2)
+               AND (+table_name = 'cats' AND row_id = ?1
+                    OR +table_name = 'names' AND json_extract(after, '$.cat_id') = ?1)""",
+            cat_id,
+            GAP,
+        )
 
     def of_sighting(self, photo: str, box: Box | None) -> Removal | None:
         """The last sighting that was removed from this box, or with no box from anywhere in the photo."""

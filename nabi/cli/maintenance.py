@@ -8,6 +8,7 @@ import typer
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.roles import OPERATOR
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, warn
+from reid_core.errors import NabiError
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 
@@ -36,6 +37,8 @@ def backup(
     """Make a full, consistent copy. Later copies to the same folder add only what is new."""
     backed_up = open_gallery(data, create=new).back_up(folder)
     print(f"Snapshot {backed_up.snapshot.name} is in {folder}.")
+    if backed_up.is_on_own_disk:
+        warn("That folder is on the gallery's own disk, so it is no help if the disk fails.")
     for warning in backed_up.warnings:
         warn(warning)
     if backed_up.warnings:
@@ -49,13 +52,21 @@ def restore(
     ] = False,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Restore the newest complete snapshot into a data folder that holds no gallery."""
+    """Restore the newest snapshot into a data folder that holds no gallery."""
     from gallery.maintenance.backup import restoring
 
-    restored = restoring.restore(folder, data, allow_lost=allow_lost)
+    try:
+        restored = restoring.restore(folder, data, allow_lost=allow_lost)
+    except restoring.FilesLost as offer:
+        raise NabiError(f"{offer} To accept that, add --allow-lost.") from None
     for warning in restored.warnings:
         warn(warning)
     print(f"Restored the snapshot of {restored.snapshot.made_at} to {data}.")
+    print(f"{restored.cats} cats, {restored.photos} photos, {restored.sightings} sightings.")
+    if restored.members:
+        print("These people have access. Revoke any who have lost it since that snapshot:")
+    for member in restored.members:
+        print(plain(f"  {member.name} ({member.role})"))
 
 
 def erase(

@@ -9,7 +9,7 @@ import numpy as np
 
 from gallery.gallery import Gallery
 from gallery.recognition.models import CALIBRATION, Model
-from gallery.store.files import replacing, sha256
+from gallery.store.files import clear_abandoned_drafts, replacing, sha256
 from gallery.store.roles import OPERATOR, Permission, Person
 from gallery.transfer.exporting import file_of
 from reid_core.errors import NabiError
@@ -67,6 +67,7 @@ def export_model(
     }
     network.metadata_props.add(key=FACTS_KEY, value=json.dumps(facts))
     data = network.SerializeToString()
+    clear_abandoned_drafts(onnx_file.parent)
     # Both drafts are written out before either takes its place, so a full disk leaves an earlier export whole.
     with replacing(onnx_file) as onnx_draft, replacing(json_file) as json_draft:
         onnx_draft.write(data)
@@ -90,6 +91,7 @@ def export_embeddings(
     ids, embeddings = map(np.concatenate, zip(*blocks, strict=True))
     order = np.argsort(ids)
     rows = [sightings[sighting_id] for sighting_id in ids[order]]
+    clear_abandoned_drafts(Path(out).parent)
     with replacing(Path(out)) as draft:
         np.savez(
             draft,

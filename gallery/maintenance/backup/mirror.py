@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
-from gallery.maintenance.backup.restoring import restore
+from gallery.maintenance.backup.restoring import FilesLost, restore
 from gallery.maintenance.backup.saving import BackedUp, Saver
 from gallery.maintenance.backup.snapshots import BackupFolder
 from gallery.store.error_messages import explain
@@ -15,6 +15,9 @@ from gallery.store.photos import photo_files
 from gallery.store.record import RECORD_FILE, Record, has_gallery
 from gallery.store.side_files import run_registry
 from reid_core.errors import NabiError
+
+# Nobody can be asked at a start, and a bucket may not have flushed its last photos. More than this is no such case.
+MOST_LOST_UNASKED = 20
 
 logger = logging.getLogger(__name__)
 
@@ -39,11 +42,16 @@ def prepare(backup: Path, data: Path, *, allow_lost: bool = False) -> Prepared:
     if has_gallery(data):
         return Prepared(may_claim=False, warnings=[])
     had_photos = any(photo_files(data))
-    restored = restore(backup, data, allow_lost=allow_lost)
+    try:
+        restored = restore(backup, data, allow_lost=allow_lost, most_lost=MOST_LOST_UNASKED)
+    except FilesLost as offer:
+        raise NabiError("{offer} To accept that, start with NABI_ALLOW_LOST=1.", offer=offer) from None
     warnings = restored.warnings
     if had_photos or warnings:
         at = restored.snapshot.made_at
         warnings.insert(0, NabiError("At its start Nabi found no record, and restored the snapshot of {at}.", at=at))
+        names = ", ".join(member.name for member in restored.members)
+        warnings.append(NabiError("These people have access; revoke any who had lost it: {names}.", names=names))
     for warning in warnings:
         logger.warning("%s", warning)
     return Prepared(may_claim=False, warnings=warnings)

@@ -3,18 +3,24 @@
 import gzip
 import shutil
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gallery.catalogue.people import Member, People
 from gallery.maintenance.backup.contents import files_named_by, unpack
 from gallery.maintenance.backup.ledger import LEDGER_FILE, Ledger, LedgerEntry
+from gallery.maintenance.backup.saving import LAST_PURGE
 from gallery.maintenance.backup.snapshots import BackupFolder, Damaged, Snapshot, lost_files_warnings
+from gallery.maintenance.erasures import erasures
+from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.feature_file import FEATURES_FILE
 from gallery.store.files import JOURNALS, replace_when_free, sync_folder, write_whole
 from gallery.store.ownership import OWNER_FILE, refuse_if_anothers
 from gallery.store.record import RECORD_FILE, Record, has_gallery
 from gallery.store.side_files import set_aside
 from reid_core.errors import NabiError
+
+COUNTED = ("cats", "photos", "sightings")
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,12 @@ class Restored:
     snapshot: Snapshot
     passed_over: list[str]  # newer snapshots that were damaged
     lost: list[str]  # photos and heads that the backup lacks
+    cats: int
+    photos: int
+    sightings: int
+    members: list[Member]  # who has access to it
+    knows_revocations: bool  # those since the snapshot were carried over from the live gallery
+    is_before_erasure: bool  # it holds a text or a photo that the live gallery has since erased or purged
 
     @property
     def warnings(self) -> list[NabiError]:
@@ -30,15 +42,30 @@ class Restored:
             NabiError("The snapshot {name} is damaged, and was passed over; what only it held is missing.", name=name)
             for name in self.passed_over
         ]
+        if self.is_before_erasure:
+            warnings.append(
+                NabiError("This snapshot is older than an erasure or a purge; do that again in the restored gallery.")
+            )
         return warnings + lost_files_warnings(self.lost)
 
 
-class PhotoOrHeadDamaged(Damaged):
-    """The damaged file is one that many snapshots may share."""
+class FilesLost(Unconfirmed):
+    def __init__(self, restored: Restored) -> None:
+        super().__init__(
+            "The snapshot of {at} has {cats} cats and {photos} photos, but files of it are missing or damaged: {n}. "
+            "Everything else can be restored.",
+            Consent.LOST_PHOTOS,
+            at=restored.snapshot.made_at,
+            cats=restored.cats,
+            photos=restored.photos,
+            n=len(restored.lost),
+        )
 
 
-def restore(backup: Path, data: Path, *, allow_lost: bool = False) -> Restored:
-    """Restore the newest snapshot that is complete. `allow_lost` accepts one that lacks photos or heads.
+def restore(
+    backup: Path, data: Path, *, allow_lost: bool = False, most_lost: int = 0, live: Record | None = None
+) -> Restored:
+    """Restore the newest snapshot whose record is whole. If it lacks over `most_lost` files, that takes `allow_lost`.
 
     A folder that has lost its record may be restored into. Photos that are newer than the snapshot stay in it.
     """
@@ -53,57 +80,70 @@ def restore(backup: Path, data: Path, *, allow_lost: bool = False) -> Restored:
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     stage = data / ".restoring"
     try:
-        staged = _stage_newest_complete(folder, stage, allow_lost)
+        staged = _stage_newest(folder, stage, live)
+        if len(set(staged.lost) - set(staged.snapshot.lost)) > most_lost and not allow_lost:
+            raise FilesLost(staged)
     except NabiError:
-        if is_new:
-            shutil.rmtree(data)
+        shutil.rmtree(data if is_new else stage, ignore_errors=True)
         raise
     _move_into_place(stage, data)
-    return Restored(data, staged.snapshot, staged.passed_over, staged.lost)
+    return replace(staged, folder=data)
 
 
-def _stage_newest_complete(folder: BackupFolder, stage: Path, allow_lost: bool) -> Restored:
+def _stage_newest(folder: BackupFolder, stage: Path, live: Record | None) -> Restored:
     names = folder.names()
-    newest = names[0]
     faults: list[Damaged] = []
-    shutil.rmtree(stage, ignore_errors=True)
     for name in names:
+        shutil.rmtree(stage, ignore_errors=True)
         try:
             snapshot = folder.snapshot(name)
-            lost = _unpack(folder, snapshot, stage, allow_lost)
+            _unpack_record(folder, snapshot, stage)
         except Damaged as fault:
-            shutil.rmtree(stage, ignore_errors=True)
             faults.append(fault)
-            # Only the newest snapshot is passed over for a photo, which may never have been flushed.
-            # Going further back would give up all the work since that photo arrived.
-            if isinstance(fault, PhotoOrHeadDamaged) and name != newest:
-                break
-        else:
-            Ledger(stage).note(folder.path, LedgerEntry(snapshot.made_at, [name, newest], lost))
-            return Restored(stage, snapshot, names[: len(faults)], lost)
-    raise NabiError(
-        "No recent snapshot is complete (the newest lacks {name}); to accept lost photos, tick that on the page, "
-        "or use --allow-lost or NABI_ALLOW_LOST=1.",
-        name=faults[0].values["name"],
-    )
+            continue
+        with closing(Record(stage)) as record:
+            _unpack_features(folder, snapshot, record)
+            lost = _unpack_files(folder, files_named_by(record.connection), stage)
+            Ledger(stage).note(folder.path, LedgerEntry(snapshot.made_at, [name, names[0]], lost))
+            own = live if live and live.setting("gallery_id") == record.setting("gallery_id") else None
+            people = People(record)
+            if own:
+                people.end_access_as_in(People(own))
+            cats, photos, sightings = (record.value(f"SELECT count(*) FROM {table}") for table in COUNTED)
+            return Restored(
+                folder=stage,
+                snapshot=snapshot,
+                passed_over=names[: len(faults)],
+                lost=lost,
+                cats=cats,
+                photos=photos,
+                sightings=sightings,
+                members=[member for member in people.all() if not member.revoked],
+                knows_revocations=own is not None,
+                is_before_erasure=own is not None and _is_before_erasure(snapshot, own),
+            )
+    raise faults[0]
 
 
-def _unpack(folder: BackupFolder, snapshot: Snapshot, stage: Path, allow_lost: bool) -> list[str]:
-    """Write a whole data folder to `stage`. Returns the photos and heads that it had to do without."""
+def _is_before_erasure(snapshot: Snapshot, live: Record) -> bool:
+    was_purged = live.value(LAST_PURGE) > snapshot.last_purge
+    return was_purged or any(erasure.concerns(snapshot.last_line) for erasure in erasures(live))
+
+
+def _unpack_record(folder: BackupFolder, snapshot: Snapshot, stage: Path) -> None:
     write_whole(stage / RECORD_FILE, gzip.decompress(folder.read_part(snapshot.record)))
     for name, sha in snapshot.runs.items():
         content = folder.read_part(sha)
         write_whole(stage / "runs" / Path(name).name, content if name.endswith(".gz") else gzip.decompress(content))
-    with closing(Record(stage)) as record:
-        _unpack_features(folder, snapshot, record)
-        files = files_named_by(record.connection)
+
+
+def _unpack_files(folder: BackupFolder, files: list[Path], stage: Path) -> list[str]:
+    """Returns the photos and heads that it had to do without."""
     lost = []
     for file in files:
         try:
             write_whole(stage / file, folder.get(folder.path / file))
         except Damaged:
-            if not allow_lost and file.stem not in snapshot.lost:
-                raise PhotoOrHeadDamaged(file.name) from None
             lost.append(file.stem)
     return lost
 

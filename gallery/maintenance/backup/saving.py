@@ -18,7 +18,7 @@ from gallery.maintenance.backup.trust import TrustedFiles
 from gallery.maintenance.erasures import erasures
 from gallery.store import side_files
 from gallery.store.consent import Consent, Unconfirmed
-from gallery.store.files import content_or_nothing, sha256
+from gallery.store.files import content_or_nothing, is_on_one_disk, sha256
 from gallery.store.record import FORMAT, RECORD_FILE, Record, now
 from gallery.store.roles import Person
 from reid_core.errors import NabiError
@@ -33,6 +33,7 @@ LINE = "SELECT at, person_id, action FROM changes WHERE id = ?"
 @dataclass(frozen=True)
 class BackedUp:
     snapshot: Snapshot
+    is_on_own_disk: bool = False  # so one failure of that disk takes both
 
     @property
     def warnings(self) -> list[NabiError]:
@@ -78,6 +79,9 @@ class Saver:
                 Consent.NEW_BACKUP,
                 folder=self.folder.path,
             )
+
+    def is_on_own_disk(self) -> bool:
+        return is_on_one_disk(self.folder.path, self.record.folder)
 
     def trust_what_is_there(self) -> None:
         """For a server's start: reading a large folder back would delay the first snapshot by many minutes."""

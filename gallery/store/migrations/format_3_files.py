@@ -1,4 +1,4 @@
-"""Format 3 gives every run's report one shape, and drops the uploads that Nabi 1.0.0 left unencrypted.
+"""Format 3 gives every run's report one shape, and drops the exports and unencrypted uploads that were left behind.
 
 These files lie outside the record's transaction, so each step is harmless to repeat after a kill.
 """
@@ -27,6 +27,8 @@ def convert(connection: sqlite3.Connection) -> None:
     folder = Path(record).parent
     for upload in folder.glob(f"uploads/{'[0-9a-f]' * CHECKSUM_DIGITS}/"):  # Gradio gave each a folder
         shutil.rmtree(upload, ignore_errors=True)
+    for export in [*folder.glob("uploads/export-*.zip"), *folder.glob("uploads/.*.partial")]:
+        export.unlink()
     backbones = {model: json.loads(text) for model, text in connection.execute("SELECT id, backbone FROM models")}
     # A damaged registry must not keep the gallery shut. It is set aside when it is next read.
     with suppress(FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):

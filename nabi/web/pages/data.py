@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
+from gallery.store.files import is_on_one_disk
 from gallery.store.roles import Permission
 from gallery.store.settings import time_zones
 from nabi.web.handlers import Call, Reply, action, page
@@ -17,6 +18,7 @@ def data(call: Call) -> Reply:
         "admin/data",
         last_backup=ledger.newest(),
         last_folder=ledger.newest_folder(),
+        is_on_own_disk=is_on_one_disk(Path(ledger.newest_folder()), call.gallery.folder),
         purgeable=call.gallery.purgeable(),
         time_zone=call.gallery.settings.time_zone,
         time_zones=sorted(time_zones()),
@@ -31,9 +33,10 @@ def _backup_folder(call: Call, folder: str) -> Path:
     """NABI_BACKUP where it is set, and else the folder that was typed."""
     if call.host.backup:
         return call.host.backup
-    if not folder.strip():
-        raise NabiError("Name the backup's folder.")
-    return Path(folder.strip()).expanduser()
+    path = Path(folder.strip()).expanduser()
+    if not path.is_absolute():
+        raise NabiError("Give the folder's full path, such as /media/usb/nabi or E:\\nabi.")
+    return path
 
 
 @action(Permission.MANAGE_DATA, slow=True)
@@ -45,8 +48,8 @@ def back_up(call: Call, folder: str = "") -> Reply:
 
 
 @action(Permission.MANAGE_DATA, slow=True)
-def restore_beside(call: Call, folder: str = "", allow_lost: bool = False) -> Reply:
-    restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person, allow_lost=allow_lost)
+def restore_beside(call: Call, folder: str = "") -> Reply:
+    restored = call.gallery.restore_beside(_backup_folder(call, folder), call.person)
     return call.screen("admin/restored", restored=restored)
 
 

@@ -3,7 +3,6 @@
 from gallery.store.roles import Permission
 from gallery.transfer.unfinished import is_unfinished, note_end
 from nabi.web.handlers import Call, Reply, action
-from nabi.web.http.downloads import write_export
 from nabi.web.rendering import address
 from nabi.web.uploads.background_import import BackgroundImport
 from nabi.web.uploads.import_files import UploadSet, is_kept
@@ -80,5 +79,4 @@ def dismiss_import(call: Call) -> Reply:
 @action(Permission.MANAGE_DATA, slow=True)
 def export(call: Call) -> Reply:
     """Shows what the ZIP holds and lacks, and then offers it."""
-    token, report = write_export(call.site, call.person)
-    return call.screen("admin/exported", report=report, token=token)
+    return call.screen("admin/exported", report=call.gallery.exporting(call.person).check())
