@@ -67,6 +67,10 @@ class Call:
     def with_query(self, query: str) -> "Call":
         return replace(self, form=parse_qs(query, keep_blank_values=True))
 
+    def once(self, action_id: str, work: Callable[[], Reply], *, slow: bool) -> Reply:
+        """The reply that this action got the first time. If this is the first time, `work` makes it."""
+        return self.site.first_replies.once(self.gallery.receipts, action_id, self.person, self.texts, work, slow=slow)
+
     def render(self, template: str, /, **context: Any) -> str:
         return render(self.texts, template, person=self.person, site=self.site, **context)
 
@@ -142,7 +146,7 @@ class Handler:
         if not action_id:  # a search while typing, which changes nothing
             return self._run(call)
         work = partial(self._run, call)
-        return call.site.first_replies.once(call.gallery.receipts, action_id, call.person, work, slow=self.slow)
+        return call.once(action_id, work, slow=self.slow)
 
 
 HANDLERS: dict[str, Handler] = {}
@@ -169,7 +173,7 @@ def _registering(permission: Permission, *, is_page: bool, slow: bool) -> Callab
 
 
 def _as_sent(call: Call) -> Person:
-    """The person, with the version that their form showed, when they tapped, and their answers to this action's questions."""
+    """The person, with the version that their form showed, when they tapped, and their answers to questions."""
     seen = call.fields.get("_seen")
     answers = [consent for consent in Consent if consent in call.form.get("_agree", [])]
     person = call.person.having_seen(Version.parse(seen) if seen else None)

@@ -9,6 +9,7 @@ from typing import Any
 
 from gallery.store.history.receipts import Receipts
 from gallery.store.roles import Person
+from nabi.texts import Texts
 
 REPLIES_IN_MEMORY = 500
 
@@ -34,7 +35,9 @@ class FirstReplies:
         self._recent: OrderedDict[tuple[str, int | None], Reply] = OrderedDict()
         self._lock = threading.Lock()
 
-    def once(self, receipts: Receipts, action_id: str, by: Person, work: Callable[[], Reply], *, slow: bool) -> Reply:
+    def once(
+        self, receipts: Receipts, action_id: str, by: Person, t: Texts, work: Callable[[], Reply], *, slow: bool
+    ) -> Reply:
         key = (action_id, by.id)
 
         def first_time() -> str:
@@ -43,7 +46,8 @@ class FirstReplies:
                 self._recent[key] = reply
                 if len(self._recent) > REPLIES_IN_MEMORY:
                     self._recent.popitem(last=False)
-            return json.dumps(asdict(replace(reply, html=None, error=None)), ensure_ascii=False)
+            error = reply.error and t("Not all of this could be done. Try again to see why.")
+            return json.dumps(asdict(replace(reply, html=None, error=error)), ensure_ascii=False)
 
         kept = receipts.once(action_id, by, first_time, slow=slow)
         return self._recent.get(key) or Reply(**json.loads(kept))

@@ -1,71 +1,8 @@
-// The queue of actions, with a server, an outbox and a page that live in memory.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as quiet } from "node:timers/promises";
-import { ActionQueue } from "../../nabi/web/static/actions/queue.js";
 import { Offline, Refused } from "../../nabi/web/static/core/server.js";
-
-/** It takes the actions called `name`. Tabs that share one take turns, as the browser's locks make them. */
-function memoryOutbox() {
-  const records = new Map();
-  let turn = Promise.resolve();
-  return {
-    records,
-    takes: (name) => name === "name",
-    async store(action) {
-      records.set(action.key, { ...action, reply: undefined, storing: undefined });
-      return true;
-    },
-    storedActions: async () => [...records.values()].map((record) => ({ ...record, stored: true, waited: true })),
-    storedRecord: async (key) => records.get(key),
-    unstore: async (key) => void records.delete(key),
-    alone(_key, work) {
-      const done = turn.then(work);
-      turn = done.catch(() => {});
-      return done;
-    },
-  };
-}
-
-/** `replies` and `answers` are used up in order. An error among the replies is thrown, and a promise is waited for. */
-function openTab({ outbox = memoryOutbox(), replies = [], answers = [], follow = async () => {} } = {}) {
-  const stalled = new Set();
-  const tab = { outbox, sent: [], announced: [], asked: [], redrawn: [], faults: [], unsent: [] };
-  const attempt = (work) =>
-    work().catch((error) => (error instanceof Offline ? stalled.add(work) : tab.faults.push(error)));
-  tab.queue = new ActionQueue(outbox, {
-    attempt,
-    follow,
-    async send({ id, name, fields, seen }) {
-      tab.sent.push({ id, name, fields, seen });
-      const reply = await (replies.shift() ?? { notice: fields });
-      if (reply instanceof Error) throw reply;
-      return reply;
-    },
-    async ask(question, about) {
-      tab.asked.push([question, about?.fields]);
-      return answers.shift();
-    },
-    announce: (reply) => tab.announced.push(reply.error ?? reply.notice),
-    unanswered: () => "Unanswered.",
-    redraw: (address) => tab.redrawn.push(address),
-    showWaiting(unsent) {
-      tab.unsent = unsent.map(({ fields }) => fields);
-    },
-  });
-  tab.tap = (name, fields, more) => {
-    tab.queue.add({ name, fields, seen: "1", address: "#/here", files: [], options: {}, drafts: [], ...more });
-    return quiet();
-  };
-  tab.reconnect = () => {
-    const works = [...stalled];
-    stalled.clear();
-    return Promise.all(works.map(attempt));
-  };
-  tab.resume = () => tab.queue.resume().then(() => quiet());
-  tab.sentFields = () => tab.sent.map(({ fields }) => fields);
-  return tab;
-}
+import { memoryOutbox, openTab } from "./tabs.js";
 
 function heldReply() {
   let release;
@@ -123,8 +60,8 @@ test("a menu that returns to its first choice sends each step", async () => {
 test("two photos of one name are two actions, and one photo twice is one", async () => {
   const held = heldReply();
   const tab = openTab({ replies: [held.reply] });
-  for (const lastModified of [1, 2, 1]) {
-    await tab.tap("upload", "", { files: [{ blob: new File(["x"], "image.jpg", { lastModified }) }] });
+  for (const lastModified of [1, 2, 2]) {
+    await tab.tap("edit", "", { files: [{ blob: new File(["x"], "image.jpg", { lastModified }) }] });
   }
   await held.release();
   assert.equal(tab.sent.length, 2);
@@ -266,7 +203,7 @@ test("what is refused after waiting stays with its reason, until it is sent agai
   await tab.resume();
   const refused = onlyRecord(tab.outbox);
   assert.deepEqual([refused.refusal, tab.sent.length], ["Disk full.", 2]);
-  await quiet(await tab.queue.sendAgain(refused));
+  await quiet(await tab.queue.sendAgain((await tab.outbox.storedActions())[0]));
   assert.notEqual(tab.sent[2].id, refused.id);
   assert.deepEqual([tab.announced, tab.outbox.records.size], [["Disk full.", "a"], 0]);
 });
@@ -277,24 +214,54 @@ test("a question that comes unbidden names its action, which outlives a swipe bu
   const tab = openTab({ outbox, replies: [question, question], answers: [null, { name: "", value: "" }] });
   await tab.resume();
   assert.deepEqual([tab.asked, onlyRecord(outbox).refusal], [[["Sure?", "cat=1"]], "Unanswered."]);
-  await quiet(await tab.queue.sendAgain(onlyRecord(outbox)));
+  await quiet(await tab.queue.sendAgain((await outbox.storedActions())[0]));
   assert.equal(outbox.records.size, 0);
 });
 
-test("a discarded action is not sent when the signal is back", async () => {
+test("a discarded action is taken back, since it may have arrived", async () => {
   const tab = await leftBehind();
   await tab.queue.discard(onlyRecord(tab.outbox));
-  assert.deepEqual(tab.unsent, []);
-  await tab.reconnect();
-  assert.equal(tab.sent.length, 1);
+  await quiet();
+  assert.deepEqual(tab.sentFields(), ["cat=1", `action_id=${tab.sent[0].id}`]);
+  assert.deepEqual([tab.unsent, tab.outbox.records.size], [[], 0]);
 });
 
-test("discarding the action that is being sent loses none of those behind it", async () => {
+test("discarding the action that is being sent loses none of those behind it, and its question is not put", async () => {
   const held = heldReply();
   const tab = openTab({ replies: [held.reply] });
   await tab.tap("name", "a");
   await tab.tap("edit", "b");
   await tab.queue.discard(onlyRecord(tab.outbox));
-  await held.release();
-  assert.deepEqual(tab.sentFields(), ["a", "b"]);
+  await held.release({ question: "Sure?" });
+  assert.deepEqual([tab.sent.map(({ name }) => name), tab.asked], [["name", "edit", "take_back"], []]);
 });
+
+test("a later decision about a visit replaces the earlier one, and leaves other visits alone", async () => {
+  const tab = openTab({ replies: [new Offline(), new Offline(), new Offline()] });
+  await tab.tap("name", "wrong", { options: { decides: "1" } });
+  await tab.tap("name", "other", { options: { decides: "2" } });
+  await tab.tap("name", "right", { options: { decides: "1" } });
+  assert.deepEqual(tab.unsent, ["other", "right"]);
+  await tab.reconnect();
+  assert.deepEqual(tab.sentFields().slice(3), ["other", `action_id=${tab.sent[0].id}`, "right"]);
+});
+
+for (const [what, reply, kept] of [
+  ["stored", { facts: { stored: [0, 1] } }, []],
+  ["stored in part", { error: "Not a photo.", facts: { stored: [1] } }, ["a.jpg"]],
+  ["met a full disk", new Refused("Disk full.", 400), ["a.jpg", "b.jpg"]],
+  ["got a reply that does not say", {}, ["a.jpg", "b.jpg"]],
+]) {
+  test(`of photos that were ${what}, the outbox keeps ${kept.length}`, async () => {
+    const tab = openTab({ replies: [reply] });
+    const files = ["a.jpg", "b.jpg"].map((name) => ({ name, blob: new File(["x"], name) }));
+    await tab.tap("upload", "", { files });
+    await tab.resume();
+    const left = await tab.outbox.storedActions();
+    assert.deepEqual(
+      left.flatMap((action) => action.files.map(({ name }) => name)),
+      kept,
+    );
+    assert.equal(tab.sent.length, 1);
+  });
+}

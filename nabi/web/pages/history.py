@@ -25,7 +25,7 @@ def undo(call: Call, change: int) -> Reply:
 def take_back(call: Call, action_id: str) -> Reply:
     """An action that may or may not have arrived. If it has, it is undone, and if not, it can no longer take effect."""
     gallery = call.gallery
-    first = call.site.first_replies.once(gallery.receipts, action_id, call.person, Reply, slow=True)
+    first = call.once(action_id, Reply, slow=True)
     for entry in entries_by_id(gallery.record, [first.undo or 0]):
         if entry.undoable:
             gallery.undo(entry.id, call.person)

@@ -3,7 +3,7 @@ import { actions } from "./actions/actions.js";
 import { listenToForms, submitFiles } from "./actions/forms.js";
 import { addQuestionDialog } from "./actions/replies.js";
 import { askBeforeLeaving, find, findAll } from "./core/dom.js";
-import { holdKeysWhileSettling } from "./core/double_taps.js";
+import { holdKeysWhileSettling, settleBehindDialogs } from "./core/double_taps.js";
 import { pageLanguage, word } from "./core/layout.js";
 import { retryWhenOnline } from "./core/retrying.js";
 import { localiseTimes } from "./core/times.js";
@@ -33,6 +33,7 @@ export function start(element) {
   addQuestionDialog(root);
   addToast(root);
   holdKeysWhileSettling();
+  settleBehindDialogs();
   listenForClicks(root);
   listenForDrawing(root);
   listenForKeys();

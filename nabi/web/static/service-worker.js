@@ -8,6 +8,7 @@ const PERSONAL_CACHE = "nabi-personal";
 const PATIENCE_MS = 4000;
 const SIGNED_OUT = 401;
 const SEE_OTHER = 303;
+const NOT_FOUND = 404;
 const SERVER_FAULT = 500;
 
 // A page takes its files from where it came from itself, so that two versions are not mixed.
@@ -41,7 +42,8 @@ async function fetchOrWipe(request) {
 /** @param {Request} request */
 async function fromServer(request) {
   const response = await fetchOrWipe(request);
-  if (response.status >= SERVER_FAULT) throw new Error("A proxy has lost the server.");
+  // A tunnel that has lost the server says 404, and a proxy says 502.
+  if (response.status === NOT_FOUND || response.status >= SERVER_FAULT) throw new Error("The server is lost.");
   return response;
 }
 

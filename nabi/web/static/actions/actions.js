@@ -11,7 +11,7 @@ import { ActionQueue } from "./queue.js";
 import { announce, ask, follow } from "./replies.js";
 
 /** @import { Reply } from "../core/server.js" */
-/** @import { Action, Wish } from "./queue.js" */
+/** @import { Action, Wish } from "./states.js" */
 
 const ACTION_SECONDS = 60;
 const SECONDS_PER_FILE = 20;

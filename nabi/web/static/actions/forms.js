@@ -13,7 +13,7 @@ import { decidedWith, tickedIn } from "../widgets/review_queue.js";
 import { perform } from "./actions.js";
 
 /** @import { ChosenFile } from "../core/uploads.js" */
-/** @import { Wish } from "./queue.js" */
+/** @import { Wish } from "./states.js" */
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Field */
 
 // The action that takes a volunteer's photos. Imports and restores have others, and send their files whole.

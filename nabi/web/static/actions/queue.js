@@ -1,38 +1,10 @@
 // The actions that wait for the server. They go one at a time, in order, and none is dropped for a lost signal.
 // This file touches no page, server or storage. actions.js gives it the real ones, and its tests give it others.
 import { isSignedOut, Offline } from "../core/server.js";
+import { isUnsent, move, storedState } from "./states.js";
 
 /** @import { Reply } from "../core/server.js" */
-/** @import { ChosenFile } from "../core/uploads.js" */
-/** @import { Draft } from "../screens/drafts.js" */
-
-/**
- * What a person asks for.
- * @typedef {object} Wish
- * @property {string} name the handler
- * @property {string} fields a query string
- * @property {string} [seen] the version of the gallery that the person was looking at
- * @property {string} [label] the text of its button
- * @property {string} owner who was signed in
- * @property {string} address the screen that it was made on
- * @property {ChosenFile[]} files
- * @property {Record<string, string | undefined>} options the data- attributes of the form and its button
- * @property {Draft[]} drafts what was typed into the form, which ends when the action succeeds
- */
-
-/**
- * @typedef {object} Progress
- * @property {string} id of its receipt, which an answer to a question changes
- * @property {string} key its lasting key in the outbox
- * @property {number} madeAt in milliseconds
- * @property {Promise<void>} [storing] ends when the outbox has taken it or refused it
- * @property {boolean} [stored] whether the outbox has it
- * @property {boolean} [waited] whether its first try has failed, or was made by another page
- * @property {Reply} [reply]
- * @property {string} [refusal] why it stays in the outbox without being sent
- */
-
-/** @typedef {Wish & Progress} Action Plain data, which the outbox can store. */
+/** @import { Action, Wish } from "./states.js" */
 
 /**
  * The button that was pressed in a question. One with no name declines.
@@ -61,13 +33,17 @@ import { isSignedOut, Offline } from "../core/server.js";
  * @property {(unsent: Action[]) => void} showWaiting
  */
 
+// The handler that undoes an action if it has arrived, and otherwise makes sure that it never takes effect.
+export const TAKE_BACK = "take_back";
+
 export class ActionQueue {
   /**
-   * An action stays here until its reply has been drawn, since until then its button can be tapped again.
+   * An action stays in line until its reply has been drawn, since until then its button can be tapped again.
    * @type {Action[]}
    */
-  #waiting = [];
+  #line = [];
   #isRunning = false;
+  #lastMadeAt = 0;
   #outbox;
   #page;
 
@@ -82,49 +58,84 @@ export class ActionQueue {
 
   /** @param {Wish} wish */
   add(wish) {
-    const id = newId();
-    /** @type {Action} */
-    const action = { ...wish, id, key: id, madeAt: Date.now() };
-    if (!this.#waiting.some((earlier) => repeats(action, earlier))) {
-      this.#waiting.push(action);
-      if (this.#outbox.takes(action.name)) action.storing = this.#store(action);
-      this.#showWaiting();
+    const last = this.#line.at(-1);
+    if (!last || !repeats(wish, last)) {
+      for (const earlier of this.#line.filter((one) => replaces(wish, one))) this.#withdraw(earlier);
+      this.#enter(wish);
     }
-    this.#page.attempt(this.#runWaiting);
+    this.#carryOn();
   }
 
   /** Takes up what an earlier visit, or another tab, has left in the outbox. */
   async resume() {
     const stored = await this.#outbox.storedActions();
-    const isNew = (/** @type {Action} */ action) => !this.#waiting.some(({ key }) => key === action.key);
-    this.#waiting.push(...stored.filter((action) => !action.refusal && isNew(action)));
-    this.#showWaiting();
-    if (this.#waiting.length) this.#page.attempt(this.#runWaiting);
+    this.#line.push(...stored.filter((action) => isUnsent(action) && !this.#inLine(action)));
+    this.#carryOn();
   }
 
   /** @param {Action} refused */
   async sendAgain(refused) {
-    await this.#outbox.store({ ...refused, id: newId(), refusal: undefined });
+    move(refused, "retry", { id: newId(), refusal: undefined });
+    await this.#outbox.store(refused);
     await this.resume();
   }
 
-  /** @param {Action} action */
-  async discard({ key }) {
-    await this.#outbox.unstore(key);
-    // One that is being sent stays in line, and is passed over at its next try.
-    const index = this.#waiting.findIndex((action) => action.key === key);
-    if (index > 0 || (index === 0 && !this.#isRunning)) this.#waiting.splice(index, 1);
-    this.#showWaiting();
+  /** @param {Action} listed as the outbox gave it */
+  async discard(listed) {
+    await this.#withdraw(this.#inLine(listed) ?? listed);
+    this.#carryOn();
   }
 
   /** @param {Action} action */
-  isOnFirstTry({ key }) {
-    return this.#waiting.some((action) => action.key === key && !action.waited);
+  isOnFirstTry(action) {
+    return this.#inLine(action)?.state === "tapped";
   }
 
   /** Whether closing the tab would lose an action. */
   holdsUnstored() {
-    return this.#waiting.some((action) => !action.reply && !action.stored);
+    return this.#line.some((action) => isUnsent(action) && !action.stored);
+  }
+
+  /** @param {Action} stored */
+  #inLine({ key }) {
+    return this.#line.find((action) => action.key === key && isUnsent(action));
+  }
+
+  /** @param {Wish} wish */
+  #enter(wish) {
+    // The outbox is sorted by this time, so no two actions may share one.
+    this.#lastMadeAt = Math.max(Date.now(), this.#lastMadeAt + 1);
+    const id = newId();
+    /** @type {Action} */
+    const action = { ...wish, id, key: id, madeAt: this.#lastMadeAt, state: "tapped" };
+    this.#line.push(action);
+    if (this.#outbox.takes(action.name)) action.storing = this.#store(action);
+    return action;
+  }
+
+  /**
+   * A lost reply looks just like a lost request, so the server is told to take the action back.
+   * @param {Action} action
+   */
+  async #withdraw(action) {
+    const { owner, address, id, state } = action;
+    this.#leaveLine(action, "end");
+    if (state !== "refused") {
+      const fields = `action_id=${id}`;
+      await this.#enter({ name: TAKE_BACK, fields, owner, address, files: [], options: {}, drafts: [] }).storing;
+    }
+    await action.storing;
+    await this.#outbox.unstore(action.key);
+  }
+
+  /**
+   * @param {Action} action
+   * @param {"end" | "refuse"} step
+   * @param {Partial<Action>} [changes]
+   */
+  #leaveLine(action, step, changes) {
+    if (action.state !== "ended") move(action, step, changes);
+    this.#line = this.#line.filter((other) => other !== action);
   }
 
   /** @param {Action} action */
@@ -134,17 +145,22 @@ export class ActionQueue {
   }
 
   #showWaiting() {
-    this.#page.showWaiting(this.#waiting.filter((action) => !action.reply));
+    this.#page.showWaiting(this.#line.filter((action) => isUnsent(action) && action.name !== TAKE_BACK));
+  }
+
+  #carryOn() {
+    this.#showWaiting();
+    if (this.#line.length) this.#page.attempt(this.#runLine);
   }
 
   // One function for the queue's whole life, so that `attempt` keeps it once however often it stalls.
-  #runWaiting = async () => {
+  #runLine = async () => {
     if (this.#isRunning) return;
     this.#isRunning = true;
     try {
-      while (this.#waiting.length) await this.#runFirst();
+      while (this.#line.length) await this.#run(this.#line[0]);
     } catch (error) {
-      for (const action of this.#waiting) action.waited = true;
+      for (const action of this.#line) move(action, "stall");
       throw error;
     } finally {
       this.#isRunning = false;
@@ -152,55 +168,41 @@ export class ActionQueue {
     }
   };
 
-  async #runFirst() {
-    const action = this.#waiting[0];
-    await action.storing;
-    if (action.stored && !action.reply) await this.#outbox.alone(action.key, () => this.#runStored(action));
-    else await this.#run(action);
-  }
-
-  /** @param {Action} action */
-  async #runStored(action) {
-    const record = await this.#outbox.storedRecord(action.key);
-    if (!record || record.refusal) {
-      // Another tab has dealt with it, so this tab's screen may be out of date.
-      this.#waiting.shift();
-      this.#page.redraw();
-      return;
-    }
-    // Another tab may have answered a question about it.
-    const { id, name, fields, seen } = record;
-    Object.assign(action, { id, name, fields, seen });
-    action.reply = await this.#send(action);
-    const { question, error } = action.reply;
-    // What has waited is kept if any of it is refused: its photo may exist nowhere else, and nobody may be looking.
-    if (error && action.waited) await this.#outbox.store({ ...action, refusal: error });
-    else if (!question) await this.#outbox.unstore(action.key);
-    await this.#run(action);
-  }
-
   /** @param {Action} action */
   async #run(action) {
-    // The reply is kept, so that a signal lost during the redraw repeats only the redraw.
-    action.reply ??= await this.#send(action);
-    const { reply } = action;
+    await action.storing;
+    if (action.state === "answered") await this.#draw(action);
+    else if (action.stored) await this.#outbox.alone(action.key, () => this.#sendStored(action));
+    else await this.#send(action);
+  }
+
+  /** @param {Action} action */
+  async #sendStored(action) {
+    const record = await this.#outbox.storedRecord(action.key);
+    if (record && storedState(record) === "waiting") {
+      // Another tab may have answered a question about it.
+      const { id, name, fields, seen } = record;
+      await this.#send(Object.assign(action, { id, name, fields, seen }));
+    } else {
+      // Another tab has dealt with it, so this tab's screen may be out of date.
+      this.#leaveLine(action, "end");
+      this.#page.redraw();
+    }
+  }
+
+  /** @param {Action} action which its owner may withdraw at any `await` */
+  async #send(action) {
+    if (!isUnsent(action)) return;
+    const reply = await this.#replyTo(action);
+    if (!isUnsent(action)) return;
     if (reply.question) {
       await this.#putQuestion(action, reply.question);
       return;
     }
-    try {
-      await this.#page.follow(action, reply);
-    } catch (error) {
-      if (!(error instanceof Offline)) this.#finish(reply);
-      throw error;
-    }
-    this.#finish(reply);
-  }
-
-  /** @param {Reply} reply */
-  #finish(reply) {
-    this.#waiting.shift();
-    this.#page.announce(reply);
+    const left = leftOver(action, reply);
+    move(action, "reply", { reply });
+    if (left) await this.#outbox.store({ ...action, ...left });
+    else if (action.stored) await this.#outbox.unstore(action.key);
   }
 
   /**
@@ -208,7 +210,7 @@ export class ActionQueue {
    * @param {Action} action
    * @returns {Promise<Reply>}
    */
-  async #send(action) {
+  async #replyTo(action) {
     try {
       return await this.#page.send(action);
     } catch (error) {
@@ -219,26 +221,47 @@ export class ActionQueue {
   }
 
   /**
-   * The answer takes the place of the action that was asked about, ahead of those that wait behind it.
+   * A signal that is lost meanwhile repeats only the drawing.
+   * @param {Action} action
+   */
+  async #draw(action) {
+    const reply = action.reply ?? {};
+    const finish = () => {
+      this.#leaveLine(action, "end");
+      this.#page.announce(reply);
+    };
+    try {
+      await this.#page.follow(action, reply);
+    } catch (error) {
+      if (!(error instanceof Offline)) finish();
+      throw error;
+    }
+    finish();
+  }
+
+  /**
+   * The answer keeps the action's place, ahead of those that wait behind it.
    * @param {Action} action
    * @param {string} question
    */
   async #putQuestion(action, question) {
-    const comesUnbidden = action.stored && action.waited;
+    const comesUnbidden = action.stored && action.state === "waiting";
     const answer = await this.#page.ask(question, comesUnbidden ? action : undefined);
-    if (!answer?.name) {
-      // A question that came unbidden may be swiped away unread, and that is no answer.
-      if (comesUnbidden && !answer) await this.#outbox.store({ ...action, refusal: this.#page.unanswered() });
-      else if (action.stored) await this.#outbox.unstore(action.key);
-      this.#waiting.shift();
-      this.#page.redraw(action.address);
+    if (!isUnsent(action)) return;
+    if (answer?.name) {
+      move(action, "amend", amendedBy(answer, action));
+      if (action.stored) await this.#store(action);
       return;
     }
-    const answered = { ...action, id: newId(), name: answer.call ?? action.name, reply: undefined };
-    if (answer.name === "_seen") answered.seen = answer.value;
-    else answered.fields += `&${new URLSearchParams([[answer.name, answer.value]])}`;
-    if (action.stored) await this.#store(answered);
-    this.#waiting[0] = answered;
+    // A question that came unbidden may be swiped away unread, and that is no answer.
+    if (comesUnbidden && !answer) {
+      this.#leaveLine(action, "refuse", { refusal: this.#page.unanswered() });
+      await this.#outbox.store(action);
+    } else {
+      this.#leaveLine(action, "end");
+      if (action.stored) await this.#outbox.unstore(action.key);
+    }
+    this.#page.redraw(action.address);
   }
 }
 
@@ -248,16 +271,49 @@ function newId() {
 }
 
 /**
+ * What stays in the outbox as refused: each file that the server has not stored, which may exist nowhere else,
+ * or an action whose error nobody may be there to read.
  * @param {Action} action
- * @param {Action} earlier
+ * @param {Reply} reply
+ * @returns {Partial<Action> | undefined}
  */
-function repeats(action, earlier) {
-  // A menu that goes from A to B and back to A means each step.
-  if ("onInput" in action.options) return false;
-  return contentOf(action) === contentOf(earlier);
+function leftOver({ stored, state, files }, { error, facts }) {
+  const unstored = files.filter((_, place) => !facts?.stored?.includes(place));
+  const stays = unstored.length > 0 || (error && state === "waiting");
+  return stored && stays ? { files: unstored, refusal: error ?? "" } : undefined;
 }
 
-/** @param {Action} action */
+/**
+ * @param {Answer} answer
+ * @param {Action} action
+ * @returns {Partial<Action>}
+ */
+function amendedBy({ name, value, call }, action) {
+  const again = { id: newId(), name: call ?? action.name };
+  if (name === "_seen") return { ...again, seen: value };
+  return { ...again, fields: `${action.fields}&${new URLSearchParams([[name, value]])}` };
+}
+
+/**
+ * Of two decisions about one visit, only the later is meant.
+ * @param {Wish} wish
+ * @param {Action} earlier
+ */
+function replaces({ options }, earlier) {
+  return options.decides !== undefined && options.decides === earlier.options.decides;
+}
+
+/**
+ * The same tap on another day is another event.
+ * @param {Wish} wish
+ * @param {Action} last
+ */
+function repeats(wish, last) {
+  const isToday = new Date(last.madeAt).toDateString() === new Date().toDateString();
+  return isToday && contentOf(wish) === contentOf(last);
+}
+
+/** @param {Wish} wish */
 function contentOf({ name, fields, files }) {
   return JSON.stringify([name, fields, files.map(({ blob }) => [blob.name, blob.size, blob.lastModified])]);
 }

@@ -1,6 +1,6 @@
 // Does what the reply to an action says: draws a screen, shows a notice, or asks a question.
 import { isAt } from "../core/addresses.js";
-import { pageRoot, targetOf } from "../core/dom.js";
+import { targetOf } from "../core/dom.js";
 import { settle } from "../core/double_taps.js";
 import { word } from "../core/layout.js";
 import { attempt } from "../core/retrying.js";
@@ -10,7 +10,8 @@ import { endDrafts } from "../screens/drafts.js";
 import { goBack, goTo, redrawIfShown, revealNamedVisit, showInside, showScreen } from "../screens/navigation.js";
 
 /** @import { Reply } from "../core/server.js" */
-/** @import { Action, Answer } from "./queue.js" */
+/** @import { Answer } from "./queue.js" */
+/** @import { Action } from "./states.js" */
 
 const ME = "#/mine";
 
@@ -144,8 +145,6 @@ export function ask(markup, reminder) {
       answer = { name: button.name, value: button.value, call: button.dataset.call };
       event.preventDefault();
       dialog.close();
-      // The second tap of a double tap would land on the screen behind.
-      settle(pageRoot());
     };
     dialog.onclose = () => {
       dialog.replaceChildren();

@@ -19,6 +19,11 @@ export function settle(element, milliseconds = SETTLING_MS) {
   );
 }
 
+// The second tap on a dialog's button would land on whatever lies behind it, so then the whole page waits.
+export function settleBehindDialogs() {
+  window.addEventListener("close", () => settle(document.body), { capture: true });
+}
+
 // The style stops taps. This stops the clicks that keys make, except Enter in a field, which was meant for that field.
 export function holdKeysWhileSettling() {
   /** @param {Event} event */

@@ -13,7 +13,7 @@ import { pageOwner } from "./layout.js";
  * @property {string} [error]
  * @property {string} [question]
  * @property {string} [version]
- * @property {{ plan?: string, lost?: string[], ended?: string[], wanted?: string[] }} [facts]
+ * @property {{ plan?: string, lost?: string[], ended?: string[], wanted?: string[], stored?: number[] }} [facts]
  */
 
 /** @typedef {{ signal?: AbortSignal, onProgress?: (bytes: number) => void }} UploadOptions */

@@ -1,8 +1,9 @@
 // Actions that outlive the page, in IndexedDB. An update of Nabi must still be able to send what an older one stored.
+import { storedState } from "../actions/states.js";
 import { Store } from "../core/database.js";
 import { outboxTitles } from "../core/layout.js";
 
-/** @import { Action } from "../actions/queue.js" */
+/** @import { Action } from "../actions/states.js" */
 /** @import { ChosenFile } from "../core/uploads.js" */
 
 /**
@@ -15,6 +16,7 @@ const records = new Store("nabi-outbox", "actions", "strict");
 
 // Browsers give no locks on plain HTTP, and without them two tabs could answer one question differently.
 export const hasOutbox = "locks" in navigator;
+let hasAskedToPersist = false;
 
 /**
  * Only what is done in the street may be sent days later. layout.html lists those actions.
@@ -29,6 +31,7 @@ export function takes(name) {
  * @param {Action} action
  */
 export async function store(action) {
+  askToPersist();
   try {
     const files = await Promise.all(action.files.map(packed));
     await records.put({ ...action, files, drafts: [], reply: undefined, storing: undefined });
@@ -36,6 +39,12 @@ export async function store(action) {
   } catch {
     return false;
   }
+}
+
+// Without this, a browser that is short of space may clear the outbox. Firefox asks the person, so it is asked once.
+function askToPersist() {
+  if (!hasAskedToPersist) navigator.storage?.persist?.().catch(console.warn);
+  hasAskedToPersist = true;
 }
 
 /**
@@ -63,7 +72,7 @@ function unpacked({ blob, ...file }) {
 export async function storedActions() {
   return (await records.own())
     .sort((one, other) => one.madeAt - other.madeAt)
-    .map((action) => ({ ...action, files: action.files.map(unpacked), stored: true, waited: true }));
+    .map((action) => ({ ...action, files: action.files.map(unpacked), stored: true, state: storedState(action) }));
 }
 
 /** @param {string} key */

@@ -1,10 +1,12 @@
 // Shows what the outbox holds: all of it under Me, and beside a visit or a cat what was decided about it.
-import { checked, find } from "../core/dom.js";
+import { TAKE_BACK } from "../actions/queue.js";
+import { checked, find, findAll } from "../core/dom.js";
 import { outboxTitles } from "../core/layout.js";
 import { localiseTimes } from "../core/times.js";
 import { hasOutbox, storedActions } from "./outbox.js";
 
-/** @import { Action, ActionQueue } from "../actions/queue.js" */
+/** @import { ActionQueue } from "../actions/queue.js" */
+/** @import { Action } from "../actions/states.js" */
 
 // What shows the actions that wait about it: an answer's visit, and a cat's one-tap buttons.
 const MARKED = ".visit, .taps";
@@ -14,18 +16,13 @@ const SUBJECT_IDS = "input[name=sighting], input[name=visit], input[name=join], 
 export async function listOutbox(queue) {
   const section = document.querySelector("#outbox");
   if (!section && !document.querySelector(MARKED)) return;
-  const actions = await storedActions();
-  if (section)
-    listAll(
-      section,
-      actions.map((action) => rowWithButtons(action, queue)),
-    );
+  const actions = (await storedActions()).filter(({ name, state }) => name !== TAKE_BACK || state === "refused");
+  const rowsFor = (/** @type {Action[]} */ some) => some.map((action) => rowWithButtons(action, queue));
+  if (section) listAll(section, rowsFor(actions));
   for (const subject of document.querySelectorAll(MARKED)) {
     const waiting = actions.filter((action) => !queue.isOnFirstTry(action) && isAbout(action, subject));
-    mark(
-      subject,
-      waiting.map((action) => rowWithButtons(action, queue)),
-    );
+    mark(subject, rowsFor(waiting));
+    revealNextSteps(subject, waiting);
   }
 }
 
@@ -48,6 +45,18 @@ function mark(subject, rows) {
   subject.querySelector(".waiting")?.remove();
   if (!rows.length) return;
   subject.prepend(listOf(rows));
+}
+
+/**
+ * Such as the field that describes an injury, which the server shows only once it has the report.
+ * @param {Element} subject
+ * @param {Action[]} waiting
+ */
+function revealNextSteps(subject, waiting) {
+  const sent = waiting.flatMap(({ fields }) => fields.split("&"));
+  for (const form of findAll(subject, "[data-follows]", HTMLElement)) {
+    form.hidden = !sent.includes(form.dataset.follows ?? "");
+  }
 }
 
 /**
@@ -84,8 +93,8 @@ function rowWithButtons(action, queue) {
   const row = rowFor(action);
   const [again, drop] = row.querySelectorAll("button");
   find(row, ".row", HTMLElement).hidden = false;
-  find(row, ".unsent", HTMLElement).hidden = Boolean(action.refusal);
-  again.hidden = !action.refusal;
+  find(row, ".unsent", HTMLElement).hidden = action.state === "refused";
+  again.hidden = action.state !== "refused";
   again.onclick = () => queue.sendAgain(action);
   drop.onclick = () => window.confirm(drop.dataset.confirm) && queue.discard(action);
   return row;

@@ -1,5 +1,6 @@
 // Copies of a person's screens and their thumbnails, for when there is no signal. service-worker.js wipes them too.
 import { keyOf, partsOf } from "../core/addresses.js";
+import { find, findAll } from "../core/dom.js";
 import { word } from "../core/layout.js";
 import { call, Offline, PERSONAL_CACHE, Refused } from "../core/server.js";
 
@@ -11,6 +12,7 @@ const ALWAYS_KEPT = ["#/identify", "#/mine", CATS];
 const ABOUT_CATS = ["cats", "cat", "colonies", "colony", "trapping"];
 const THUMBNAIL = /\/picture\/\d+\/thumbnail(\?box=\d+)?/g;
 const MOST_ANSWERS = 20;
+const MOST_FOUND = 8;
 const REFRESH_MS = 5 * 60 * 1000;
 
 // Opened before any request, so that a reply that arrives after a wipe goes into the cache that was thrown away.
@@ -31,6 +33,23 @@ export async function keptScreen(address) {
   const standIn = ABOUT_CATS.includes(partsOf(address).name) ? CATS : address;
   const response = await (await personalCache)?.match(pathOf(standIn));
   return response?.json();
+}
+
+/**
+ * The kept cats that have this in a name, as the buttons that a search on the server gives.
+ * @param {string} query
+ */
+export async function keptCatsCalled(query) {
+  const screen = new DOMParser().parseFromString((await keptScreen(CATS))?.html ?? "", "text/html");
+  return findAll(screen.body, ".kept-cat", HTMLElement)
+    .filter((cat) => find(cat, "b", Element).textContent.toLowerCase().includes(query.trim().toLowerCase()))
+    .slice(0, MOST_FOUND)
+    .map((cat) => {
+      const button = document.createElement("button");
+      Object.assign(button, { className: "found-cat", name: "cat", value: cat.dataset.cat });
+      button.append(cat.children[0], find(cat, "b", Element));
+      return button;
+    });
 }
 
 /** @param {string} keptAt */

@@ -2,7 +2,8 @@
 import { checked, findAll } from "../core/dom.js";
 import { settle } from "../core/double_taps.js";
 import { attempt } from "../core/retrying.js";
-import { call } from "../core/server.js";
+import { call, Offline } from "../core/server.js";
+import { keptCatsCalled } from "../offline/screen_copies.js";
 
 /**
  * For each field, the text that it last asked about.
@@ -48,11 +49,20 @@ async function search(input, query) {
   // If the person has typed more, a later reply will fill the results.
   const isWanted = () => input.isConnected && query === input.value;
   if (!isWanted()) return;
-  const reply = await call(input.dataset.live ?? "", new URLSearchParams({ q: query }));
-  if (!isWanted()) return;
   const results = checked(input.parentElement?.nextElementSibling, Element);
-  results.innerHTML = reply.html ?? "";
-  settle(results);
+  /** @param {Node[]} found */
+  const show = (...found) => {
+    if (!isWanted()) return;
+    results.replaceChildren(...found);
+    settle(results);
+  };
+  try {
+    const reply = await call(input.dataset.live ?? "", new URLSearchParams({ q: query }));
+    show(document.createRange().createContextualFragment(reply.html ?? ""));
+  } catch (error) {
+    if (error instanceof Offline) show(...(await keptCatsCalled(query)));
+    throw error;
+  }
 }
 
 /**
