@@ -145,7 +145,7 @@ class Gallery:
         return BackedUp(saver.save(may_claim=may_claim), saver.is_on_own_disk())
 
     def restore_beside(self, backup: Path, by: Person = OPERATOR) -> Restored:
-        """Restore into a new folder next to this gallery, which is never replaced. Access that has ended stays ended."""
+        """Restore into a new folder beside this gallery, which is never replaced. Ended access stays ended."""
         by.require(Permission.MANAGE_DATA)
         beside = self.folder.with_name(f"{self.folder.name}-restored-{time.strftime('%Y%m%d-%H%M%S')}")
         return restore(backup, beside, allow_lost=Consent.LOST_PHOTOS in by.agreed, live=self.record)

@@ -111,7 +111,7 @@ def build_app(site: Site) -> FastAPI:
     mount_bench(app, site)
     app.add_middleware(NoHalfUpdates)
     app.add_middleware(Guard, site=site)
-    for kind in (NabiError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):
+    for kind in (NabiError, OverflowError, RequestValidationError, HTTPStatus.NOT_FOUND, Exception):
         app.add_exception_handler(kind, _error_response)
     theme = gr.themes.Base(font=["system-ui"], font_mono=["monospace"])
     return mount_blocks(app, build_blocks(site), site.host, "", theme, head=_head(STATIC))
@@ -123,5 +123,7 @@ def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         location = error.errors()[0]["loc"]  # such as ("body", "photo", 0), or only ("body",)
         error = wrong_field(location[1] if len(location) > 1 else location[0])
-    status = HTTPStatus.BAD_REQUEST if isinstance(error, NabiError) else HTTPStatus.INTERNAL_SERVER_ERROR
+    status = (
+        HTTPStatus.BAD_REQUEST if isinstance(error, NabiError | OverflowError) else HTTPStatus.INTERNAL_SERVER_ERROR
+    )
     return refusal(request, explain(error), status)

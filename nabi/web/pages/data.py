@@ -44,6 +44,8 @@ def back_up(call: Call, folder: str = "") -> Reply:
     backed_up = call.gallery.back_up(_backup_folder(call, folder), call.person, may_claim=not call.host.backup)
     if backed_up.warnings:
         return _with_warnings(call, call.notice("The backup is written, but it is not complete."), backed_up.warnings)
+    if backed_up.is_on_own_disk:
+        return call.notice("The backup is written and verified, but it is on the same disk as the gallery.")
     return call.notice("The backup is written and verified.")
 
 
