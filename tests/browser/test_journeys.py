@@ -214,3 +214,22 @@ def test_import_export_backup_restore_check_and_purge(sign_in, gallery, tmp_path
     sees(page, "Photos purged: 2.")
     press(page, "Check")
     sees(page, "Cats: 1. Photos: 2. Sightings: 2. Problems: 0.")
+
+
+def test_two_people_on_a_trapping_day_record_one_trapping(sign_in, gallery):
+    tom = enrol(gallery, "Tom", 10, colony="Park")
+    curator, volunteer = sign_in(Role.CURATOR), sign_in()
+    for page in (curator, volunteer):
+        go(page, "trapping?id=1")
+        sees(page, "Still to neuter: 1")
+    press(curator, "Trapped")
+    press(curator, "Taken to the clinic")
+    sees(curator, "At the clinic: 1")
+    press(volunteer, "Trapped")
+    sees(volunteer, "At the clinic: 1")
+    for step in ("Neutered", "Released"):
+        press(curator, step)
+        sees(curator, f"Tom: {step}.")
+    assert [event.kind for event in gallery.timeline.of_cat(tom)] == ["trapped", "clinic", "neutered", "released"]
+    figures = gallery.census.report(gallery.census.period(), [1]).total
+    assert [figures.count(figure) for figure in ("trappings", "neutered", "releases")] == [1, 1, 1]

@@ -3,6 +3,8 @@
 import shutil
 import socket
 from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
@@ -239,6 +241,30 @@ def test_a_stalled_signal_opens_the_kept_app_with_its_faces(phone, gallery, site
     with serving(site, port), phone(url) as page:
         page.wait_for_selector(".verdict")
     assert saved(gallery, "Jun") == [None]
+
+
+@pytest.mark.slow
+def test_a_tunnel_that_has_lost_the_server_opens_the_kept_app(phone, gallery, site, server):
+    port = free_port()
+    url = server.enter_context(serving(site, port))
+    with phone(f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}") as page:
+        page.click("button")
+        page.wait_for_selector(".shell")
+        until_kept(page, "/", "/kept/kept_cats?")
+    server.close()
+
+    class Tunnel(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(404)
+
+        do_POST = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", port), Tunnel) as tunnel:
+        Thread(target=tunnel.serve_forever, daemon=True).start()
+        with phone(url) as page:
+            choose(page, photo(1))
+            sees(page, "Waiting in the outbox, under Me: 1")
+        tunnel.shutdown()
 
 
 @pytest.mark.slow

@@ -132,7 +132,7 @@ class Curating(RuleBasedStateMachine):
     @rule(numbers=st.lists(PICK, min_size=1, max_size=3), name=NAMES, event=st.none() | PICK)
     def split(self, numbers, name, event):
         ids = [pick(self.labels, number) for number in numbers]
-        events = [pick(self.model.events, event)] if event is not None and self.model.events else []
+        events = self.same_step(pick(self.model.events, event)) if event is not None and self.model.events else []
         try:
             change_id = self.act(lambda: self.gallery.labelling.name_new(ids, name, OPERATOR, events))
         except NameTaken:
@@ -150,15 +150,7 @@ class Curating(RuleBasedStateMachine):
         target = pick(self.model.cats - {source}, into)
         keep = dict.fromkeys(self.gallery.curation.preview_merge(source, target).conflicts, target)
         change_id = self.act(lambda: self.gallery.curation.merge(source, target, OPERATOR, keep))
-        own = self.model.kinds_of(target)
-        overruled = set() if "died" in own else {"died"}
-        if "intact" in own and "neutered" not in own and "neutered" in self.model.kinds_of(source):
-            overruled |= {"neutered", "intact"}
-        events = {
-            i: (target if cat == source else cat, kind)
-            for i, (cat, kind) in self.model.events.items()
-            if cat != source or kind not in overruled
-        }
+        events = {i: (target if cat == source else cat, kind) for i, (cat, kind) in self.model.events.items()}
         labels = {sighting: target if cat == source else cat for sighting, cat in self.labels.items()}
         self.did(change_id, Model(labels, self.model.cats - {source}, events))
 
@@ -185,9 +177,15 @@ class Curating(RuleBasedStateMachine):
     @precondition(lambda self: self.model.events)
     @rule(event=PICK)
     def remove_event(self, event):
-        gone = pick(self.model.events, event)
-        change_id = self.act(lambda: self.gallery.timeline.remove(gone, OPERATOR))
-        self.did(change_id, replace(self.model, events={i: one for i, one in self.model.events.items() if i != gone}))
+        gone = self.same_step(pick(self.model.events, event))
+        change_id = self.act(lambda: self.gallery.timeline.remove(gone[0], OPERATOR))
+        events = {i: one for i, one in self.model.events.items() if i not in gone}
+        self.did(change_id, replace(self.model, events=events))
+
+    def same_step(self, event_id):
+        sql = """SELECT other.id FROM events one JOIN events other USING (cat_id, kind)
+                 WHERE one.id = ? AND one.day IS other.day"""
+        return self.gallery.record.column(sql, event_id)
 
     @precondition(lambda self: self.labels)
     @rule(sighting=PICK)
@@ -232,11 +230,14 @@ class Curating(RuleBasedStateMachine):
     @invariant()
     def every_cat_has_its_own_events_and_its_details_agree_with_them(self):
         cats = self.gallery.cats.search().cats
-        events = [event for cat in cats for event in self.gallery.timeline.of_cat(cat.id)]
+        events = [row for cat in cats for event in self.gallery.timeline.of_cat(cat.id) for row in event.rows]
         assert {event.id: (event.cat_id, event.kind) for event in events} == self.model.events
         for cat in cats:
             kinds = self.model.kinds_of(cat.id)
-            assert cat.details.neutered == ("yes" if "neutered" in kinds else "no" if "intact" in kinds else None)
+            if cat.care.disputes:
+                assert cat.details.neutered is None and ("died" in kinds or {"neutered", "intact"} <= kinds)
+            else:
+                assert cat.details.neutered == ("yes" if "neutered" in kinds else "no" if "intact" in kinds else None)
             assert cat.details.gone == ("died" in kinds)
             assert cat.details.neutered_on is None or cat.details.neutered == "yes"
 

@@ -4,12 +4,12 @@ import shutil
 from functools import partial
 
 from benchmarks.driving import ROOT
-from gallery.catalogue.care.events import EventKind
 from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.history.schema import UNDOABLE
 from gallery.store.roles import OPERATOR
 from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
+from tests.support.stories import told
 
 
 def enrol(gallery, name, coat, shots=(0, 1), /, **cells):
@@ -82,6 +82,5 @@ def unpacked(name, folder):
 
 def happen(gallery, cat_id, story):
     """Record events that are written as "trapped 2026-01-01, neutered 2026-01, adopted"."""
-    for event in story.split(", "):
-        kind, _, day = event.partition(" ")
-        gallery.timeline.add(cat_id, EventKind(kind), day, OPERATOR)
+    for kind, day in told(story):
+        gallery.timeline.add(cat_id, kind, day or "", OPERATOR)

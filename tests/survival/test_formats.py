@@ -180,6 +180,25 @@ def test_format_2_keeps_its_cats_and_their_history(released):
     assert (gallery.sightings.all(), gallery.cats.count(), contents(gallery)["events"]) == ([], 0, [])
 
 
+def test_format_2_loses_its_exports_and_a_persons_undated_finding_gets_the_day_of_its_entry(opened, tmp_path):
+    folder = unpacked("format-2.zip", tmp_path) / "data"
+    (folder / "uploads").mkdir(exist_ok=True)
+    (folder / "uploads" / "export-0a1b.zip").touch()
+    with closing(sqlite3.connect(folder / "record.sqlite")) as old, old:
+        (cat,) = old.execute("SELECT cat_id FROM events WHERE day = '2024-03'").fetchone()
+        old.execute("UPDATE events SET recorded_at = '2026-12-01T10:00:00'")
+        found = {"cat_id": cat, "kind": "intact", "recorded_at": "2027-01-03T10:00:00"}
+        row = old.execute("INSERT INTO events (cat_id, kind, recorded_at) VALUES (:cat_id, :kind, :recorded_at)", found)
+        event = row.lastrowid
+        change = old.execute("INSERT INTO changes (at, action, subject) VALUES ('2027-01-03', 'event', '')").lastrowid
+        sql = "INSERT INTO change_rows (change_id, table_name, row_id, after) VALUES (?, 'events', ?, ?)"
+        old.execute(sql, (change, event, json.dumps({"id": event, **found})))
+    gallery = opened()
+    assert (gallery.timeline.of_cat(cat)[-1].day, gallery.cats.disputed()) == ("2027-01-03", [cat])
+    gallery.undo(change)
+    assert (gallery.cats.get(cat).care.neutering, list(folder.rglob("*.zip"))) == ("neutered", [])
+
+
 def test_format_2_keeps_its_people_and_what_they_said(released):
     gallery, tokens = released("format-2.zip")
     admin = gallery.people.signed_in(tokens["browser"], "browser")

@@ -3,13 +3,13 @@ import sqlite3
 import pytest
 
 from gallery.catalogue.care.events import EventKind
-from gallery.catalogue.cats import NameTaken, Show
+from gallery.catalogue.cats import NameTaken
 from gallery.store.consent import Consent
 from gallery.store.history.changes import Change
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import ask, contents, enrol, find, names, populate, send
+from tests.support.galleries import ask, contents, enrol, find, happen, ids_of, names, populate, send
 
 
 def test_a_merge_touches_only_its_cats_and_is_undone_exactly_after_a_restart(gallery, opened):
@@ -25,7 +25,7 @@ def test_a_merge_touches_only_its_cats_and_is_undone_exactly_after_a_restart(gal
 
 
 def test_a_merge_shows_its_conflicts_and_never_blanks_a_detail(gallery):
-    one = enrol(gallery, "One", 1, sex="f", neutered="no", notes="shy", colony="Park")
+    one = enrol(gallery, "One", 1, sex="f", neutered="yes", notes="shy", colony="Park")
     two = enrol(gallery, "Two", 2, sex="m", ear_tip="left", notes="limps")
     assert gallery.curation.preview_merge(one, two).conflicts == ["sex"]
     with pytest.raises(NabiError, match="differ in sex"):
@@ -33,7 +33,7 @@ def test_a_merge_shows_its_conflicts_and_never_blanks_a_detail(gallery):
     gallery.curation.merge(one, two, OPERATOR, {"sex": one})
     cat = gallery.cats.get(two)
     kept = (cat.colony, cat.details.sex, cat.details.neutered, cat.details.ear_tip, cat.details.notes)
-    assert kept == ("Park", "female", "no", "left", "limps\nshy")
+    assert kept == ("Park", "female", "yes", "left", "limps\nshy")
 
 
 def test_a_merge_warns_of_cats_seen_in_one_photo(gallery):
@@ -86,12 +86,26 @@ def test_a_stale_edit_does_not_befall_the_survivor_of_a_merge(gallery):
         gallery.curation.edit(one, {"notes": "stale"}, OPERATOR)
 
 
-def test_a_living_cat_is_never_merged_into_a_dead_one_without_a_choice(gallery):
-    living, dead = enrol(gallery, "Living", 1), enrol(gallery, "Dead", 2, status="dead")
-    with pytest.raises(NabiError, match="differ in status"):
-        gallery.curation.merge(living, dead, OPERATOR)
-    gallery.curation.merge(living, dead, OPERATOR, {"status": living})
-    assert gallery.cats.search(show=Show.NOT_NEUTERED).total == 1
+def test_a_merge_with_a_dead_cat_is_shown_first_and_later_photos_dispute_it(gallery):
+    living, dead = enrol(gallery, "Living", 1, taken_at="2026-03-01"), enrol(gallery, "Dead", 2)
+    happen(gallery, dead, "died 2025")
+    preview = gallery.curation.preview_merge(living, dead)
+    assert (preview.changes_care, preview.care.status) == (True, "dead")
+    assert gallery.curation.merge(living, dead, OPERATOR).remarks
+    assert gallery.cats.disputed() == [dead]
+
+
+def test_a_cat_that_was_called_one_is_asked_about_again_only_if_new_photos_divide_it(gallery):
+    one, _ = enrol(gallery, "One", 1, range(3)), enrol(gallery, "Two", 2)
+    enrol(gallery, "One", 3, range(4))
+    (divided,) = gallery.review.divided()
+    groups = [[s.id for visit in group for s in visit] for group in gallery.review.clusters(one, in_two=True)]
+    assert groups == divided.parts
+    gallery.labelling.vouch(ids_of(gallery, one), OPERATOR)
+    enrol(gallery, "One", 1, [7])
+    assert gallery.review.divided() == []
+    enrol(gallery, "One", 40, range(4))
+    assert [found.cat.id for found in gallery.review.divided()] == [one]
 
 
 def test_namesakes_merge_into_a_cat_with_one_name(gallery):

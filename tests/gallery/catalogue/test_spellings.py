@@ -57,7 +57,7 @@ def test_an_odd_cell_is_understood(detail, text, value, worth_a_note):
         ("neutered", "maybe spayed"),
         ("neutered", "?"),
         ("vaccinated", "spayed"),
-        ("ear_tip", "yes"),
+        ("ear_tip", "maybe"),
         ("status", "입양 예정"),
         ("age", "3"),
         ("age", "2021년"),

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from gallery.catalogue.people import TokenKind
 from gallery.maintenance.backup.ledger import Ledger
 from gallery.maintenance.backup.mirror import Mirror, prepare
-from gallery.maintenance.backup.restoring import restore
+from gallery.maintenance.backup.restoring import FilesLost, restore
 from gallery.maintenance.backup.saving import Saver
 from gallery.maintenance.backup.snapshots import BackupFolder
 from gallery.store.record import has_gallery
@@ -62,28 +63,55 @@ def test_photos_are_written_once_and_old_snapshots_are_thinned(gallery, save, ba
     assert (len(BackupFolder(backup).names()), len(list(backup.glob("parts/*")))) == (5, 5 + 1)
 
 
-@pytest.mark.parametrize("damaged", ["manifest", "record", "photo"])
+@pytest.mark.parametrize("damaged", ["manifest", "record"])
 def test_a_damaged_newest_snapshot_is_passed_over(gallery, opened, save, backup, tmp_path, damaged):
     enrol(gallery, "Old", 1)
     save()
-    sha = gallery.sightings.of_cat(enrol(gallery, "New", 2))[0].photo
+    enrol(gallery, "New", 2)
     newest, folder = save(), BackupFolder(backup)
     paths = {"manifest": folder.manifest(newest.name), "record": folder.part(newest.record)}
-    paths.get(damaged, backup / "photos" / sha[:2] / f"{sha}.jpg").write_bytes(b"{}")
+    paths[damaged].write_bytes(b"{}")
     assert restore(backup, tmp_path / "copy").passed_over == [newest.name]
     copy = opened("copy")
     assert ([cat.name for cat in copy.cats.search().cats], copy.check().problems) == (["Old"], [])
     assert Saver(copy.record, backup).save().name > newest.name
 
 
-def test_a_failed_restore_leaves_no_gallery_and_lost_photos_can_be_accepted(gallery, save, backup, tmp_path):
+def test_a_damaged_photo_gives_an_offer_of_everything_else(gallery, save, backup, tmp_path):
+    save()
     enrol(gallery, "Tom", 1)
     save()
-    next(backup.glob("photos/*/*")).unlink()
-    with pytest.raises(NabiError, match="No recent snapshot is complete"):
-        prepare(backup, tmp_path / "copy")
+    next(backup.glob("photos/*/*")).write_bytes(b"rot")
+    with pytest.raises(FilesLost, match="has 1 cats and 2 photos"):
+        restore(backup, tmp_path / "copy")
     assert not has_gallery(tmp_path / "copy")
-    assert len(restore(backup, tmp_path / "copy", allow_lost=True).lost) == 1
+    restored = restore(backup, tmp_path / "copy", allow_lost=True)
+    assert (restored.cats, len(restored.lost), restored.passed_over) == (1, 1, [])
+
+
+def test_a_start_does_without_a_few_photos_and_says_so_but_stops_at_many(gallery, save, backup, tmp_path):
+    populate(gallery)
+    save()
+    first, *others = backup.glob("photos/*/*")
+    first.unlink()
+    assert "lacks: 1" in " ".join(map(str, prepare(backup, tmp_path / "few").warnings))
+    for path in others:
+        path.unlink()
+    with pytest.raises(NabiError, match="NABI_ALLOW_LOST"):
+        prepare(backup, tmp_path / "many")
+
+
+def test_a_restore_ends_the_access_that_the_live_gallery_has_ended_or_else_lists_everyone(
+    gallery, opened, person, save, backup, tmp_path
+):
+    mina, _ = person("Mina"), person("Jun")
+    cookie = gallery.people.sign_in(gallery.people.new_link(mina.id, OPERATOR))
+    save()
+    gallery.people.revoke(mina.id, OPERATOR)
+    beside, elsewhere = gallery.restore_beside(backup), restore(backup, tmp_path / "copy")
+    assert opened(beside.folder.name).people.signed_in(cookie, TokenKind.BROWSER) is None
+    assert [sorted(member.name for member in one.members) for one in (beside, elsewhere)] == [["Jun"], ["Jun", "Mina"]]
+    assert (beside.knows_revocations, elsewhere.knows_revocations) == (True, False)
 
 
 def test_an_old_lost_photo_never_rolls_the_gallery_back_and_a_running_server_mends_it(gallery, backup, tmp_path):
@@ -93,8 +121,8 @@ def test_an_old_lost_photo_never_rolls_the_gallery_back_and_a_running_server_men
         enrol(gallery, str(coat), coat)
         saver.save()
     next(backup.glob(f"photos/*/{gallery.sightings.all()[0].photo}.jpg")).unlink()
-    with pytest.raises(NabiError, match="NABI_ALLOW_LOST"):
-        prepare(backup, tmp_path / "copy")
+    with pytest.raises(FilesLost, match="has 3 cats"):
+        restore(backup, tmp_path / "copy")
     saver.save()
     assert restore(backup, tmp_path / "copy").passed_over == []
 

@@ -1,11 +1,14 @@
+import os
 import zipfile
 
 import pytest
 
+from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.details import Flag
+from gallery.store.consent import Consent
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, send, visit_of, write_folder
+from tests.support.galleries import contents, enrol, ids_of, send, visit_of, write_folder
 from tests.support.importing import all_cats, exported_rows, run
 
 
@@ -78,3 +81,22 @@ def test_the_originals_are_known_where_their_export_was_imported(gallery, round_
     run(gallery, root)
     report = run(round_trip(), root)
     assert (report.known, report.change_id) == (4, None)
+
+
+def test_an_older_export_brings_back_no_erased_text_and_doubles_no_event(gallery, tmp_path):
+    tom = enrol(gallery, "Tom", 1, notes="sleeps at 12 Elm Street")
+    gallery.timeline.add(tom, EventKind.TRAPPED, "2026-01-05", OPERATOR, "behind 12 Elm Street")
+    gallery.conversations.tell(visit_of(gallery, ids_of(gallery, tom)).id, "at 12 Elm Street again", OPERATOR)
+    gallery.export(tmp_path / "out.zip")
+    gallery.erase("12 Elm Street", OPERATOR.agreeing(Consent.ERASE))
+    before = contents(gallery)
+    run(gallery, tmp_path / "out.zip")
+    assert contents(gallery) == before
+
+
+def test_the_draft_of_a_killed_export_is_cleared_by_the_next(gallery, tmp_path):
+    dead, own = (tmp_path / f".{'0' * 16}-{process}.partial" for process in (2**22 + 1, os.getpid()))
+    for draft in (dead, own):
+        draft.touch()
+    gallery.export(tmp_path / "out.zip")
+    assert (dead.exists(), own.exists()) == (False, True)

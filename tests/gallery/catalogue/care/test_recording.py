@@ -1,17 +1,20 @@
-"""A cat's events, and what follows from them."""
+"""Recording, correcting and removing a cat's events."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 from gallery.catalogue.care.events import EventKind
+from gallery.catalogue.care.trapping_day import trapping_day
 from gallery.catalogue.cats import Show
 from gallery.catalogue.dates import last_day_of, parse_day
+from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.staleness import Stale
-from gallery.store.roles import OPERATOR, NotAllowed
+from gallery.store.roles import OPERATOR, NotAllowed, Role
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, happen, ids_of, on_a_page, send
+from tests.support.stories import told
 from trainer.dataset import load_dataset
 
 
@@ -46,32 +49,68 @@ def test_an_impossible_or_unclear_date_is_refused(text):
         parse_day(text)
 
 
+def care(gallery, cat):
+    return gallery.cats.get(cat).care
+
+
+def test_a_finding_of_intact_takes_a_neutered_cat_to_the_curators_and_back_to_the_traps(gallery):
+    tom = enrol(gallery, "Tom", 10, neutered="yes")
+    change = gallery.timeline.add(tom, EventKind.INTACT, "", OPERATOR)
+    assert "disagrees with itself" in str(change.remarks[0])
+    assert (gallery.cats.get(tom).details.neutered, gallery.cats.disputed()) == (None, [tom])
+    assert gallery.cats.search(show=Show.NOT_NEUTERED).total == 1
+    gallery.timeline.remove(gallery.timeline.of_cat(tom)[0].id, OPERATOR)
+    assert (care(gallery, tom).neutering, gallery.cats.disputed()) == ("intact", [])
+
+
+def test_a_tipped_ear_alone_keeps_a_cat_apart_from_those_to_trap(gallery):
+    tom = enrol(gallery, "Tom", 10, ear_tip="tipped")
+    sections = trapping_day([gallery.cats.get(tom)], date.today())
+    assert [section for section, cats in sections.items() if cats] == ["check_ear"]
+
+
+def test_a_step_from_two_people_is_one_and_each_takes_back_only_their_own_word(gallery, tom, person):
+    ann, bo = (on_a_page(gallery, person(name, Role.CURATOR)) for name in ("Ann", "Bo"))
+    anns = gallery.timeline.tap(tom, EventKind.TRAPPED, ann)
+    gallery.timeline.tap(tom, EventKind.CLINIC, ann)
+    gallery.timeline.tap(tom, EventKind.TRAPPED, bo)
+    assert (kinds(gallery, tom), care(gallery, tom).stage) == (["trapped", "clinic"], "clinic")
+    assert gallery.timeline.of_cat(tom)[0].person == "Ann, Bo"
+    gallery.undo(anns.id)
+    assert gallery.timeline.of_cat(tom)[0].person == "Bo"
+
+
+def test_a_photo_on_a_later_day_frees_a_trapped_cat_and_says_so(gallery, tom):
+    gallery.timeline.tap(tom, EventKind.TRAPPED, OPERATOR, datetime.now(UTC) - timedelta(days=2))
+    change = gallery.labelling.name(send(gallery, photo(10, shot=5)), tom, OPERATOR)
+    assert not care(gallery, tom).is_held
+    assert "back in the street" in str(change.remarks[0])
+
+
+@pytest.mark.parametrize(("answer", "stage"), [(Consent.STILL_HELD, "trapped"), (Consent.FREE_AGAIN, "released")])
+def test_a_photo_on_the_day_of_the_trapping_is_asked_about(gallery, tom, person, answer, stage):
+    jun = person("Jun")
+    gallery.timeline.tap(tom, EventKind.TRAPPED, jun)
+    ids = send(gallery, photo(10, shot=5), by=jun)
+    with pytest.raises(Unconfirmed, match="still held"):
+        gallery.labelling.name(ids, tom, jun)
+    gallery.labelling.name(ids, tom, jun.agreeing(answer))
+    assert care(gallery, tom).stage == stage
+
+
 @pytest.mark.parametrize(
-    ("story", "expected"),
-    [
-        ("intact", {"neutered": "no", "neutered_on": None}),
-        ("neutered 2025-05, intact 2026-01-01", {"neutered": "yes", "neutered_on": "2025-05"}),
-        ("vaccinated 2026-01-01, vaccinated 2024, unvaccinated", {"vaccinated": "yes", "vaccinated_on": "2026-01-01"}),
-        ("missing 2025-03, seen 2025-04-01", {"status": "present"}),
-        ("missing 2025-03, seen 2025-03-10", {"status": "missing"}),
-        ("missing, trapped 2024-01-01", {"status": "missing"}),
-        ("present, missing 2025", {"status": "missing"}),
-        ("intact, present, adopted 2025", {"status": "adopted"}),
-        ("neutered, vaccinated 2026, present, missing 2025", {"status": "missing"}),
-        ("missing 2025, present", {"status": "present"}),
-        ("adopted 2025, seen 2026-01-01", {"status": "adopted"}),
-        ("adopted 2025, present 2026-01-01", {"status": "present"}),
-        ("died 2025, present 2026-01-01", {"status": "dead"}),
-        ("trapped 2026-01-01", {"stage": "trapped", "status": None}),
-        ("trapped 2026-01-01, neutered 2026-01-02", {"stage": "clinic"}),
-        ("trapped 2026-01-01, released 2026-01-04, neutered 2026-01-02", {"stage": "released"}),
-        ("trapped 2026-01-01, adopted 2026-02", {"stage": None}),
-    ],
+    ("first", "second"),
+    [("died 2025-01", "neutered 2025-03"), ("died 2025-01", "vaccinated 2026"), ("treated 2026", "died 2025")],
 )
-def test_what_follows_from_events_in_the_order_they_were_recorded(gallery, tom, story, expected):
-    happen(gallery, tom, story)
-    care = gallery.cats.get(tom).care
-    assert {name: getattr(care, name) for name in expected} == expected
+def test_care_after_a_death_is_asked_about_and_then_disputed(gallery, tom, person, first, second):
+    ann = person("Ann", Role.CURATOR)
+    happen(gallery, tom, first)
+    ((kind, day),) = told(second)
+    with pytest.raises(Unconfirmed, match="after its death"):
+        gallery.timeline.add(tom, kind, day, ann)
+    assert gallery.cats.disputed() == []
+    gallery.timeline.add(tom, kind, day, ann.agreeing(Consent.AFTER_DEATH))
+    assert gallery.cats.disputed() == [tom]
 
 
 def test_a_cat_with_a_date_of_neutering_is_off_the_list_to_trap_until_that_is_undone(gallery):
@@ -126,20 +165,15 @@ def test_moves_can_be_recorded_in_any_order_and_removed(gallery, tom):
     assert homes() == ["Park"]
 
 
-@pytest.mark.parametrize(
-    ("believed", "details", "left"),
-    [("Tom", ("no", None), ["intact", "treated"]), ("Twin", ("yes", "2025-01-01"), ["intact", "neutered", "treated"])],
-)
-def test_a_merge_joins_events_and_drops_only_those_that_overturn_the_choice(gallery, tom, believed, details, left):
+@pytest.mark.parametrize(("found_intact", "neutering"), [("2024", "neutered"), ("2026", "disputed")])
+def test_a_merge_keeps_every_event_and_its_preview_says_what_follows(gallery, tom, found_intact, neutering):
     twin = enrol(gallery, "Twin", 20)
-    happen(gallery, tom, "intact 2024")
+    happen(gallery, tom, f"intact {found_intact}")
     happen(gallery, twin, "neutered 2025-01-01, treated 2025-06")
-    before = contents(gallery)
-    with pytest.raises(NabiError, match="differ in neutered"):
-        gallery.curation.merge(twin, tom, OPERATOR)
-    change = gallery.curation.merge(twin, tom, OPERATOR, {"neutered": find(gallery, believed)})
-    merged = gallery.cats.get(tom).details
-    assert ((merged.neutered, merged.neutered_on), kinds(gallery, tom)) == (details, left)
+    before, preview = contents(gallery), gallery.curation.preview_merge(twin, tom)
+    change = gallery.curation.merge(twin, tom, OPERATOR)
+    assert (preview.changes_care, preview.care.neutering, care(gallery, tom).neutering) == (True, neutering, neutering)
+    assert sorted(kinds(gallery, tom)) == ["intact", "neutered", "treated"]
     gallery.undo(change.id)
     assert contents(gallery) == before
 
@@ -162,26 +196,10 @@ def test_a_death_that_a_page_did_not_show_is_asked_about_and_a_sighting_is_not(g
         gallery.labelling.name(second, tom, old_page)
 
 
-@pytest.mark.parametrize(
-    ("toms", "twins", "left"),
-    [
-        ("missing 2025-03", "present 2024, seen 2025-06-01", ["present", "missing", "seen", "missing"]),
-        ("present 2023", "missing 2024-01, seen 2024-06-01, died 2025", ["present", "missing", "seen"]),
-    ],
-)
-def test_the_status_chosen_in_a_merge_holds_and_earlier_events_stay(gallery, tom, toms, twins, left):
-    twin = enrol(gallery, "Twin", 20)
-    happen(gallery, tom, toms)
-    happen(gallery, twin, twins)
-    chosen = gallery.cats.get(tom).details.status
-    gallery.curation.merge(twin, tom, OPERATOR, {"status": tom})
-    assert (gallery.cats.get(tom).details.status, kinds(gallery, tom)) == (chosen, left)
-
-
 def test_a_month_given_to_an_older_record_counts_in_that_month(gallery, tom):
     gallery.timeline.tap(tom, EventKind.TRAPPED, OPERATOR, datetime(2024, 1, 5, 12, tzinfo=UTC))
     gallery.timeline.correct(gallery.timeline.of_cat(tom)[0].id, "2025-03", "", OPERATOR)
-    assert gallery.timeline.of_cat(tom)[0].by_day.startswith("2025-03")
+    assert gallery.timeline.of_cat(tom)[0].last_day.startswith("2025-03")
 
 
 def test_moves_that_go_with_a_split_take_the_colony_along(gallery, tom):

@@ -1,9 +1,10 @@
 """Two colonies over two years, with figures that were worked out from the story beforehand."""
 
 import pytest
-from gallery.catalogue.care.lives import Traces, life_of
 
+from gallery.catalogue.care.account import Account
 from gallery.catalogue.care.events import Event, EventKind
+from gallery.catalogue.care.places import Traces
 from gallery.catalogue.care.report import Figure, Period
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
@@ -24,6 +25,8 @@ EXPECTED = {
     "moved_out": [(0, 0, 0), (1, 0, 0)],
     "present": [(4, 2, 6), (2, 3, 5)],
     "neutered": [(2, 1, 3), (2, 1, 3)],
+    "probably_neutered": [(0, 0, 0), (0, 0, 0)],
+    "disputed": [(0, 0, 0), (0, 0, 0)],
     "not_neutered": [(2, 0, 2), (0, 1, 1)],
     "not_known": [(0, 1, 1), (0, 1, 1)],
     "trappings": [(1, 0, 1), (0, 1, 1)],
@@ -98,8 +101,8 @@ def test_a_status_with_no_date_leaves_dated_events_in_their_own_year(gallery):
 
 def test_a_photo_after_a_departure_with_no_date_leaves_the_cat_in_the_years_before():
     missing = Event(1, 1, EventKind.MISSING, None, "2025-06-01T12:00:00")
-    life = life_of([missing], Traces(7, "2023-01-01", "2023-01-01", "2025-09-01"), "2026-01-01")
-    assert [life.place_on(day) for day in ("2024-12-31", "2025-06-01")] == [7, None]
+    account = Account([missing], Traces(["2023-01-01", "2025-09-01"], colony=7), "2026-01-01")
+    assert [account.place_on(day) for day in ("2024-12-31", "2025-06-01")] == [7, None]
 
 
 @pytest.mark.parametrize(("start", "end"), [("1/1/0001", ""), ("", "0001년 1월 1일")])

@@ -5,15 +5,25 @@ import pytest
 from gallery.store.roles import OPERATOR
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
-from tests.support.galleries import send
+from tests.support.galleries import send, visit_of
 
 
-def test_a_corrected_date_goes_to_every_cat_in_that_photo_and_to_no_other_photo(gallery):
-    left, other_day = send(gallery, photo(1, 2), photo(1, shot=1))
+def dates(gallery, ids):
+    return [sighting.taken_at for sighting in gallery.sightings.get(ids)]
+
+
+def test_a_corrected_date_goes_to_the_whole_visit_and_to_every_cat_in_its_photos(gallery):
+    left, second, third = send(gallery, photo(1, 2), photo(1, shot=1), photo(1, shot=2))
     right = gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
-    gallery.circumstances.correct(left, {"taken_at": "2024-05-01T10:00"}, OPERATOR)
-    dates = [s.taken_at for s in gallery.sightings.get([left, right, other_day])]
-    assert dates == ["2024-05-01T10:00:00", "2024-05-01T10:00:00", None]
+    gallery.circumstances.correct(second, {"taken_at": "2024-05-01T10:00"}, OPERATOR)
+    assert {date[:10] for date in dates(gallery, [left, right, second, third])} == {"2024-05-01"}
+
+
+def test_a_photo_that_is_picked_out_gets_its_own_date_and_visit(gallery):
+    ids = send(gallery, photo(1), photo(1, shot=1))
+    gallery.circumstances.correct(ids[0], {"taken_at": "2024-05-01T10:00"}, OPERATOR, only_this=True)
+    assert dates(gallery, ids) == ["2024-05-01T10:00:00", None]
+    assert [len(visit_of(gallery, [one]).sightings) for one in ids] == [1, 1]
 
 
 @pytest.mark.parametrize(("zone", "hours"), [(None, 38), ("Asia/Seoul", 6), ("America/Los_Angeles", 6)])

@@ -65,7 +65,31 @@ def test_the_printout_names_its_colony_and_day_and_shows_different_views(site, g
     assert ("white chin" in page, "Ear tip: None" in page, "Done" in page) == (True, True, False)
 
 
-def test_trapping_day_sorts_a_colonys_cats_by_how_far_they_have_come(site, gallery):
+def sections_of(markup):
+    sections = re.findall(r'<section id="(\w+)">(.*?)</section>', markup, re.S)
+    return {name: re.findall(r'(?:cat\?id=\d+">|☐ )(.*?)<', cats) for name, cats in sections if name != "outbox"}
+
+
+def test_a_period_that_ends_before_it_begins_gives_the_form_and_a_sentence(site, gallery):
+    two_years(gallery)
+    markup = answer(site, "page_colony_report", "start=2026&end=2025").html
+    assert "ends before it begins" in markup and 'value="2026"' in markup
+
+
+def test_a_number_that_no_colony_can_have_is_refused(gallery, url):
+    assert Client(url).join(gallery, "Ara", Role.ADMIN).get(f"/cats.csv?colony={'9' * 23}").status_code == 400
+
+
+def test_a_disputed_cat_is_queued_with_its_photos_around_both_dates(site, gallery):
+    tom = enrol(gallery, "Tom", 10, (0,), taken_at="2025-01-02")
+    enrol(gallery, "Tom", 10, (1,), taken_at="2026-03-02")
+    happen(gallery, tom, "neutered 2025-01-01, intact 2026-03-01")
+    markup = answer(site, "page_disputes").html
+    assert all(f"/picture/{one}/" in markup for one in ids_of(gallery, tom))
+    assert "both as neutered and as found intact" in markup and f"#/split?id={tom}" in markup
+
+
+def test_trapping_day_and_its_printout_sort_a_colonys_cats_by_how_far_they_have_come(site, gallery):
     today = gallery.clock.now().date()
     stories = {
         "Free": "intact",
@@ -77,8 +101,11 @@ def test_trapping_day_sorts_a_colonys_cats_by_how_far_they_have_come(site, galle
     }
     for coat, (name, story) in enumerate(stories.items(), 1):
         happen(gallery, enrol(gallery, name, 10 * coat, (0,), colony="Park"), story)
-    sections = re.findall(r'<section id="(\w+)">(.*?)</section>', answer(site, "page_trapping", "id=1").html, re.S)
-    assert {name: re.findall(r'cat\?id=\d+">(.*?)<', markup) for name, markup in sections if name != "outbox"} == {
+    enrol(gallery, "Tipped", 90, (0,), colony="Park", ear_tip="left")
+    screen, paper = (answer(site, "page_trapping", query).html for query in ("id=1", "id=1&paper=1"))
+    assert sections_of(screen) == sections_of(paper)
+    assert sections_of(screen) == {
+        "check_ear": ["Tipped"],
         "to_trap": ["Free", "Too thin"],
         "trapped": ["Caught"],
         "clinic": ["Operated"],

@@ -1,5 +1,4 @@
 import io
-import re
 import zipfile
 
 import pytest
@@ -57,7 +56,10 @@ def test_an_export_shows_what_it_lacks_and_then_offers_the_rest(gallery, admin):
     gallery.photos.path(lost).unlink()
     html = admin.call("export")["html"]
     assert lost in html
-    address = re.search(r'href="(/export.zip[^"]+)"', html)[1]
-    assert len(zipfile.ZipFile(io.BytesIO(admin.get(address).content)).namelist()) == 3
-    admin.call("export")
-    assert "export again" in admin.get(address).json()["error"]
+    assert len(zipfile.ZipFile(io.BytesIO(admin.get("/export.zip").content)).namelist()) == 3
+    assert list(gallery.folder.rglob("*.zip")) == []
+
+
+def test_a_backup_needs_a_full_path_and_says_when_it_is_on_the_gallerys_disk(admin, tmp_path):
+    assert "full path" in admin.call("back_up", folder="USB drive")["error"]
+    assert "same disk" in admin.call("back_up", folder=str(tmp_path / "backup"))["notice"]
