@@ -56,7 +56,8 @@ def event_cells(events: Sequence[Event], details: Details) -> list[str]:
     """None where the plain columns say it all, so that a person can edit those. A long history takes several cells."""
     whole = written(events)
     plain = [WrittenEvent(kind, day) for kind, day in implied_events(details)]
-    return [] if len(whole) == len(plain) and set(whole) == set(plain) else _cells(whole)
+    is_plain = len(whole) == len(plain) and set(whole) == set(plain) and not any(event.note for event in whole)
+    return [] if is_plain else _cells(whole)
 
 
 def _cells(events: list[WrittenEvent]) -> list[str]:

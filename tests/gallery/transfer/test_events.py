@@ -129,3 +129,8 @@ def test_the_plan_says_which_details_a_cat_would_keep(gallery, tmp_path, cells, 
         preview = gallery.preview_import(source, gallery.plan_import(source))
     assert remarks(preview).count("keeps its") == kept
     assert remarks(preview) == remarks(run(gallery, table))
+
+
+def test_the_note_of_a_cats_only_event_is_exported(gallery, round_trip):
+    gallery.timeline.add(enrol(gallery, "Tom", 10), EventKind.NEUTERED, "2025", OPERATOR, "at the clinic")
+    assert history(round_trip(), "Tom") == [("neutered", "2025", "at the clinic", None)]
