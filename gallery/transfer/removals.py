@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gallery.catalogue.care.events import Event, event_of, in_order
+from gallery.catalogue.care.events import Event, EventKind, in_order
 from gallery.store.names import GAP
 from gallery.store.record import Record
 from reid_core.images.box import Box
@@ -36,7 +36,7 @@ class Removals:
             cat.change_id,
             cat.row_id,
         )
-        return in_order(event_of({"id": row_id, "day": None, **json.loads(before)}) for row_id, before in rows)
+        return in_order(_event_in(row_id, before) for row_id, before in rows)
 
     def former_events(self) -> list[Event]:
         """As each was before it was corrected, removed or handed over. Its `cat_id` means today's cat."""
@@ -47,7 +47,7 @@ class Removals:
         )
         events = []
         for row_id, before, survivor in rows:
-            event = event_of({"id": row_id, "day": None, **json.loads(before)})
+            event = _event_in(row_id, before)
             events.append(replace(event, cat_id=survivor or event.cat_id))
         return events
 
@@ -72,3 +72,8 @@ class Removals:
         rows = self.record.all(f"SELECT change_id, row_id, before {IN_FORCE} AND {condition}", *values)
         removals = [Removal(change_id, row_id, json.loads(before)) for change_id, row_id, before in rows]
         return sorted(removals, key=lambda removal: removal.change_id, reverse=True)
+
+
+def _event_in(row_id: int, before: str) -> Event:
+    columns = {"day": None, **json.loads(before)}
+    return Event(row_id, kind=EventKind(columns.pop("kind")), **columns)

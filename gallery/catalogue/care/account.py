@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from gallery.catalogue.care.events import ALWAYS, MEDICAL, Event, EventKind, distinct
@@ -92,6 +93,10 @@ class Account:
         self.traces = traces
         self.today = today
         self.events = _without_vaguer(distinct(events))
+        self._by_kind: dict[EventKind, list[Event]] = {}
+        for event in self.events:
+            self._by_kind.setdefault(event.kind, []).append(event)
+        self._neutering = next(iter(self._of(EventKind.NEUTERED)), None)  # a cat is neutered once, so the first counts
         self.disputes = [*self._disputes_of_neutering(), *self._disputes_of_death()]
 
     @property
@@ -137,7 +142,7 @@ class Account:
 
     def stay_on(self, day: str) -> Stay:
         """Before the cat's first record, this is its first stay."""
-        return self.stays[max(0, bisect_right(self.stays, day, key=lambda stay: stay.day) - 1)]
+        return self.stays[max(0, bisect_right(self.stays, day, key=attrgetter("day")) - 1)]
 
     @cached_property
     def stays(self) -> list[Stay]:
@@ -159,12 +164,7 @@ class Account:
         return [Deed(self._done_by(event), event.kind) for event in done if event and event.day]
 
     def _of(self, kind: EventKind) -> list[Event]:
-        return [event for event in self.events if event.kind == kind]
-
-    @cached_property
-    def _neutering(self) -> Event | None:
-        """A cat is neutered once, so the first counts."""
-        return next(iter(self._of(EventKind.NEUTERED)), None)
+        return self._by_kind.get(kind, [])
 
     @cached_property
     def _free_days(self) -> list[str]:
@@ -183,12 +183,12 @@ class Account:
 
     def _done_by(self, event: Event) -> str:
         """What is dated by its month or year was done by the end of its trapping, and by the cat's death."""
-        limits = [event.last_day, self.today]
-        if event.first_day < event.last_day:
-            ends = [trapping.step(EventKind.RELEASED) for trapping in self.trappings if event in trapping.steps]
-            ends += self._of(EventKind.DIED)
-            limits += [end.last_day for end in ends if end and end.last_day >= event.first_day]
-        return min(limits)
+        latest = min(event.last_day, self.today)
+        if event.first_day == event.last_day:
+            return latest
+        ends = [trapping.step(EventKind.RELEASED) for trapping in self.trappings if event in trapping.steps]
+        ends += self._of(EventKind.DIED)
+        return min([latest, *(end.last_day for end in ends if end and end.last_day >= event.first_day)])
 
     def _disputes_of_neutering(self) -> list[Dispute]:
         """A neutering with no date cannot be shown to follow a finding, so it settles nothing."""

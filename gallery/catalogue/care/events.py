@@ -2,10 +2,9 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
 
 from gallery.catalogue.dates import first_day_of, last_day_of
 from gallery.store.history.changes import Change
@@ -36,6 +35,7 @@ class EventKind(StrEnum):
     DIED = "died"
 
 
+KINDS = {kind.value: kind for kind in EventKind}
 RANK = {kind: rank for rank, kind in enumerate(EventKind)}
 FOR_VOLUNTEERS = (EventKind.SEEN, EventKind.TRAPPED)
 DEPARTURES = (EventKind.MISSING, EventKind.ADOPTED, EventKind.DIED)
@@ -51,8 +51,10 @@ SELECT e.id, cat_id, kind, day, recorded_at, note, left_colony_id, o.name AS lef
 FROM events e LEFT JOIN colonies o ON o.id = e.left_colony_id LEFT JOIN people p ON p.id = e.person_id"""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Event:
+    """Never change one. It is not frozen, since that would double the time of a report on thousands of cats."""
+
     id: int
     cat_id: int
     kind: EventKind
@@ -64,26 +66,21 @@ class Event:
     person_id: int | None = None
     person: str | None = None
     twins: tuple["Event", ...] = ()  # the rows that `distinct` joined into this one
+    first_day: str = field(init=False)  # on which it can have happened
+    last_day: str = field(init=False)  # the last such day, which is never after it was recorded
+    place: str = field(init=False)  # its day among the others
 
-    @property
-    def first_day(self) -> str:
-        """The first day on which it can have happened."""
-        return first_day_of(self.day) if self.day else ALWAYS
-
-    @property
-    def last_day(self) -> str:
-        """The last such day, which is never after it was recorded."""
+    def __post_init__(self) -> None:
         if self.day is None:
-            return self.recorded_at[:10]
-        if len(self.day) == 10:
-            return self.day
-        # A correction may give it a month that began after it was recorded.
-        return max(self.first_day, min(last_day_of(self.day), self.recorded_at[:10]))
-
-    @property
-    def place(self) -> str:
-        """Its day among the others. An ending comes as late as it can, so only what surely follows overturns it."""
-        return self.last_day if self.kind in ENDINGS else self.first_day
+            self.first_day, self.last_day = ALWAYS, self.recorded_at[:10]
+        elif len(self.day) == 10:
+            self.first_day = self.last_day = self.day
+        else:
+            self.first_day = first_day_of(self.day)
+            # A correction may give it a month that began after it was recorded.
+            self.last_day = max(self.first_day, min(last_day_of(self.day), self.recorded_at[:10]))
+        # An ending comes as late as it can, so that only what surely follows overturns it.
+        self.place = self.last_day if self.kind in ENDINGS else self.first_day
 
     @property
     def rows(self) -> tuple["Event", ...]:
@@ -135,6 +132,7 @@ def require_seen(change: Change, cat_id: int, kinds: Collection[EventKind]) -> N
         raise Stale(since, {})
 
 
-def event_of(row: sqlite3.Row | Mapping[str, Any]) -> Event:
-    columns = dict(row)
-    return Event(kind=EventKind(columns.pop("kind")), **columns)
+def event_of(row: sqlite3.Row) -> Event:
+    """From a row of SELECT."""
+    event_id, cat_id, kind, *rest = row
+    return Event(event_id, cat_id, KINDS[kind], *rest)
