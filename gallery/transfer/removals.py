@@ -75,5 +75,5 @@ class Removals:
 
 
 def _event_in(row_id: int, before: str) -> Event:
-    columns = {"day": None, **json.loads(before)}
+    columns: dict[str, Any] = {"day": None, **json.loads(before)}
     return Event(row_id, kind=EventKind(columns.pop("kind")), **columns)

@@ -57,9 +57,8 @@ def test_a_restore_names_a_damaged_snapshot_and_can_accept_lost_photos(page, gal
     lost = next(backup.glob("photos/*/*"))
     lost.unlink()
     press(page, "Restore beside this gallery")
-    sees(page, "No recent snapshot is complete")
-    page.get_by_label("Restore even if photos are lost").check()
-    press(page, "Restore beside this gallery")
+    sees(page, "Cats in it: 1.")
+    press(page, "Restore everything else")
     expect(page.locator("#restored .warn")).to_contain_text(newest)
     expect(page.locator("#restored .warn")).to_contain_text(lost.stem[:12])
 

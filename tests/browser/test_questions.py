@@ -171,7 +171,7 @@ def test_namesakes_head_the_same_cat_queue_even_with_no_photo_and_a_dead_cat_is_
     expect(page.locator(".item h2")).to_have_text(["치즈 (Dock)", "치즈 (Park)"])
     sees(page, "Dead")
     key(page, "y")
-    sees(page, "Status: which is right?")
+    sees(page, "After the merge:")
 
 
 def test_the_later_of_two_people_dating_a_sighting_is_asked_and_keeps_their_date(sign_in, gallery):

@@ -192,7 +192,7 @@ def test_format_2_loses_its_exports_and_a_persons_undated_finding_gets_the_day_o
         event = row.lastrowid
         change = old.execute("INSERT INTO changes (at, action, subject) VALUES ('2027-01-03', 'event', '')").lastrowid
         sql = "INSERT INTO change_rows (change_id, table_name, row_id, after) VALUES (?, 'events', ?, ?)"
-        old.execute(sql, (change, event, json.dumps({"id": event, **found})))
+        old.execute(sql, (change, event, json.dumps(found)))
     gallery = opened()
     assert (gallery.timeline.of_cat(cat)[-1].day, gallery.cats.disputed()) == ("2027-01-03", [cat])
     gallery.undo(change)

@@ -52,7 +52,7 @@ class Restored:
 class FilesLost(Unconfirmed):
     def __init__(self, restored: Restored) -> None:
         super().__init__(
-            "The snapshot of {at} has {cats} cats and {photos} photos, but files of it are missing or damaged: {n}. "
+            "The newest snapshot is of {at}. Cats in it: {cats}. Photos: {photos}. Files missing or damaged: {n}. "
             "Everything else can be restored.",
             Consent.LOST_PHOTOS,
             at=restored.snapshot.made_at,

@@ -82,7 +82,7 @@ def test_a_damaged_photo_gives_an_offer_of_everything_else(gallery, save, backup
     enrol(gallery, "Tom", 1)
     save()
     next(backup.glob("photos/*/*")).write_bytes(b"rot")
-    with pytest.raises(FilesLost, match="has 1 cats and 2 photos"):
+    with pytest.raises(FilesLost, match="Cats in it: 1"):
         restore(backup, tmp_path / "copy")
     assert not has_gallery(tmp_path / "copy")
     restored = restore(backup, tmp_path / "copy", allow_lost=True)
@@ -121,7 +121,7 @@ def test_an_old_lost_photo_never_rolls_the_gallery_back_and_a_running_server_men
         enrol(gallery, str(coat), coat)
         saver.save()
     next(backup.glob(f"photos/*/{gallery.sightings.all()[0].photo}.jpg")).unlink()
-    with pytest.raises(FilesLost, match="has 3 cats"):
+    with pytest.raises(FilesLost, match="Cats in it: 3"):
         restore(backup, tmp_path / "copy")
     saver.save()
     assert restore(backup, tmp_path / "copy").passed_over == []
