@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 
-from gallery.transfer.tables import write_table
+from gallery.tables.csv_files import write_table
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Mode
 from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, Row, VerdictRates

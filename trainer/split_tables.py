@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from gallery.gallery import Gallery
 from gallery.store.files import sha256
-from gallery.transfer.header_words import header_key
-from gallery.transfer.rosters import read_sheets
-from gallery.transfer.sheet_tables import LONGEST_QUOTE, Table, table_of
+from gallery.tables.columns import header_key
+from gallery.tables.reading import AS_WRITTEN, read_sheets
+from gallery.tables.table import LONGEST_QUOTE, Table, table_of
 from reid_core.errors import NabiError
 from reid_core.images.box import Box
 from trainer.dataset import Dataset, load_dataset, split_crop
@@ -63,8 +63,8 @@ def read_split(gallery: Gallery, table: Path | str, *, originals: bool = True) -
 
 def _split_sheet(path: Path) -> Table:
     for sheet in read_sheets(path.read_bytes()).sheets:
-        table = table_of(path.name, sheet, {})
-        if "file" in table.columns.values() and _part_header(table):
+        table = table_of(path.name, sheet, AS_WRITTEN)
+        if "file" in table.headers and _part_header(table):
             if table.fault:
                 raise table.fault
             return table
@@ -72,16 +72,16 @@ def _split_sheet(path: Path) -> Table:
 
 
 def _part_header(table: Table) -> str | None:
-    by_key = {header_key(header): header for header in table.columns}
+    by_key = {header_key(column.header): column.header for column in table.columns}
     return next((by_key[word] for word in PART_HEADERS if word in by_key), None)
 
 
 def _lines(table: Table) -> list[SplitLine]:
-    header = _part_header(table) or ""
+    parts = table.cells_under(_part_header(table) or "")
     return [
-        SplitLine(number, _part(number, cells[header]), line.cells["file"], line.cells["box"], line.cells["cat"])
-        for (number, cells), line in zip(table.rows, table.lines(), strict=True)
-        if cells[header]
+        SplitLine(line.number, _part(line.number, part), *(line.cells.get(name, "") for name in ("file", "box", "cat")))
+        for part, line in zip(parts, table.lines(), strict=True)
+        if part
     ]
 
 

@@ -143,8 +143,8 @@ class Cats:
         ids = self.record.column("SELECT cat_id FROM names WHERE key = ?", name_key(name))
         return list(self.by_id(ids).values())
 
-    def add(self, change: Change, name: str, colony_id: int | None) -> int:
-        cat_id = change.insert("cats", name=tidy_name(name), colony_id=colony_id, added_at=now())
+    def add(self, change: Change, name: str, colony_id: int | None, unused_id: int | None = None) -> int:
+        cat_id = change.insert("cats", id=unused_id, name=tidy_name(name), colony_id=colony_id, added_at=now())
         self.add_name(change, cat_id, name)
         return cat_id
 

@@ -4,7 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from pathlib import PureWindowsPath
 
 from dateutil import parser
@@ -21,7 +21,7 @@ MONTHS = 12
 YEAR = r"(?P<year>(?:19|20)\d\d)"
 GAP = r"(?: ?[-/._] ?| )"
 YEAR_FIRST = [
-    re.compile(r"(?<!\d)'?(?P<year>\d{4}|\d\d) ?[년年] ?(?P<month>\d\d?) ?[월月] ?(?P<day>\d\d?)(?!\d) ?[일日]?"),
+    re.compile(r"(?<!\d)'?(?P<year>\d{4}|\d\d) ?[년年] ?(?P<month>\d\d?) ?[월月] ?(?P<day>\d\d?)(?!\d) ?[일日号]?"),
     re.compile(rf"(?<!\d){YEAR}(?:{GAP}|:)(?P<month>\d\d?)(?:{GAP}|:)(?P<day>\d\d?)(?![\d:])"),
     re.compile(rf"(?<!\d){YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=(?:\d{{4}}|\d{{6}}|\d{{9}})?(?!\d))"),
 ]
@@ -41,6 +41,7 @@ IDENTIFIERS = re.compile(
     r"|\d+_\d{10,}_\d+_[no]\b|received_\d+"  # Facebook's and Instagram's ids
 )
 EPOCH_NAME = re.compile(r"\D*(?P<milliseconds>1[3-9]\d{11})([-_ (~]\D*\d{0,3}\)?)?")  # from 2011 to 2033
+YEAR_IN_THE_MIDDLE = re.compile(r"(?<!\d)(?!20[0-3]\d[01])(\d\d)(\d\d)(20[0-3]\d)(\d{6})(?!\d)")  # 03252025211500
 UTC_NAME = re.compile(r"(?<![a-z])pxl_\d|\d_ios|\d ?\(?utc|\d{6}z")  # Pixel phones, OneDrive, and names that say so
 # A time in a name has its seconds or a word for the hour, since four digits alone are more often a counter.
 TIME_IN_NAME = re.compile(
@@ -50,6 +51,8 @@ TIME_IN_NAME = re.compile(
     r"(?: ?[ap]m(?![a-z]))?)"
 )
 
+CAMERA_NAME = re.compile(r"[A-Za-z\d_]{4}\d{4}")  # as the standard for memory cards has it
+FURTHEST_ZONE = timedelta(hours=15)
 HALF_DAY = 12
 MINUTES = 60
 # The hours of the 24 that each word can mean. "밤 12시" is left out, because it may belong to either day.
@@ -67,6 +70,10 @@ PERIODS = {
 PERIOD = re.compile("|".join(PERIODS))
 FRACTION = r"(?:[.,]\d+)?"
 ZONE = r" ?(?:z|utc|gmt|[a-z]{1,3}[sde]t)? ?(?:[+-]\d\d?(?::?\d\d)?)?"
+STATED_ZONE = re.compile(
+    r"(?::\d\d|t\d{4,6})(?:[.,]\d+)? ?(?:[ap]m ?)?(?=[zug+-])(?:z|utc|gmt)? ?"
+    r"(?:(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?$"
+)
 CLOCKS = [
     re.compile(rf"(?P<hour>\d\d?)[:.](?P<minute>\d\d?)(?:[:.](?P<second>\d\d?){FRACTION})?{ZONE}"),
     re.compile(rf"(?P<hour>\d\d)(?P<minute>\d\d)(?:(?P<second>\d\d)(?:\d{{3}})?{FRACTION})?{ZONE}"),
@@ -92,14 +99,14 @@ def day_comes_first(column: Iterable[str]) -> bool | None:
 
 
 def parse_moment(text: str, day_first: bool | None = None) -> datetime:
-    """The clock time as written; a zone is dropped, as it is for photos."""
+    """The time as written, with its zone if that is UTC or an offset from it."""
     plain = name_key(text)
     if EXCEL_DAYS.fullmatch(plain):
         seconds = timedelta(days=float(plain.replace(",", "."))).total_seconds()
         return EXCEL_EPOCH + timedelta(seconds=round(seconds))
     try:
         if MONTH_NAME.search(plain):
-            return _with_month_name(plain)
+            return _with_month_name(plain).replace(tzinfo=_stated_zone(plain))
         day, found = _find_day(plain, day_first)
     except AmbiguousDate:
         raise AmbiguousDate(text) from None
@@ -109,7 +116,15 @@ def parse_moment(text: str, day_first: bool | None = None) -> datetime:
     clock = parse_clock_time(rest) if rest else time()
     if clock is None:
         raise NabiError("The time in “{text}” cannot be read; write it as YYYY-MM-DD HH:MM.", text=text)
-    return datetime.combine(day, clock)
+    return datetime.combine(day, clock, _stated_zone(rest))
+
+
+def _stated_zone(plain: str) -> timezone | None:
+    found = STATED_ZONE.search(plain)
+    if found is None:
+        return None
+    offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
+    return timezone(-offset if found["sign"] == "-" else offset)
 
 
 def written_day(text: str, day_first: bool | None = None) -> str:
@@ -154,6 +169,7 @@ def _moment_in_name(stem: str) -> datetime | None:
     if epoch := EPOCH_NAME.fullmatch(stem):
         return datetime.fromtimestamp(int(epoch["milliseconds"]) // 1000, UTC)
     with suppress(ValueError, AmbiguousDate):
+        stem = YEAR_IN_THE_MIDDLE.sub(r"#\1-\2-\3 \4", stem)
         day, found = _find_day(stem, None)
         written = TIME_IN_NAME.match(stem, found.end())
         clock = parse_clock_time(re.sub("[-_]", ":", written["time"].strip())) if written else None
@@ -210,9 +226,27 @@ def parse_clock_time(text: str) -> time | None:
     return time(hours[0], minute, second) if hours and max(minute, second) < MINUTES else None
 
 
-def capture_time(clock: Clock, in_photo: str | None, file_name: str, by_phone: datetime | None = None) -> str | None:
-    """The first possible one of: the photo's own time, the phone's for a photo just taken, the date in its name."""
-    for moment in (datetime.fromisoformat(in_photo) if in_photo else None, by_phone, date_in_name(file_name)):
+def clip_time(clock: Clock, stated: datetime, file_name: str, *, is_from_phone: bool) -> datetime:
+    """A clip's time is meant to be UTC. Phones keep to that, but a camera knows no zone and writes its own clock."""
+    if stated.tzinfo is None:
+        return stated
+    if not is_from_phone and CAMERA_NAME.fullmatch(PureWindowsPath(file_name).stem):
+        return stated.replace(tzinfo=None)
+    # A name may have the clock time at which the clip began, which tells its zone.
+    named = date_in_name(file_name)
+    if (
+        named
+        and not named.tzinfo
+        and named.time() != time()
+        and abs(named.replace(tzinfo=UTC) - stated) < FURTHEST_ZONE
+    ):
+        return named
+    return clock.local(stated)
+
+
+def capture_time(clock: Clock, in_photo: str | None, file_name: str, told: datetime | None = None) -> str | None:
+    """The first possible one of: the photo's own time, the one that a phone or a sidecar told, the date in its name."""
+    for moment in (datetime.fromisoformat(in_photo) if in_photo else None, told, date_in_name(file_name)):
         if moment and clock.is_possible(clock.local(moment)):
             return clock.local(moment).isoformat()
     return None

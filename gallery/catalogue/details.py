@@ -68,7 +68,7 @@ CHOICES: dict[str, tuple[StrEnum, ...]] = {
 DATES = ("neutered_on", "vaccinated_on")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Details:
     coat: str | None = None
     sex: Sex | None = None

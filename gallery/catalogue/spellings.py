@@ -5,7 +5,7 @@ A cell is understood whole or not at all: "not spayed yet?" must never be read b
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from functools import lru_cache
 
 from gallery.store.names import name_key
 
@@ -59,9 +59,13 @@ SAME = {
     "status": {
         "present": "active, alive, here, resident, 있음, 생존, 활동, 활동 중, 거주, 거주 중, 관리 중, 돌봄 중",
         "missing": "lost, disappeared, mia, 실종, 실종됨, 행방불명, 행불, 사라짐, 안 보임",
-        "adopted": "rehomed, homed, 입양, 입양됨, 입양 감, 입양 완료",
+        "adopted": "adoption, rehomed, homed, 입양, 입양됨, 입양 감, 입양 완료",
         "dead": "deceased, died, passed away, rip, r.i.p, rainbow bridge, 사망, 죽음, 폐사, 무지개다리, "
         "무지개다리 건넘, 고양이별",
+    },
+    "species": {
+        "cat": "cats, feline, kitten, felis catus, 고양이, 묘, 猫, gato, chat, katze",
+        "other_animal": "dog, dogs, canine, puppy, rabbit, bird, other, 개, 강아지, 犬, 狗, perro",
     },
     "flag": {
         "injured": "injury, hurt, wounded, 부상, 다침, 상처",
@@ -74,15 +78,16 @@ SAME = {
 # Words that mean the value and something more, which is worth a note.
 MORE = {
     "sex": {
-        "female": "fs, sf, f/s, fn, f/n",
+        "female": "spayed, fs, sf, f/s, fn, f/n",
         "male": "mn, nm, m/n",
     },
     "age": {"kitten": "newborn, 젖먹이, 꼬물이", "young": "young adult"},
     "neutered": {"no": f"{PLANNED}, 중성화 예정, 수술 예정, tnr 예정, 포획 예정, 중성화 필요"},
     "vaccinated": {"yes": "up to date, fully vaccinated", "no": f"{PLANNED}, 접종 예정, 접종 필요"},
     "status": {
-        "present": "released, returned, 방사, 방사 완료",
-        "dead": "euthanised, euthanized, put to sleep, roadkill, 안락사, 로드킬, 병사, 사고사",
+        "present": "released, returned, return to field, returned to field, tnr, snr, 방사, 방사 완료",
+        "dead": "euthanasia, doa, dead on arrival, "
+        "euthanised, euthanized, put to sleep, roadkill, 안락사, 로드킬, 병사, 사고사",
     },
     "flag": {"injured": "limping, bleeding, 절뚝, 절뚝거림, 골절, 출혈", "pregnant": "만삭"},
 }
@@ -95,9 +100,9 @@ MONTHS_IN = {
 }
 AGE_BELOW_MONTHS = {"kitten": 6, "young": 24, "adult": 120, "senior": 360}
 AGE_HEDGES = re.compile(r"^(about|around|approx\.?|~|약|만|생후|추정)+|(old|령|쯤|정도|가량|추정|\(추정\))+$")
-AGE_PART = re.compile(r"(?P<least>\d{1,3}(?:\.\d+)?)(?:[-~–](?P<most>\d{1,3}(?:\.\d+)?))?(?P<unit>[^\d.]+)")
+AGE_OR_MORE = re.compile(r"ormore|orolder|andolder|andup|\+|이상")
+AGE_PART = re.compile(r"(?P<least>\d{1,3}(?:\.\d+)?)(?:(?:[-~–]|to)(?P<most>\d{1,3}(?:\.\d+)?))?(?P<unit>[^\d.]+)")
 REMARK = re.compile(r"(?P<answer>[^(]+)\((?P<remark>[\d\-./년월일]+)\)")  # a date after the answer: "완료 (2023-05)"
-YEAR_OR_MONTH = re.compile(r"(?P<year>20\d\d)(?:년|[-./년](?P<month>0?[1-9]|1[0-2])월?)?")
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,7 @@ class Reading:
     says_more: bool
 
 
+@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     # A phone's keyboard adds U+FE0F to ♀ and ✔, and curls an apostrophe.
     return name_key(text).replace(" ", "").replace("\ufe0f", "").replace("’", "'").rstrip(".")
@@ -131,8 +137,11 @@ _NEUTERING_WORDS = _READINGS["neutered"].keys() - _keys(f"{DONE}, {NOT_DONE}, {P
 _UNIT_MONTHS = {unit: months for months, units in MONTHS_IN.items() for unit in _keys(units)}
 
 
+@lru_cache(maxsize=4096)
 def is_placeholder(text: str) -> bool:
     """Whether a cell only says that there is nothing to say. Ask `read_choice` first: "none" is a real ear tip."""
+    if text[-1:].isdigit():  # most cells of a large table, and no placeholder
+        return False
     key = _key(text)
     if key[:1] + key[-1:] in ("()", "[]"):
         key = key[1:-1]
@@ -156,6 +165,8 @@ def neutering_in_sex(text: str) -> str | None:
     key = _key(text)
     if key in _READINGS["sex"]:
         return "yes" if _READINGS["sex"][key].says_more else None  # a vet's abbreviation
+    if key in _NEUTERING_WORDS:
+        return _READINGS["neutered"][key].value
     both = _sex_and_neutering(key)
     return both[1] if both else None
 
@@ -173,10 +184,6 @@ def _read(detail: str, key: str) -> Reading | None:
         return Reading(readings[dated["answer"]].value, True)
     if detail == "sex" and (both := _sex_and_neutering(key)):
         return Reading(both[0], True)
-    if detail in ("neutered", "vaccinated") and (when := YEAR_OR_MONTH.fullmatch(key)):
-        today = date.today()
-        is_over = (int(when["year"]), int(when["month"] or 12)) < (today.year, today.month)
-        return Reading("yes", True) if is_over else None
     return _read_age(key) if detail == "age" else None
 
 
@@ -190,14 +197,14 @@ def _sex_and_neutering(key: str) -> tuple[str, str] | None:
 
 def _read_age(key: str) -> Reading | None:
     """From the likes of "3살", "2-3 years" or "1년 6개월". A range must lie within one stage of life."""
-    amounts = AGE_HEDGES.sub("", key)
+    amounts, is_open = AGE_OR_MORE.subn("", AGE_HEDGES.sub("", key))
     parts = list(AGE_PART.finditer(amounts))
     if not parts or AGE_PART.sub("", amounts) or any(part["unit"] not in _UNIT_MONTHS for part in parts):
         return None
     least = sum(float(part["least"]) * _UNIT_MONTHS[part["unit"]] for part in parts)
     most = sum(float(part["most"] or part["least"]) * _UNIT_MONTHS[part["unit"]] for part in parts)
     stage = _stage(least)
-    return Reading(stage, True) if stage and stage == _stage(most) else None
+    return Reading(stage, True) if stage and stage == ("senior" if is_open else _stage(most)) else None
 
 
 def _stage(months: float) -> str | None:

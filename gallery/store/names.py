@@ -2,10 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from reid_core.errors import NabiError
 
 GAP = "[…]"  # stays in an erased text's place, so that no name or message is left empty
+DROPPED_MARKS = str.maketrans('.,:/_-"', " " * 7, "'’*")
 LONGEST_NAME = 100
 LONGEST_TEXT = 50_000  # far above what the page takes, since merges join notes
 CONTROL_CODES = [*range(0x00, 0x09), *range(0x0E, 0x1C), 0x7F]  # all but those that count as white space
@@ -23,9 +25,19 @@ def tidy_name(text: str) -> str:
     return name
 
 
+@lru_cache(maxsize=4096)
 def name_key(text: str) -> str:
     """Two spellings with one key are the same name."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.lower().split())
     return " ".join(unicodedata.normalize("NFKC", text.translate(INVISIBLE)).casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def loose_key(name: str) -> str:
+    """A name's key without the marks that a folder's name often drops, so "Mr Whiskers" finds "Mr. Whiskers"."""
+    key = name_key(name)
+    return " ".join(key.translate(DROPPED_MARKS).split()) or key
 
 
 def search_key(text: str | None) -> str:

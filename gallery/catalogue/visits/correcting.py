@@ -68,7 +68,7 @@ class Circumstances:
         """A photo that was taken moments from the corrected one stays that far from it, within the day."""
         if not text:
             return {"taken_at": None, "uploaded_at": None}
-        moment = parse_moment(text)
+        moment = self.clock.local(parse_moment(text))
         if not self.clock.is_possible(moment):
             raise NabiError("That date is in the future or too long ago.")
         if sighting.seen_at and corrected.seen_at:
