@@ -29,6 +29,7 @@ from reid_core.images.quality import fine_detail
 
 # With the container named too, no playlist or reference in a file can make FFmpeg open anything else.
 SEALED = {"protocol_whitelist": "none", "enable_drefs": "0"}
+PHONE_TAGS = ("com.android.", "com.apple.", "com.samsung.", "location")
 APPLE_TIME = "com.apple.quicktime.creationdate"
 LIVE_PHOTO_ID = "com.apple.quicktime.content.identifier"
 LAST_UNSET_YEAR = 1970  # a time of zero reads as 1904 or 1970
@@ -73,6 +74,7 @@ class Clip:
         self._stream = stream = _picture_stream(container)
         self.seconds = (container.duration or 0) / av.time_base
         self.camera_time = _camera_time(container.metadata, is_avi=container.format.name == "avi")
+        self.is_from_phone = any(tag.startswith(PHONE_TAGS) for tag in container.metadata)
         self.is_live_photo = LIVE_PHOTO_ID in container.metadata
         if stream.width * stream.height > MAX_FRAME_MEGAPIXELS * 10**6:
             raise NabiError("The clip's picture is larger than 4K ({limit} megapixels).", limit=MAX_FRAME_MEGAPIXELS)
@@ -163,7 +165,7 @@ def _picture_stream(container: InputContainer) -> av.VideoStream:
 
 
 def _camera_time(tags: Mapping[str, str], *, is_avi: bool) -> datetime | None:
-    """Apple's time and an AVI's are the camera's own clock. That of an MP4 or MOV is UTC, and comes with its zone."""
+    """Apple's time and an AVI's are the camera's own clock. That of an MP4 or MOV is marked as UTC."""
     for tag in ("creation_time", "date") if is_avi else (APPLE_TIME, "creation_time"):
         with suppress(KeyError, ValueError):
             moment = datetime.fromisoformat(tags[tag].strip().replace("/", "-"))

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from gallery.catalogue.dates import clip_time
 from gallery.catalogue.visits.sightings import Sighting
 from gallery.recognition.intake.photos import BoxFeatures, CleanPhoto, Intake, PreparedSighting
 from gallery.store.clock import Clock
@@ -67,7 +68,7 @@ class ClipIntake:
         self.record = intake.record
         self.clock = clock
 
-    def glance(self, data: bytes) -> list[list[tuple[CleanPhoto, BoxFeatures]]]:
+    def glance(self, data: bytes, file_name: str = "") -> list[list[tuple[CleanPhoto, BoxFeatures]]]:
         """The views of each cat, the main one first. Nothing is stored."""
         vision, models = self.intake.vision, self.intake.models
         model = models.live()
@@ -82,7 +83,8 @@ class ClipIntake:
                 head,
                 judge,
             )
-            moment = clip.camera_time and self.clock.local(clip.camera_time)
+            stated = clip.camera_time
+            moment = stated and clip_time(self.clock, stated, file_name, is_from_phone=clip.is_from_phone)
         taken_at = moment.isoformat() if moment and plausible(moment) else None
 
         def seen(view: CatView) -> tuple[CleanPhoto, BoxFeatures]:
@@ -92,13 +94,14 @@ class ClipIntake:
 
         return [[seen(view) for view in cat] for cat in cats]
 
-    def prepare(self, data: bytes) -> PreparedClip:
+    def prepare(self, data: bytes, file_name: str) -> PreparedClip:
         """A clip that is here already is not decoded again, unless a frame's file has to be mended."""
         recorded = self.recorded(data)
         present = [sighting for cat in recorded.cats for sighting in self.sightings_of(recorded, cat)]
         if present and all(self.intake.has_file(sighting.photo) for sighting in present):
             return recorded
-        return PreparedClip(recorded.sha, [[self._kept(*view) for view in cat] for cat in self.glance(data)])
+        cats = self.glance(data, file_name)
+        return PreparedClip(recorded.sha, [[self._kept(*view) for view in cat] for cat in cats])
 
     def recorded(self, data: bytes) -> PreparedClip:
         """The frames that were once kept of this clip. A new clip has no cats."""

@@ -167,7 +167,7 @@ class Uploading:
                     if not is_clip(data):
                         ready.append((photo, self.intake.prepare(self.intake.read(data))))
                     elif not live_photos.has_photo_of(photo.name, data):
-                        ready.append((photo, self.clips.prepare(data)))
+                        ready.append((photo, self.clips.prepare(data, photo.name)))
                 except NabiError as error:
                     if all_or_none:
                         raise photo.refused(error) from error
