@@ -15,9 +15,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gallery.gallery import Gallery
+from gallery.importing.sources import Item, Source
 from gallery.recognition.review.inbox import Group
 from gallery.store.roles import OPERATOR
-from gallery.transfer.sources import Item, Source
 from trainer.execution import run_now
 from trainer.jobs import background
 

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gallery import exporting
+from gallery.batch_identify import Question, Reply, reply_to
 from gallery.catalogue.care.recording import Timeline
 from gallery.catalogue.care.report import Census
 from gallery.catalogue.cats import Cat, Cats
@@ -17,6 +19,12 @@ from gallery.catalogue.visits.correcting import Circumstances
 from gallery.catalogue.visits.labelling import Labelling
 from gallery.catalogue.visits.sightings import Sightings
 from gallery.catalogue.visits.visits import Visits
+from gallery.importing.applying import Applying, ImportReport, one_at_a_time
+from gallery.importing.choices import NOTHING_CHOSEN, Choices
+from gallery.importing.photos import Looks
+from gallery.importing.plan import Plan, plan_import
+from gallery.importing.sources import Source
+from gallery.importing.storing import Services
 from gallery.maintenance import checking, erasing, purging
 from gallery.maintenance.backup.restoring import Restored, restore
 from gallery.maintenance.backup.saving import BackedUp, Saver
@@ -42,16 +50,6 @@ from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
 from gallery.store.roles import OPERATOR, Permission, Person
 from gallery.store.settings import Settings, change_settings, read_settings
-from gallery.transfer import exporting
-from gallery.transfer.batch_identify import Question, Reply, reply_to
-from gallery.transfer.decisions import NOTHING_DECIDED, Decisions
-from gallery.transfer.import_report import ImportReport
-from gallery.transfer.importing import Importer
-from gallery.transfer.looks import Looks
-from gallery.transfer.planning import Plan, plan_import
-from gallery.transfer.preview import Preview, preview_of
-from gallery.transfer.sources import Source
-from gallery.transfer.unfinished import Approved
 from reid_core.errors import NabiError
 from reid_core.networks.backbones import Backbone
 from reid_core.vision import Vision
@@ -107,21 +105,22 @@ class Gallery:
     def load_networks(self) -> None:
         self.intake.load_networks()
 
-    def plan_import(self, source: Source, decisions: Decisions = NOTHING_DECIDED, looks: Looks | None = None) -> Plan:
-        return plan_import(self.record, self.clock, self.cats, self.intake, source, decisions, looks)
+    def plan_import(self, source: Source, choices: Choices = NOTHING_CHOSEN, looks: Looks | None = None) -> Plan:
+        """Runs no network, and stores nothing. The source was opened with the same choices."""
+        return plan_import(self.intake, self.clock, source, choices, looks or Looks())
 
-    def preview_import(self, source: Source, plan: Plan, by: Person = OPERATOR, looks: Looks | None = None) -> Preview:
-        """Runs no network, and stores nothing."""
-        return preview_of(source, self._importer(source, by).enrolment(plan), looks or Looks())
+    def apply_plan(
+        self, plan: Plan, by: Person = OPERATOR, progress: Progress = quietly, change_id: int | None = None
+    ) -> ImportReport:
+        services = Services(self.clock, self.cats, self.colonies, self.visits, self.intake, self.clips, self.sorting)
+        with one_at_a_time(self.record):
+            return Applying(services, plan, by, change_id).run(progress)
 
     def import_from(
-        self, source: Source, by: Person = OPERATOR, progress: Progress = quietly, approved: Approved | None = None
+        self, source: Source, by: Person = OPERATOR, progress: Progress = quietly, choices: Choices = NOTHING_CHOSEN
     ) -> ImportReport:
-        return self._importer(source, by).run(progress, approved)
-
-    def _importer(self, source: Source, by: Person) -> Importer:
-        services = (self.record, self.clock, self.cats, self.colonies, self.visits, self.intake, self.sorting)
-        return Importer(*services, source, by)
+        source.require_rows()
+        return self.apply_plan(self.plan_import(source, choices), by, progress)
 
     def identify_files(self, questions: Sequence[Question]) -> Iterator[Reply]:
         self.load_networks()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gallery.gallery import Gallery
-from gallery.transfer.sources import open_source
+from gallery.importing.sources import open_source
 from reid_core.networks.backbones import Backbone
 
 SETS = ("street", "campus", "pets")

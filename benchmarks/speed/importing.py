@@ -12,9 +12,9 @@ from PIL import Image
 
 from benchmarks.speed.timing import milliseconds, new_photo, print_row
 from gallery.gallery import Gallery
+from gallery.importing.sources import open_source
 from gallery.recognition.intake.photos import main_box
 from gallery.recognition.prefetching import THREADS
-from gallery.transfer.sources import open_source
 from reid_core.images.decoding import decode
 
 WIDTHS = (1280, 4032)  # a shared album's, and a phone's own

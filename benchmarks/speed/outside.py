@@ -15,8 +15,8 @@ from playwright.sync_api import Page
 from benchmarks.driving import COMMAND, Client, Server, chromium, nabi, server_process, wait_for
 from benchmarks.speed.timing import milliseconds, new_photo
 from gallery.gallery import Gallery
+from gallery.importing.unfinished import unfinished_import
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.unfinished import unfinished_import
 from trainer.jobs import background
 from trainer.runs import Order, Runs, Status
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote_plus
 
+from gallery.importing.choices import forget_choices_with
 from gallery.maintenance.erasures import Erasure, note_erasure
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.changes import log
@@ -60,6 +61,7 @@ def erase(record: Record, text: str, by: Person) -> Erased:
     with record.transaction():
         _refuse_present_names(record, pattern)
         rewrites = [*_in_rows(record, pattern), *_in_history(record, pattern), *_in_receipts(record, pattern)]
+        forget_choices_with(record, pattern)
         if rewrites:
             _ask_first(len(rewrites), by)
             for rewrite in rewrites:

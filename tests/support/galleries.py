@@ -4,10 +4,10 @@ import shutil
 from functools import partial
 
 from benchmarks.driving import ROOT
+from gallery.importing.sources import Item, Source
 from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.history.schema import UNDOABLE
 from gallery.store.roles import OPERATOR
-from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.stories import told
 

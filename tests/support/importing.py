@@ -4,13 +4,24 @@ import csv
 import io
 import zipfile
 
-from gallery.transfer.sources import open_source
+from gallery.importing.choices import NOTHING_CHOSEN, Choices, remembered
+from gallery.importing.sources import open_source
+from gallery.tables.table import TableChoices
 from tests.support.drawn import photo
 
 
-def run(gallery, path, **options):
-    with open_source(path) as source:
-        return gallery.import_from(source, **options)
+def run(gallery, path, choices=NOTHING_CHOSEN, **options):
+    with open_source(path, choices, remembered(gallery.record)) as source:
+        return gallery.import_from(source, choices=choices, **options)
+
+
+def planned(gallery, path, choices=NOTHING_CHOSEN):
+    with open_source(path, choices, remembered(gallery.record)) as source:
+        return gallery.plan_import(source, choices)
+
+
+def about(table, **choices):
+    return Choices(tables={table: TableChoices(**choices)})
 
 
 def write_csv(path, *rows):

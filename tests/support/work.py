@@ -5,9 +5,9 @@ from itertools import count
 
 import trainer.heads.projection  # noqa: F401  (loaded once, before the workers are forked)
 from gallery.gallery import Gallery
+from gallery.importing.sources import Item, Source
 from gallery.maintenance.backup.saving import Saver
 from gallery.store.roles import OPERATOR
-from gallery.transfer.sources import Item, Source
 from tests.support.drawn import DrawnVision, photo
 from tests.support.galleries import send
 from trainer.execution import run_now

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.fit_starters import fit_starter
 from benchmarks.photo_sets.galleries import SETS
 from benchmarks.photo_sets.scoring import FOLDS, figures_of, write_fold
+from gallery.batch_identify import read_questions
 from gallery.gallery import Gallery
-from gallery.transfer.batch_identify import read_questions
 from nabi.answers import answer_json
 from reid_core.matching.starter import starter_of
 from reid_core.networks.backbones import DEFAULT, REGISTRY

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from gallery.exporting import file_of
 from gallery.gallery import Gallery
 from gallery.recognition.models import CALIBRATION, Model
 from gallery.store.files import clear_abandoned_drafts, replacing, sha256
 from gallery.store.roles import OPERATOR, Permission, Person
-from gallery.transfer.exporting import file_of
 from reid_core.errors import NabiError
 from reid_core.images.decoding import LONGEST_SIDE
 from reid_core.matching.ranking import Signal

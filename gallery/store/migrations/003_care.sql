@@ -2,6 +2,15 @@
 
 ALTER TABLE changes ADD COLUMN tapped_at TEXT; -- by the person's own clock, since an action can wait for a signal
 
+CREATE TABLE import_marks ( -- how a roster described a cat, so that it finds the cat again after a rename or a move
+    key TEXT NOT NULL, -- this and the next two texts are hashes
+    cat_id INTEGER NOT NULL, -- it may have been merged away or deleted
+    numbering TEXT,
+    number TEXT,
+    change_id INTEGER, -- the mark does not count while this is undone
+    PRIMARY KEY (key, cat_id)
+) WITHOUT ROWID;
+
 -- Format 2 took a person's undated finding to be of the day on which it was entered. Format 3 takes it for a roster's,
 -- which overrules nothing. So it gets that day, wherever it was entered to overrule something.
 CREATE TEMPORARY TABLE findings AS

@@ -23,7 +23,7 @@ from reid_core.errors import NabiError
     ],
 )
 def test_a_date_reads_the_same_however_it_is_spelled(text):
-    assert parse_moment(text) == datetime(2024, 5, 13, 16, 14)
+    assert parse_moment(text).replace(tzinfo=None) == datetime(2024, 5, 13, 16, 14)
 
 
 @pytest.mark.parametrize("text", ["01/02/2024", "24-05-13", "May 2024", "7", "soon", "2024-02-31"])
@@ -58,7 +58,7 @@ def test_other_dates_in_the_column_settle_day_and_month():
     ],
 )
 def test_korean_compact_and_wide_dates_are_read(text, moment):
-    assert str(parse_moment(text)) == moment
+    assert str(parse_moment(text).replace(tzinfo=None)) == moment
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
+from gallery.importing.sources import Item, Source
 from gallery.recognition.expectations import new_cat_rate
 from gallery.store.roles import OPERATOR
-from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import ask, enrol, find, names, populate, send
 

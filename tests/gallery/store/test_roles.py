@@ -1,7 +1,7 @@
 import pytest
 
+from gallery.importing.sources import Item, Source
 from gallery.store.roles import OPERATOR, NotAllowed, Role
-from gallery.transfer.sources import Item, Source
 from reid_core.images.box import WHOLE
 from tests.support.drawn import photo
 from tests.support.galleries import contents, populate, send

@@ -3,10 +3,10 @@ from unicodedata import normalize
 import pytest
 
 from gallery.catalogue.cats import NameTaken
+from gallery.importing.sources import Item, Source
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.staleness import Stale
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.sources import Item, Source
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, ids_of, on_a_page, populate, send, visit_of

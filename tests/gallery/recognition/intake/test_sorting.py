@@ -8,9 +8,9 @@ from functools import partial
 import pytest
 from PIL import ExifTags, Image
 
+from gallery.importing.sources import Item, Source, open_source
 from gallery.store.consent import Consent
 from gallery.store.roles import OPERATOR, NotAllowed
-from gallery.transfer.sources import Item, Source, open_source
 from nabi.web.http import api
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import contents, send, sent

@@ -1,9 +1,9 @@
 import pytest
 
+from gallery.importing.sources import Item, Source
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.undo import UndoBlocked
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, populate, send
 

@@ -1,1 +1,0 @@
-"""Many files at once: importing, exporting and identifying in bulk."""
