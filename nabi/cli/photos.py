@@ -1,5 +1,6 @@
 """`nabi import`, `identify` and `export`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,64 +19,79 @@ from nabi.cli.terminal import (
 )
 
 if TYPE_CHECKING:
+    from gallery.importing.applying import ImportReport
     from gallery.recognition.identification import Answer
-    from gallery.transfer.import_report import ImportReport
 
 
 def import_(
     source: Path,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and store nothing.")] = False,
+    save_plan: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write the plan's choices, to edit. It implies --dry-run.")
+    ] = None,
+    plan: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Go by these choices.")] = None,
+    time_zone: Annotated[str, typer.Option(help="First set the gallery's time zone, such as Asia/Seoul.")] = "",
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Enrol a folder with one subfolder a cat, a ZIP of one, or a CSV with the columns file and cat."""
+    """Enrol a folder with one subfolder a cat, a ZIP of one, a roster, or a CSV with the columns file and cat."""
     from trainer.jobs.priority import yield_the_processor
 
     yield_the_processor()  # before numpy is imported, so that its threads get the low priority too
+    from gallery.importing.choices import NOTHING_CHOSEN, remembered
+    from gallery.importing.photos import Looks
+    from gallery.importing.sources import open_source
     from gallery.recognition.prefetching import THREADS
-    from gallery.transfer.sources import open_source
-
-    if dry_run:
-        _print_plan(source, data)
-        return
-    with open_source(source) as rows, progress_bar() as show:
-        gallery = open_gallery(data, create=True, lanes=THREADS)
-        report = gallery.import_from(rows, progress=lambda done, total: show(f"{done}/{total}", done / total))
-    _print_import(report)
-    if report.failure:
-        raise report.failure
-    if report.skipped:
-        raise typer.Exit(1)
-
-
-def _print_plan(source: Path, data: Path) -> None:
+    from gallery.store.files import write_whole
+    from gallery.store.record import has_gallery
     from gallery.store.scratch_copy import scratch_copy
-    from gallery.transfer.looks import Looks
-    from gallery.transfer.planning import refuse_if_empty
-    from gallery.transfer.sources import open_source
-    from nabi.cli.plans import print_plan
+    from nabi.cli.plans import choices_text, print_plan, read_choices
 
-    with open_source(source) as rows, scratch_copy(data) as copy, progress_bar() as show:
-        refuse_if_empty(rows)
-        gallery = open_gallery(copy, create=True)
-        looks = Looks(lambda done, total: show(f"{done}/{total}", done / total))
-        preview = gallery.preview_import(rows, gallery.plan_import(rows, looks=looks), looks=looks)
-    print_plan(preview)
-    if preview.left_out:
+    choices = read_choices(plan) if plan else NOTHING_CHOSEN
+    only_shows = dry_run or save_plan is not None
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch_copy(data)) if only_shows else data
+        # A source that is refused must not leave a new data folder behind.
+        gallery = open_gallery(folder, lanes=THREADS) if has_gallery(folder) else None
+        rows = stack.enter_context(open_source(source, choices, remembered(gallery.record) if gallery else None))
+        if not save_plan:
+            rows.require_rows()
+        gallery = gallery or open_gallery(folder, create=True, lanes=THREADS)
+        if time_zone:
+            gallery.change_settings(time_zone=time_zone)
+        with progress_bar() as show:
+
+            def progress(done: int, total: int) -> None:
+                show(f"{done}/{total}", done / total)
+
+            drawn = gallery.plan_import(rows, choices, Looks(progress))
+            report = None if only_shows else gallery.apply_plan(drawn, progress=progress)
+    if report:
+        _print_import(report)
+    else:
+        print_plan(drawn)
+    if save_plan:
+        write_whole(save_plan, choices_text(drawn).encode())
+    if report and report.failure:
+        raise report.failure
+    if (report or drawn).skipped:
         raise typer.Exit(1)
 
 
 def _print_import(report: "ImportReport") -> None:
-    if report.unknown_columns:
-        warn(f"These columns are not known, and are kept as notes: {', '.join(report.unknown_columns)}.")
+    from nabi.cli.plans import SKIPPED_NAMED, remark_lines
+
+    if report.left_out_columns:
+        warn(f"These columns are left out: {', '.join(report.left_out_columns)}. To keep one, use --save-plan.")
     if report.ignored:
         warn(f"Ignored, since they are not photos: {', '.join(report.ignored)}.")
-    for label, remark in report.remarks:
-        warn(f"{label}: {remark}")
-    for label, error in report.skipped:
-        warn(f"Skipped {label}: {error}")
+    for line in remark_lines(report.remarks):
+        warn(line)
+    for line in remark_lines(report.skipped, SKIPPED_NAMED):
+        warn(f"Skipped {line}")
     print(f"{report.added} sightings added, {report.known} already known, {len(report.skipped)} skipped.")
     others = {
         "Rows with details only": report.details_only,
+        "Other animals, left out": report.other_animals,
         "Stayed deleted": report.stayed_deleted,
         "Ignored": len(report.ignored),
         "Not reached": report.not_reached,
@@ -96,7 +112,7 @@ def identify(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Identify photos and clips, or the rows of a CSV with the column file. Stores nothing."""
-    from gallery.transfer.batch_identify import read_questions
+    from gallery.batch_identify import read_questions
     from nabi.answers import answer_json
 
     questions = read_questions(sources, colony, together=together)

@@ -5,7 +5,7 @@ import pytest
 
 from gallery.store.migrations import MIGRATIONS, migrate
 from nabi.cli import main
-from tests.support.galleries import enrol
+from tests.support.galleries import enrol, write_folder
 from tests.support.importing import write_csv
 
 
@@ -51,3 +51,21 @@ def test_a_dry_run_leaves_an_older_format_as_it_is(dry_run, tmp_path, monkeypatc
     before = contents(old)
     assert dry_run(old, {"file": 1, "cat": "Tom"})[0] == 0
     assert contents(old) == before
+
+
+def test_a_saved_plan_gives_the_same_plan_and_an_edited_one_is_obeyed(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(write_folder(tmp_path / "in", {"Tom/face": 1, "Bo": 2}).parent)
+    (tmp_path / "in/cats.csv").write_text('name,colony,TNR,"a.""b"""\nTom,Park,X,1\nTom,Mill,,2\n')
+
+    def printed(*words):
+        with pytest.raises(SystemExit) as ended:
+            main(["import", "in", "--dry-run", *words])
+        return ended.value.code, capsys.readouterr().out.partition("Columns of")[0]
+
+    first = printed("--save-plan", "plan.toml")
+    assert printed("--plan", "plan.toml") == first
+    plan = tmp_path / "plan.toml"
+    plan.write_text(plan.read_text().replace('"X" = ""', '"X" = "yes"'))
+    assert "Tom, Park, neutered: 0 photos" in printed("--plan", "plan.toml")[1]
+    plan.write_text('[folders]\n"in/Bo" = "dog"')
+    assert "not a choice" in printed("--plan", "plan.toml")[0]
