@@ -113,4 +113,5 @@ class Client(httpx.Client):
         return self.call("start_import", id=plan, digest=self.digest_of(plan))
 
     def digest_of(self, plan: str) -> str:
-        return wait_for(lambda: re.search(r'name="digest" value="(\w+)"', self.call("page_plan", id=plan)["html"]))[1]
+        field = re.compile(r'name="digest" value="(\w+)"')
+        return wait_for(lambda: field.search(self.call("page_plan", id=plan, step="cats")["html"]))[1]

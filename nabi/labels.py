@@ -12,12 +12,13 @@ from gallery.catalogue.care.trappings import Stage as CareStage
 from gallery.catalogue.cats import Show
 from gallery.catalogue.details import DETAILS, Age, EarTip, Flag, Sex, Status, YesNo
 from gallery.catalogue.visits.messages import Kind as MessageKind
+from gallery.importing.choices import FolderRole
 from gallery.recognition.neutering import LikelyNeutering
 from gallery.recognition.observations import Coat, Ear
 from gallery.store.consent import Consent
 from gallery.store.history.entries import Action
 from gallery.store.roles import Role
-from gallery.transfer.choices import FolderRole
+from gallery.tables.values import DayOrder, Species
 from nabi.reach import Reach
 from reid_core.decision import Advice
 from reid_core.matching.verdict import Mode, Verdict
@@ -58,6 +59,8 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         YesNo.YES: Text("Yes"),
         YesNo.NO: Text("No"),
     },
+    Species: {Species.CAT: Text("A cat"), Species.OTHER: Text("Another animal: leave out")},
+    DayOrder: {DayOrder.DAY_FIRST: Text("The day comes first"), DayOrder.MONTH_FIRST: Text("The month comes first")},
     EarTip: {
         EarTip.LEFT: Text("Left", context="ear tip"),
         EarTip.RIGHT: Text("Right", context="ear tip"),
@@ -355,7 +358,14 @@ COLUMNS = {
     "other_names": Text("Other names"),
     "cover": Text("Cover photo"),
     "cat_id": Text("Cat's number"),
+    "trapped_on": Text("Date trapped"),
+    "released_on": Text("Date released"),
+    "adopted_on": Text("Date adopted"),
+    "died_on": Text("Date of death"),
+    "status_on": Text("Date of the status"),
+    "species": Text("Species"),
     "as_notes": Text("Keep as notes"),
+    "left_out": Text("Leave out"),
     **{name: FIELDS[name] for name in DETAILS},
 }
 

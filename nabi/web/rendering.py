@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.care.report import Figure
 from gallery.catalogue.details import CHOICES, RAISED_BY_PEOPLE, stored_detail
+from gallery.importing.plan import by_cause
 from gallery.store.roles import Permission, Role
 from nabi import labels
 from nabi.texts import Texts
@@ -44,6 +45,7 @@ def _templates(texts: Texts) -> Environment:
         to=address,
         labels=labels,
         stored_detail=stored_detail,
+        by_cause=by_cause,
         EventKind=EventKind,
         Figure=Figure,
         Role=Role,

@@ -26,7 +26,6 @@ from nabi.web.tunnel import tunnel_to
 from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
 
-OBJECTS_BETWEEN_COLLECTIONS = 50_000  # with Python's own 700, a report on thousands of cats takes a third longer
 SHUTDOWN_SECONDS = 5  # how long open requests may still take
 ANY_FREE_PORT = 0
 
@@ -98,7 +97,6 @@ def _run(site: Site, listeners: list[socket.socket]) -> None:
         app = build_app(site)
         warm.result()
     gc.freeze()  # the libraries' millions of objects live for ever, and a large page's collections need not walk them
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     _announce(host, token)
     upkeep = Upkeep(site)
     upkeep.start()

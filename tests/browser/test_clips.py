@@ -14,7 +14,7 @@ def test_a_clip_is_answered_and_its_place_stays_on_the_phone(gallery, sign_in, m
     enrol(gallery, "Tom", 10)
     arrived = []
     prepare = gallery.clips.prepare
-    monkeypatch.setattr(gallery.clips, "prepare", lambda data: arrived.append(data) or prepare(data))
+    monkeypatch.setattr(gallery.clips, "prepare", lambda data, name: arrived.append(data) or prepare(data, name))
     data = clip(10, container="mov", tags={"com.apple.quicktime.location.ISO6709": PLACE})
     page = sign_in()
     expect(page.locator("input[capture]")).to_have_attribute("accept", "image/*")

@@ -52,7 +52,11 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
     page = sign_in(Role.ADMIN, width=1280)
     go(page, "data")
     page.locator("[data-call=import_files] input[multiple]").set_input_files(tmp_path / "명단.xlsx")
-    sees(page, "부두")
+    sees(page, "좋아하는 간식")
+    press(page, "Next")
+    sees(page, "Same as 치즈")
+    press(page, "Next")
+    sees(page, "Nothing is stored until you press Import.")
     assert gallery.cats.count() == 0
     press(page, "Import")
     sees(page, "치즈 (부두)")

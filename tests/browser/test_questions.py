@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from gallery.importing.sources import Item, Source
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, visit_of
 from tests.support.pages import choose, go, identify, key, name_new, press, sees, unfold

@@ -11,7 +11,7 @@ from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.details import CHOICES, DETAILS, EarTip
 from gallery.store.migrations.format_3_files import FIRST_RELEASE
 from gallery.store.roles import Role
-from gallery.transfer.choices import COLUMN_CHOICES
+from gallery.tables.columns import COLUMN_CHOICES
 from nabi import labels, locales
 from nabi.locales import browser_language, is_translated, keeps_placeholders, languages, read_catalogue
 from nabi.locales.updating import TAKE_A_SENTENCE, texts_in_code, texts_in_template, update

@@ -32,6 +32,7 @@ RULES = (
     Rule(r"GET /(healthz|manifest\.json|nabi/[\w./-]+)", ANYONE),
     Rule(r"(GET|POST) /join/.*", ANYONE, MEGABYTE),
     Rule(rf"GET /{GRADIO_FILES}", Permission.IDENTIFY),
+    Rule(r"GET /plan-photo/\w+/\w+", Permission.CURATE),
     Rule(r"GET /(picture/\d{1,12}/\w+|cats\.csv|report\.xlsx)", Permission.IDENTIFY),
     Rule(r"POST /sign-out", Permission.IDENTIFY, MEGABYTE),
     HANDLER_CALL,

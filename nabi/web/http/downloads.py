@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response, StreamingResponse
 
 from gallery.catalogue.cats import Show
-from gallery.transfer.exporting import cat_list
+from gallery.exporting import cat_list
 from nabi.web.http.guard import gallery_of
 
 router = APIRouter()

@@ -1,5 +1,6 @@
 """What lies outside Gradio: the health check, the manifest, uploads and pictures."""
 
+from contextlib import suppress
 from http import HTTPStatus
 
 from fastapi import APIRouter, Request
@@ -10,6 +11,7 @@ from gallery.store.error_messages import explain
 from gallery.store.photos import PhotoLost, View
 from nabi.web.http.guard import gallery_of, site_of, texts_of
 from nabi.web.rendering import FOLDER
+from reid_core.errors import NabiError
 
 ETAG_SHA_DIGITS = 16
 PLACEHOLDER = FOLDER / "static" / "lost.svg"
@@ -73,3 +75,13 @@ def picture(request: Request, sighting_id: int, view: View) -> Response:
     except PhotoLost:
         return FileResponse(PLACEHOLDER)  # with a tag of its own, so that the photo shows once it is mended
     return Response(jpeg, headers=headers, media_type="image/jpeg")
+
+
+@router.get("/plan-photo/{plan_id}/{key}")
+def plan_photo(request: Request, plan_id: str, key: str) -> Response:
+    """A photo that waits in its sender's import. A clip, or a file that cannot be read, gets the placeholder."""
+    waiting = site_of(request).plans_of(request.state.person).get(plan_id)
+    with suppress(NabiError):
+        if waiting:
+            return Response(waiting.thumbnail(key), media_type="image/jpeg")
+    return FileResponse(PLACEHOLDER)

@@ -7,13 +7,13 @@ from gallery.catalogue.cats import Cat, Listing
 from gallery.catalogue.visits.messages import Conversation
 from gallery.catalogue.visits.sightings import Sighting
 from gallery.gallery import Gallery
+from gallery.importing.files.entries import read_bytes
 from gallery.recognition.identification import Answer, Candidate
 from gallery.recognition.intake.uploading import MOST_AT_ONCE, SentPhoto
 from gallery.recognition.neutering import LikelyNeutering, neutering_of
 from gallery.recognition.observations import Coat, Ear, contradicting
 from gallery.recognition.review.inbox import Offer
 from gallery.store.roles import Permission, Person
-from gallery.transfer.reading import read_bytes
 from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.rendering import address

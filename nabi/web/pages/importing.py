@@ -1,7 +1,7 @@
 """Handing files over for an import, what came of it, and exporting. plans.py has the step between."""
 
+from gallery.importing.unfinished import is_unfinished, note_end
 from gallery.store.roles import Permission
-from gallery.transfer.unfinished import is_unfinished, note_end
 from nabi.web.handlers import Call, Reply, action
 from nabi.web.rendering import address
 from nabi.web.uploads.background_import import BackgroundImport
@@ -34,9 +34,10 @@ def _hand_over(call: Call, *, is_drop: bool, colony_id: str = "") -> Reply:
             files.discard()
             raise NabiError("The upload did not arrive; send it again.")
         if files.id not in site.waiting_imports:
+            call.gallery.clock.adopt(call.fields.get("_zone", ""))
             chosen = None if files.is_kept else call.gallery.colonies.chosen(colony_id)
             colony = call.gallery.colonies.name_of(chosen) if chosen else ""
-            may_go_on = files.decisions() is not None and is_unfinished(call.gallery.record, files.id)
+            may_go_on = files.choices() is not None and is_unfinished(call.gallery.record, files.id)
             waiting = WaitingImport(call.gallery, files, call.person, is_drop=is_drop, colony=colony)
             site.waiting_imports = {
                 one.id: one for one in [*site.waiting_imports.values(), waiting] if one.files.is_kept

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 
 from gallery.gallery import Gallery
+from gallery.importing.applying import ImportReport
+from gallery.importing.unfinished import UnfinishedImport, unfinished_import
 from gallery.recognition.features import Progress
 from gallery.store.error_messages import explain
-from gallery.transfer.import_report import ImportReport
-from gallery.transfer.unfinished import UnfinishedImport, unfinished_import
 from reid_core.errors import NabiError
 
 

@@ -16,8 +16,8 @@ from typing import IO
 
 from starlette.concurrency import run_in_threadpool
 
+from gallery.importing.files.entries import Opener
 from gallery.store.roles import Permission, Person
-from gallery.transfer.reading import Opener
 from nabi.web.forms import Form, moment_in
 from nabi.web.http.access import LARGEST_ARCHIVE, UPLOAD
 from nabi.web.uploads.encryption import KEY_BYTES, cipher_at, open_decrypted

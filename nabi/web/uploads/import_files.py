@@ -9,12 +9,12 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
+from gallery.importing.choices import Choices
 from gallery.store.files import content_or_nothing, sha256, write_whole
 from gallery.store.roles import Person
-from gallery.transfer.choices import Choices
-from gallery.transfer.decisions import Decisions
 from nabi.web.forms import Form
 from nabi.web.uploads.files import Uploads
+from reid_core.errors import NabiError
 
 ID_DIGITS = 32
 
@@ -45,15 +45,14 @@ class UploadSet:
     def lost(self) -> list[str]:
         return self._uploads.lost(self._tokens)
 
-    def decisions(self) -> Decisions | None:
-        with suppress(InvalidToken):
-            fields = json.loads(self._cipher.decrypt(content_or_nothing(self._path)))
-            return Decisions(**fields | {"choices": Choices(**fields["choices"])})
+    def choices(self) -> Choices | None:
+        with suppress(InvalidToken, NabiError):  # the second for choices that another release wrote
+            return Choices.of(json.loads(self._cipher.decrypt(content_or_nothing(self._path))))
         return None
 
-    def keep(self, decisions: Decisions) -> None:
+    def keep(self, choices: Choices) -> None:
         """Files that somebody is deciding about are not abandoned, so their time starts again."""
-        write_whole(self._path, self._cipher.encrypt(json.dumps(asdict(decisions)).encode()))
+        write_whole(self._path, self._cipher.encrypt(json.dumps(asdict(choices)).encode()))
         self._uploads.renew(self._tokens)
 
     def discard(self) -> None:

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from gallery.catalogue.care.events import EventKind
+from gallery.importing.sources import Item, Source
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.sources import Item, Source
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, send, visit_of
 from tests.support.handlers import answer

@@ -8,8 +8,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from benchmarks.driving import Client, wait_for
+from gallery.importing.files.entries import read_bytes
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.reading import read_bytes
 from reid_core.errors import NabiError
 from tests.support.drawn import photo
 

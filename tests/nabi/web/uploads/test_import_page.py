@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from benchmarks.driving import Client
+from gallery.importing.unfinished import note_start
 from gallery.store.roles import OPERATOR, Role
-from gallery.transfer.unfinished import note_start
 from nabi.web.site import Site
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find
