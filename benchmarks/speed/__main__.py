@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.driving import nabi
-from benchmarks.speed import clips, importing, inside, outside, report
+from benchmarks.speed import clips, importing, inside, outside, planning, report
 from benchmarks.speed.generated import fill
 from benchmarks.speed.timing import print_row
 from gallery.gallery import Gallery
@@ -27,6 +27,7 @@ class Part(StrEnum):
     RETRAIN = auto()
     EXPERIMENT = auto()
     REPORT = auto()
+    PLAN = auto()
     DOORS = auto()
     BUSY = auto()
     CROWD = auto()
@@ -79,6 +80,8 @@ def main() -> None:
             six_recipes(trained_gallery(kept, 13_000))
         if Part.REPORT in args.only:
             report.report(scratch / "report")
+        if Part.PLAN in args.only:
+            planning.planning(scratch / "plan")
         if Part.DOORS in args.only:
             columns = [outside.every_door(trained_gallery(kept, size), scratch) for size in args.sizes]
             print_row("Sightings", " | ".join(f"{size:,}" for size in args.sizes))
