@@ -64,7 +64,7 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
 
     page.locator("input[webkitdirectory]").set_input_files(tmp_path / "DCIM")
     page.get_by_label("Colony for the photos").select_option(label="공원")
-    page.wait_for_selector("[name=colony] option[selected]:text-is('공원')", state="attached")
+    page.wait_for_selector("option[selected]:text-is('공원')", state="attached")
     press(page, "Import")
     press(page, "Go on to Pending")
     cards = page.locator(".item")
