@@ -40,6 +40,7 @@ class Backbone:
     folder: str | None = None
     file: str | None = None  # an ONNX file
     output: str | None = None  # which of that file's outputs is used
+    patches: int | None = None  # DINOv2 sees only so many, the nearest to the crop's middle; None is all
 
     @property
     def fingerprint(self) -> str:
@@ -47,6 +48,8 @@ class Backbone:
         recipe = f"{self.repo} {self.revision} {self.size} {self.pooling} {self.mean} {self.std}"
         if self.output:
             recipe += f" {self.output}"
+        if self.patches:
+            recipe += f" {self.patches} patches"
         return hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
     def preprocess(self, image: Image.Image, box: Box) -> np.ndarray:
@@ -58,16 +61,16 @@ class Backbone:
         return ((channels / 255 - mean) / std)[None]
 
 
-def _dinov2(name: str, width: str, revision: str, size: int) -> Backbone:
+def _dinov2(name: str, width: str, revision: str, size: int, patches: int | None = None) -> Backbone:
     repo = f"timm/vit_{width}_patch14_reg4_dinov2.lvd142m"
-    return Backbone(name, repo, revision, size, "Apache-2.0", Pooling.TOKENS)
+    return Backbone(name, repo, revision, size, "Apache-2.0", Pooling.TOKENS, patches=patches)
 
 
 DEFAULT = "standard"
 REGISTRY = {
     backbone.name: backbone
     for backbone in (
-        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=224),
+        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=224, patches=180),
         _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", size=196),
         _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", size=224),
         Backbone(

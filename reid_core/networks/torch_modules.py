@@ -41,6 +41,21 @@ class Tokens(nn.Module):
         return torch.cat([whole, normalize(earlier[:, 0], dim=-1), PATCH_WEIGHT * coat], -1)
 
 
+class MiddlePatches(nn.Module):
+    """Keeps the class and register tokens, and a disc of patches. A box has its cat in the middle."""
+
+    def __init__(self, vit: Any, count: int) -> None:
+        super().__init__()
+        side = vit.patch_embed.grid_size[0]
+        from_middle = torch.arange(side) - (side - 1) / 2
+        distances = torch.cartesian_prod(from_middle, from_middle).square().sum(1)
+        kept = vit.num_prefix_tokens + distances.argsort(stable=True)[:count]
+        self.kept = nn.Buffer(torch.cat([torch.arange(vit.num_prefix_tokens), kept]), persistent=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return tokens[:, self.kept]
+
+
 class Patches(nn.Module):
     """Gives (N, patches, D), row by row."""
 
@@ -98,6 +113,8 @@ def build(backbone: Backbone) -> nn.Module:
             network = _load_miewid(backbone)
         else:
             vit = timm.create_model(source, pretrained=True, num_classes=0, img_size=backbone.size)
+            if backbone.patches:
+                vit.patch_drop = MiddlePatches(vit, backbone.patches)  # timm calls it after the position embedding
             network = Tokens(vit) if backbone.pooling == Pooling.TOKENS else Patches(vit)
     return network.eval().requires_grad_(False)
 

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -13,7 +14,7 @@ from benchmarks.driving import ROOT
 from reid_core.errors import NabiError
 from reid_core.images.box import WHOLE
 from reid_core.matching.head import unit
-from reid_core.networks.backbones import IMAGENET_MEAN, REGISTRY
+from reid_core.networks.backbones import IMAGENET_MEAN, REGISTRY, is_superseded
 from reid_core.networks.lookup import find_backbone
 from reid_core.vision import Vision
 from tests.support.drawn import draw
@@ -169,7 +170,13 @@ def test_changed_weights_in_a_timm_folder_are_refused_too(tmp_path):
 
 
 def test_stored_features_keep_their_fingerprints():
-    assert [REGISTRY[name].fingerprint for name in ("standard", "fast")] == ["61bbd64a3ff40acd", "00db212d37060598"]
+    with_every_patch = replace(REGISTRY["standard"], patches=None)
+    assert [one.fingerprint for one in (REGISTRY["standard"], with_every_patch, REGISTRY["fast"])] == [
+        "505697428c56577b",
+        "61bbd64a3ff40acd",
+        "00db212d37060598",
+    ]
+    assert is_superseded(with_every_patch)
 
 
 def test_an_onnx_backbone_needs_no_torch_and_turns_telemetry_off_before_the_runtime_loads(saved):
