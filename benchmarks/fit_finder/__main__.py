@@ -123,7 +123,8 @@ def main() -> None:
     for fold in range(FOLDS):
         examples += mosaic_examples(photos, fold, chance)
     print_held_out_figures(examples)
-    save_file(vars(fit(examples)), PROBE_FILE)
+    finder = fit(examples)
+    save_file({"patch_probe": finder.patch_probe, "blob_probe": finder.blob_probe}, PROBE_FILE)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The cat finder: two linear probes on DINOv2's patch tokens, fitted by benchmarks/fit_finder/__main__.py.
 
 The first marks the patches that look like a cat. The second looks at each connected blob as a whole,
-and turns down dogs and toys.
+and turns down dogs and toys. `Parting` then says whether a blob is two cats.
 """
 
 import math
@@ -15,6 +15,7 @@ from safetensors.numpy import load_file
 from scipy import ndimage
 
 from reid_core.images.box import DECIMALS, WHOLE, Box
+from reid_core.networks.parting import HEAD_FILE, Parting
 
 PROBE_FILE = Path(__file__).with_name("finder.safetensors")
 FINENESS = 4  # the map is enlarged, so that edges fall between patches
@@ -30,6 +31,7 @@ class Blob:
     box: Box
     token: np.ndarray  # (D,): the weighted mean of its patches
     mass: float  # the sum of its patches' logits
+    logits: np.ndarray  # the enlarged map, with 0 outside the blob
 
 
 def _logits(tokens: np.ndarray, probe: np.ndarray) -> np.ndarray:
@@ -47,21 +49,29 @@ def _with_margin(edges: np.ndarray) -> np.ndarray:
     return (edges + np.concatenate([-margin, margin])).clip(0, 1)
 
 
+def _by_patch(enlarged: np.ndarray) -> np.ndarray:
+    side = len(enlarged) // FINENESS
+    return enlarged.reshape(side, FINENESS, side, FINENESS).mean((1, 3)).ravel()
+
+
 def blobs(tokens: np.ndarray, patch_probe: np.ndarray) -> list[Blob]:
     """From (patches, D) tokens of a square grid, the largest first."""
     side = math.isqrt(len(tokens))
-    fine_side = side * FINENESS
     logits = _logits(tokens, patch_probe).reshape(side, side).astype(np.float32)
-    smooth = np.asarray(Image.fromarray(logits).resize((fine_side, fine_side), Image.Resampling.BILINEAR))
+    smooth = np.asarray(Image.fromarray(logits).resize((side * FINENESS,) * 2, Image.Resampling.BILINEAR))
+    return _blobs_in(smooth, tokens)
+
+
+def _blobs_in(smooth: np.ndarray, tokens: np.ndarray) -> list[Blob]:
     labels, _ = ndimage.label(smooth > 0)
     found = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
         inside = np.where(labels == label, smooth, 0)
-        patch_weights = inside.reshape(side, FINENESS, side, FINENESS).mean((1, 3)).ravel()
+        patch_weights = _by_patch(inside)
         mass = patch_weights.sum()
         if mass > SMALLEST_MASS:
-            edges = np.array([columns.start, rows.start, columns.stop, rows.stop]) / fine_side
-            found.append(Blob(_box_of(_with_margin(edges)), patch_weights @ tokens / mass, float(mass)))
+            edges = np.array([columns.start, rows.start, columns.stop, rows.stop]) / len(smooth)
+            found.append(Blob(_box_of(_with_margin(edges)), patch_weights @ tokens / mass, float(mass), inside))
     return sorted(found, key=lambda blob: -blob.mass)
 
 
@@ -69,10 +79,11 @@ def blobs(tokens: np.ndarray, patch_probe: np.ndarray) -> list[Blob]:
 class Finder:
     patch_probe: np.ndarray
     blob_probe: np.ndarray
+    parting: Parting | None = None  # without it, cats that touch share a box
 
     @classmethod
     def load(cls) -> "Finder":
-        return cls(**load_file(PROBE_FILE))
+        return cls(**load_file(PROBE_FILE), parting=Parting(**load_file(HEAD_FILE)))
 
     def find(self, tokens_in: Callable[[Box], np.ndarray]) -> list[Box]:
         """A cat far away fills a patch or two. Where none is seen, the likeliest spot gets one closer look."""
@@ -80,9 +91,19 @@ class Finder:
         return self.boxes(tokens) or self._look_closer(tokens, tokens_in)
 
     def boxes(self, tokens: np.ndarray) -> list[Box]:
-        """A box for each cat, the main one first. Cats that touch share a box."""
+        """A box for each cat, the main one first."""
         cats = [blob for blob in blobs(tokens, self.patch_probe) if _logits(blob.token, self.blob_probe) > 0]
+        cats = sorted((cat for blob in cats for cat in self._parted(blob, tokens)), key=lambda cat: -cat.mass)
         return [cat.box for cat in cats if cat.mass >= SMALLEST_SHARE * cats[0].mass]
+
+    def _parted(self, blob: Blob, tokens: np.ndarray) -> list[Blob]:
+        is_cat = (_by_patch(blob.logits) > 0) & (_logits(tokens, self.patch_probe) > 0)
+        is_first = self.parting.first_cat(tokens, is_cat) if self.parting else None
+        if is_first is None:
+            return [blob]
+        of_first = is_first.reshape(math.isqrt(len(tokens)), -1).repeat(FINENESS, 0).repeat(FINENESS, 1)
+        parts = [_blobs_in(blob.logits * own, tokens) for own in (of_first, ~of_first)]
+        return [pieces[0] for pieces in parts] if all(parts) else [blob]
 
     def _look_closer(self, tokens: np.ndarray, tokens_in: Callable[[Box], np.ndarray]) -> list[Box]:
         side = math.isqrt(len(tokens))
