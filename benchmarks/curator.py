@@ -80,7 +80,7 @@ class Curator:
         self.made.names += 1
         self.made.unticks += len(group.ids) - len(ticked)
         if known := self.gallery.cats.named(name):
-            self.made.searches += name not in [candidate.cat.name for candidate in group.answer.offered]
+            self.made.searches += name not in [candidate.cat.name for candidate in group.answer.candidates]
             self.gallery.labelling.name(ticked, known[0].id, OPERATOR)
         else:
             self.gallery.labelling.name_new(ticked, name, OPERATOR)

@@ -10,29 +10,21 @@ import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from benchmarks.fit_weights import fit_weights
 from benchmarks.photo_sets.galleries import SETS, imported
-from reid_core.matching.judge import Bars, Judge
+from reid_core.matching.calibration import adjusted
+from reid_core.matching.judge import Judge
 from reid_core.matching.ranking import Signal
 from reid_core.matching.starter import SHIPPED, Experience, Starter, references_of
 from reid_core.matching.trials import Trial, run_trials
-from reid_core.matching.verdict import STRANGER_RATES, Mode
+from reid_core.matching.verdict import STRANGER_RATES
 from reid_core.networks.backbones import DEFAULT, REGISTRY
 from trainer.dataset import Dataset, load_dataset
-from trainer.evaluation.calibration import (
-    LOW_SHARE,
-    known_of,
-    match_bars,
-    new_bar,
-    own_scores,
-    quantile,
-    strangers_of,
-    trials_for,
-)
-from trainer.evaluation.softmax import as_met, by_cat, fit_softmax
 from trainer.fitting import fit
 from trainer.heads.whitening import fit_whitening, spread_of
 from trainer.recipe import STARTER, WHITENING, Recipe
@@ -43,10 +35,20 @@ Emphasis = Sequence[float]
 SPREAD_DIRECTIONS = 256
 # Each set is tried as galleries of so many cats, with up to so many visits each.
 GALLERY_SHAPES = ((15, 2), (25, 4), (100, 2), (100, 4), (100, 8))
-ROUNDS = 4
+ROUNDS = 2
 STRANGER_EVERY = 3  # one cat in this many is never enrolled
-WEIGHT_STIFFNESS = 2e-4
-UNFITTED = Judge((), {}, {}, 0)
+UNFITTED = Judge(
+    weights=(),
+    sharpness=1,
+    visit_sharpness=1,
+    middle=0,
+    level=0,
+    slope=1,
+    look_alikes=0.25,
+    typical_cosine=0,
+    low_cosine=0,
+    match=dict.fromkeys(STRANGER_RATES, 0.5),
+)
 
 
 @dataclass(frozen=True)
@@ -119,42 +121,24 @@ def trials_of(data: Dataset, others: list[Dataset], emphasis: Emphasis) -> SetTr
     return SetTrials(under(STARTER), under(WHITENING))
 
 
-def fit_weights(by_set: list[list[Trial]]) -> tuple[np.ndarray, np.ndarray]:
-    """The signals' weights, and an offset for each set. Clear photos score higher, which is no business of a weight."""
-    trials = [trial for own in by_set for trial in own]
-    inputs = [
-        np.hstack([trial.findings.signals, np.tile(marker, (len(trial.findings.signals), 1))])
-        for own, marker in zip(by_set, np.eye(len(by_set)), strict=True)
-        for trial in own
-    ]
-    weights = np.concatenate([as_met(own) / len(by_set) for own in by_set])
-    stiffness = np.repeat([WEIGHT_STIFFNESS, 0], [len(Signal), len(by_set)])
-    fitted = fit_softmax(trials, inputs, weights, np.zeros(len(stiffness)), stiffness)
-    return fitted[: len(Signal)], fitted[len(Signal) :]
-
-
 def fit_judge(sets: list[SetTrials]) -> Judge:
-    """A new gallery may be like any of the sets, so each bar is that of the set that needs the highest."""
-    weights, offsets = fit_weights([one.untrained + one.trained for one in sets])
-    level = Bars(float(offsets.mean()), {}, 0)
-    judge = Judge(tuple(weights.tolist()), dict.fromkeys(Mode, level), {}, 0)
-    modes = {}
-    for mode in Mode:
-        by_set = [trials_for(mode, one.untrained) for one in sets]
-        bars = [match_bars(own, judge) for own in by_set]
-        match = {rate: max(of_set[rate] for of_set in bars) for rate in STRANGER_RATES}
-        modes[mode] = replace(level, match=match, new=max(new_bar(known_of(own), judge) for own in by_set))
+    """The mean of the judges that the sets give. A new gallery may be like any of them, so it gets the highest bars.
 
-    # Until a gallery is trained, its camera lifts all its cosines. The bars above see to that, and look-alikes do not.
-    strangers = [strangers_of(trials_for(Mode.PHOTO, one.trained)) for one in sets]
-    look_alike = {rate: max(_reached_by(own, rate) for own in strangers) for rate in STRANGER_RATES}
-    photos = [trials_for(Mode.PHOTO, one.untrained) for one in sets]
-    low_cosine = np.mean([quantile(own_scores(known), by_cat(known), LOW_SHARE) for known in map(known_of, photos)])
-    return Judge(judge.weights, modes, look_alike, float(low_cosine))
+    A gallery starts on the starter's head, so the figures that are cosines come from that alone.
+    """
+    start = replace(UNFITTED, weights=fit_weights([one.untrained + one.trained for one in sets]))
+    untrained = [adjusted(start, one.untrained, start_cats=0) for one in sets]
+    judges = untrained + [adjusted(start, one.trained, start_cats=0) for one in sets]
 
+    def means(of: list[Judge], *names: str) -> dict[str, Any]:
+        return {name: float(np.mean([getattr(judge, name) for judge in of])) for name in names}
 
-def _reached_by(strangers: list[Trial], rate: float) -> float:
-    return float(quantile([trial.evidence.score for trial in strangers], by_cat(strangers), 1 - rate))
+    return replace(
+        start,
+        **means(judges, "sharpness", "visit_sharpness", "level", "slope", "look_alikes"),
+        **means(untrained, "middle", "typical_cosine", "low_cosine"),
+        match={rate: max(judge.match[rate] for judge in judges) for rate in STRANGER_RATES},
+    )
 
 
 def fit_starter(sets: list[Dataset], emphasis: Emphasis = EMPHASIS[DEFAULT]) -> Starter:

@@ -2,8 +2,8 @@
 
 from gallery.recognition.models import Model
 from nabi.texts import Texts
+from reid_core.matching.calibration import CATS_WITHOUT_STARTER
 from reid_core.matching.verdict import Rule
-from trainer.evaluation.calibration import CATS_WITHOUT_STARTER
 from trainer.evaluation.folds import FEWEST_CATS, FEWEST_REVISITED
 
 
@@ -36,7 +36,7 @@ def model_status(t: Texts, model: Model, rule: Rule) -> list[str]:
         sentences.append(
             t(
                 "Its judge, which gives the probabilities, is the one that Nabi ships. "
-                "It rests on other groups' cats, and is cautious until a retrain adjusts it to yours."
+                "It follows your named photos until a retrain adjusts it fully."
             )
         )
     if rule.fixed is not None:

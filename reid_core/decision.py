@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+import numpy as np
+
 from reid_core.findings import Findings
 from reid_core.images.quality import Flaw
-from reid_core.matching.judge import USUAL_NEW_RATE, Judge, Odds
+from reid_core.matching.judge import USUAL_NEW_RATE, Judge, Odds, log_odds, log_probability
 from reid_core.matching.verdict import Rule, Verdict
 
-LEAST_FOR_MATCH = 2 / 3  # a less probable cat is no match, however rarely strangers reach it
-LEAST_FOR_OUTSIDER = 0.05  # a cat of another colony is shown from this probability
+CLEARLY_NEW = 0.6  # the least probability of `unknown`
+SURELY_NEW = 0.9  # and the most that it takes
+MOST_IN_DOUBT = 0.6  # the highest probability of a cat where a doubt holds; no match is that low
+LEAST_FOR_OUTSIDER = 0.05  # a cat of another colony is pointed out from this probability
 TIE_SHARE = 0.5  # the second cat ties if it is this probable, as a share of the first
 NEAR_TIE = 0.02  # where cosines decide, a smaller lead over the next cat is a tie
 # A photo this far below the judge's low cosine hardly shows the cat that the rest of its visit shows.
@@ -45,19 +49,9 @@ class Suggestion:
 class Decision:
     verdict: Verdict
     advice: list[Advice]
-    suggestions: list[Suggestion]  # the likeliest first
-    outsider: Suggestion | None  # a cat of another colony that fits well enough to be shown
+    suggestions: list[Suggestion]  # the likeliest first, of any colony
+    outsider: int | None  # the cat among them that is of another colony and fits better
     new_probability: float | None
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """What the numbers alone say. Places are those in the findings."""
-
-    order: list[int]
-    outsider: int | None
-    verdict: Verdict
-    tie: bool
 
 
 def decide(
@@ -70,19 +64,33 @@ def decide(
 ) -> Decision:
     """`several_colonies` changes only the advice: naming a colony helps only where there are several."""
     odds = judge.odds(findings, new_rate) if judge else None
-    if judge and odds and rule.fixed is None:
-        reading = _read_odds(findings, judge, odds, rule.stranger_rate)
+    by_odds = odds if rule.fixed is None else None
+    order = np.argsort(-by_odds.cats, kind="stable").tolist() if by_odds else _by_cosine(findings, rule.fixed)
+    doubt = _doubt(findings, order[0], judge)
+    if odds and doubt is not None:
+        odds = odds.at_most(MOST_IN_DOUBT)
+    if judge and odds and by_odds:
+        verdict = _verdict_of(odds, judge.match.get(rule.stranger_rate), new_rate)
+        is_tie = len(order) > 1 and odds.cats[order[1]] >= TIE_SHARE * odds.cats[order[0]]
     else:
-        reading = _read_cosines(findings, rule.fixed)
-    verdict, advice = _with_doubts(reading, findings, judge, several_colonies)
-    probabilities = odds.probabilities.tolist() if odds else [None] * len(findings.cats)
+        verdict, is_tie = _verdict_of_cosines(findings, order[0], rule.fixed, is_doubted=doubt is not None)
+
+    advice: list[Advice] = []
+    if verdict == Verdict.UNKNOWN:
+        advice = _advice_if_unlike(findings.weakest_link, judge)
+    elif doubt is not None:
+        advice = doubt
+    elif verdict == Verdict.UNSURE:
+        advice = _what_would_settle(is_tie=is_tie, colony_would_help=several_colonies and not findings.in_colony)
+    probabilities = odds.cats.tolist() if odds else [None] * len(findings.cats)
     listed = list(map(Suggestion, findings.cats.tolist(), findings.scores.tolist(), probabilities))
+    outsider = _better_outsider(findings, order, by_odds)
     return Decision(
         verdict=verdict,
         advice=advice,
-        suggestions=[listed[place] for place in reading.order],
-        outsider=None if reading.outsider is None else listed[reading.outsider],
-        new_probability=odds.new_probability if odds else None,
+        suggestions=[listed[place] for place in order],
+        outsider=None if outsider is None else listed[outsider].cat,
+        new_probability=odds.new if odds else None,
     )
 
 
@@ -96,7 +104,7 @@ def while_catching_up(decision: Decision) -> Decision:
         verdict=Verdict.UNSURE,
         advice=[Advice.CATCHING_UP, *decision.advice],
         suggestions=[replace(suggestion, probability=None) for suggestion in decision.suggestions],
-        outsider=replace(decision.outsider, probability=None) if decision.outsider else None,
+        outsider=decision.outsider,
         new_probability=None,
     )
 
@@ -111,61 +119,53 @@ def advice_on_photos(flaws: Sequence[Flaw | None], *, cat_found: bool) -> list[A
     return advice
 
 
-def _read_odds(findings: Findings, judge: Judge, odds: Odds, rate: float) -> _Reading:
-    order = odds.order
-    first = order[0]
-    probabilities = odds.probabilities
-    outsider = _better_outsider(findings, first)
-    if outsider is not None and probabilities[outsider] < LEAST_FOR_OUTSIDER:
-        outsider = None
-    verdict = Verdict.UNSURE
-    if odds.log_odds(-1) > judge.modes[findings.mode].new:
-        verdict = Verdict.UNKNOWN
-    elif probabilities[first] >= LEAST_FOR_MATCH and judge.is_beyond_strangers(findings, first, rate):
-        verdict = Verdict.MATCH
-    tie = len(order) > 1 and probabilities[order[1]] >= TIE_SHARE * probabilities[first]
-    return _Reading(order, outsider, verdict, tie)
+def least_for_unknown(new_rate: float) -> float:
+    """Where most visits are by new cats, that alone makes "new" likely. The photo must still speak for it."""
+    more_than_usual = max(0, log_odds(new_rate) - log_odds(USUAL_NEW_RATE))
+    return min(float(np.exp(log_probability(log_odds(CLEARLY_NEW) + more_than_usual))), SURELY_NEW)
 
 
-def _read_cosines(findings: Findings, threshold: float | None) -> _Reading:
-    """With no threshold either, nothing says what a cosine is worth, and the answer is always `unsure`."""
-    outsider = _better_outsider(findings, 0)
-    if outsider is not None and threshold is not None and findings.scores[outsider] < threshold:
-        outsider = None
-    gap = findings.evidence(0).gap
-    tie = gap is not None and gap < NEAR_TIE
-    verdict = Verdict.UNSURE
+def _verdict_of(odds: Odds, least_for_match: float | None, new_rate: float) -> Verdict:
+    if odds.new >= least_for_unknown(new_rate):
+        return Verdict.UNKNOWN
+    return Verdict.MATCH if least_for_match and odds.cats.max() >= least_for_match else Verdict.UNSURE
+
+
+def _by_cosine(findings: Findings, threshold: float | None) -> list[int]:
+    """A cosine knows nothing of colonies, so a cat of another is listed only if it is the best, and good enough."""
+    best = int(findings.scores.argmax())
+    is_listed = best >= findings.searched and (threshold is None or findings.scores[best] >= threshold)
+    return [best] * bool(is_listed) + list(range(findings.searched))
+
+
+def _verdict_of_cosines(
+    findings: Findings, first: int, threshold: float | None, *, is_doubted: bool
+) -> tuple[Verdict, bool]:
+    """And whether two cats tie. With no threshold either, nothing says what a cosine is worth."""
+    gap = findings.evidence(first).gap
+    is_tie = gap is not None and gap < NEAR_TIE
     if threshold is not None and findings.scores.max() < threshold:
-        verdict = Verdict.UNKNOWN
-    elif threshold is not None and not tie:
-        verdict = Verdict.MATCH
-    # A cat that trails an outsider has a negative lead, which is no tie.
-    return _Reading(list(range(findings.searched)), outsider, verdict, tie and outsider is None)
+        return Verdict.UNKNOWN, is_tie
+    is_sure = threshold is not None and first < findings.searched and not (is_tie or is_doubted)
+    return Verdict.MATCH if is_sure else Verdict.UNSURE, is_tie
 
 
-def _better_outsider(findings: Findings, first: int) -> int | None:
-    """The place of the best cat of another colony, if it scores higher than the cat that comes first."""
-    place = findings.searched
-    return place if place < len(findings.cats) and findings.scores[place] > findings.scores[first] else None
+def _better_outsider(findings: Findings, order: list[int], odds: Odds | None) -> int | None:
+    """The place of the likeliest cat of another colony, if it scores higher than the colony's own likeliest."""
+    insider = next(place for place in order if place < findings.searched)
+    outsider = next((place for place in order if place >= findings.searched), None)
+    if outsider is None or (odds and odds.cats[outsider] < LEAST_FOR_OUTSIDER):
+        return None
+    return outsider if findings.scores[outsider] > findings.scores[insider] else None
 
 
-def _with_doubts(
-    reading: _Reading, findings: Findings, judge: Judge | None, several_colonies: bool
-) -> tuple[Verdict, list[Advice]]:
-    """The reading's verdict, or `unsure` where something else speaks against it."""
-    first = reading.order[0]
-    mixed = _advice_if_unlike(findings.weakest_link, judge)
-    if reading.verdict == Verdict.UNKNOWN:
-        return Verdict.UNKNOWN, mixed
-    if mixed or _has_stray(findings, first, judge):
-        return Verdict.UNSURE, [Advice.MIXED]
-    if reading.verdict == Verdict.UNSURE or reading.outsider is not None:
-        return Verdict.UNSURE, _what_would_settle(reading, several_colonies and not findings.in_colony)
+def _doubt(findings: Findings, first: int, judge: Judge | None) -> list[Advice] | None:
+    """The advice, where something that the judge does not weigh speaks against the first cat."""
+    if _advice_if_unlike(findings.weakest_link, judge) or _has_stray(findings, first, judge):
+        return [Advice.MIXED]
     if findings.gone[first]:
-        return Verdict.UNSURE, [Advice.GONE]
-    if not findings.cat_found:  # `advice_on_photos` says why
-        return Verdict.UNSURE, []
-    return Verdict.MATCH, []
+        return [Advice.GONE]
+    return None if findings.cat_found else []  # `advice_on_photos` says why
 
 
 def _advice_if_unlike(weakest_link: float | None, judge: Judge | None) -> list[Advice]:
@@ -181,8 +181,8 @@ def _has_stray(findings: Findings, first: int, judge: Judge | None) -> bool:
     return bool(findings.weakest_scores[first] < judge.low_cosine - STRAY_MARGIN)
 
 
-def _what_would_settle(reading: _Reading, colony_would_help: bool) -> list[Advice]:
-    advice = [Advice.TIE] if reading.tie else []
+def _what_would_settle(*, is_tie: bool, colony_would_help: bool) -> list[Advice]:
+    advice = [Advice.TIE] if is_tie else []
     advice.append(Advice.ANOTHER_PHOTO)
     if colony_would_help:
         advice.append(Advice.COLONY)

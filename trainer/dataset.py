@@ -6,14 +6,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from gallery.catalogue.visits.occasions import occasions_of
 from gallery.gallery import Gallery
-from gallery.recognition.features import STORED, Progress
+from gallery.recognition.features import STORED, Progress, visit_numbers
 from reid_core.errors import NabiError
 from reid_core.images.box import Box
 from reid_core.matching.starter import Starter, starter_of
@@ -96,7 +94,7 @@ class Dataset:
         vectors = [gallery.features.get(*split_crop(crop), backbone) for crop in columns["crops"]]
         if any(vector is None for vector in vectors):
             raise NabiError("That run cannot be repeated, because some of its photos were purged.")
-        without_cat = {row["crop"] for row in gallery.features.labels(backbone) if not row["cat_found"]}
+        without_cat = {label.crop for label in gallery.features.labels(backbone) if not label.cat_found}
         return cls(
             features=np.array(vectors),
             gone=_are_gone(gallery, columns["cats"]),
@@ -104,22 +102,6 @@ class Dataset:
             starter=starter_of(backbone),
             **{name: np.array(columns[name]) for name in LABEL_COLUMNS},
         )
-
-
-@dataclass(frozen=True)
-class Label:
-    """One row of `Features.labels`."""
-
-    id: int
-    cat: int
-    colony: int
-    visit_id: int
-    taken_at: str | None
-    likeness: bytes
-    not_cat: int
-    brightness: float | None
-    crop: str
-    cat_found: bool
 
 
 def split_crop(crop: str) -> tuple[str, Box]:
@@ -134,8 +116,7 @@ def load_dataset(gallery: Gallery, backbone: Backbone | None = None, unnamed: Se
     """
     with gallery.record.transaction(write=False):
         backbone = backbone or gallery.models.live().backbone
-        rows = gallery.features.labels(backbone) + gallery.features.stand_in_labels(backbone, unnamed)
-        labels = [Label(**row) for row in rows]
+        labels = gallery.features.labels(backbone) + gallery.features.stand_in_labels(backbone, unnamed)
         ids = np.array([label.id for label in labels], int)
         cats = [label.cat for label in labels]
         features = _features_of(gallery, backbone, ids)
@@ -144,7 +125,7 @@ def load_dataset(gallery: Gallery, backbone: Backbone | None = None, unnamed: Se
         features=features,
         ids=ids,
         cats=np.array(cats),
-        visits=_visit_numbers(labels),
+        visits=visit_numbers(labels),
         colonies=np.array([label.colony for label in labels]),
         not_cats=np.array([label.not_cat for label in labels]),
         brightness=np.array([label.brightness for label in labels]),
@@ -169,15 +150,6 @@ def _features_of(gallery: Gallery, backbone: Backbone, ids: np.ndarray) -> np.nd
 
 def _are_gone(gallery: Gallery, cats: list[int]) -> np.ndarray:
     return np.isin(cats, [cat.id for cat in gallery.cats.whereabouts() if cat.gone])
-
-
-def _visit_numbers(labels: list[Label]) -> np.ndarray:
-    """`labels` come cat by cat."""
-    visits: list[list[Label]] = []
-    for _, of_one_cat in groupby(labels, lambda label: label.cat):
-        visits += occasions_of(list(of_one_cat))
-    numbers = {label.id: number for number, visit in enumerate(visits) for label in visit}
-    return np.array([numbers[label.id] for label in labels])
 
 
 def describable(gallery: Gallery, data: Dataset, backbones: list[Backbone]) -> Dataset:

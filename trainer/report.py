@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from reid_core.matching.calibration import calibrate
 from reid_core.matching.head import Head
 from reid_core.matching.metrics import Pairs, estimate, rounded, score_pairs, true_accept_estimate, true_accept_rate
 from reid_core.matching.starter import references_of
 from reid_core.matching.trials import Trial, ranks, run_trials
 from reid_core.matching.verdict import Mode, Rule
-from trainer.evaluation.calibration import calibrate
 from trainer.evaluation.embedding_map import embedding_map
 from trainer.evaluation.judged import Judged
 from trainer.evaluation.mistakes import Mistakes, reliability

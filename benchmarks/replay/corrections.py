@@ -10,6 +10,7 @@ import torch
 from benchmarks.replay.volunteer import Question
 from reid_core.decision import decide
 from reid_core.findings import Collection, Search
+from reid_core.matching.calibration import calibrate
 from reid_core.matching.head import Head
 from reid_core.matching.judge import Judge
 from reid_core.matching.metrics import Estimate, estimate
@@ -17,7 +18,6 @@ from reid_core.matching.starter import references_of
 from reid_core.matching.trials import Trial, run_trials
 from reid_core.matching.verdict import Rule, Verdict
 from trainer.dataset import Dataset
-from trainer.evaluation.calibration import calibrate
 from trainer.evaluation.folds import can_compare, split
 from trainer.fitting import Fitter
 from trainer.heads.batches import Batches

@@ -2,6 +2,7 @@
 
 from gallery.store.history.changes import log
 from gallery.store.history.entries import Action
+from gallery.store.kept import forget_kept
 from gallery.store.photos import PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.roles import Permission, Person
@@ -32,6 +33,7 @@ def purge(record: Record, photos: PhotoStore, by: Person) -> int:
     with record.transaction():
         once_used = record.column(f"SELECT json_extract(before, '$.photo') {EARLIER_SIGHTINGS}")
         record.run("DELETE FROM features WHERE photo NOT IN (SELECT sha FROM photos)")
+        forget_kept(record.folder)
         photos.delete({*unused, *once_used} - set(record.column("SELECT sha FROM photos")))
     return len(unused)
 

@@ -2,13 +2,14 @@
 
 import json
 import logging
-import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 
 import numpy as np
 
+from gallery.catalogue.visits.occasions import occasions_of
 from gallery.catalogue.visits.sightings import SHOWS_CAT
 from gallery.recognition.prefetching import THREADS, ahead
 from gallery.store.photos import PhotoLost, PhotoStore
@@ -23,6 +24,31 @@ UNNAMED_WITH_CAT = f"""sightings s JOIN photos p ON p.sha = s.photo CROSS JOIN {
     WHERE s.cat_id IS NULL AND ({SHOWS_CAT})"""
 BATCH = 4096
 Progress = Callable[[int, int], None]  # done, total
+
+
+@dataclass(frozen=True)
+class Label:
+    """What training needs to know of a sighting."""
+
+    id: int
+    cat: int
+    colony: int
+    visit_id: int
+    taken_at: str | None
+    likeness: bytes
+    not_cat: int
+    brightness: float | None
+    crop: str
+    cat_found: bool
+
+
+def visit_numbers(labels: list[Label]) -> np.ndarray:
+    """Numbered across all cats. `labels` come cat by cat."""
+    visits: list[list[Label]] = []
+    for _, of_one_cat in groupby(labels, lambda label: label.cat):
+        visits += occasions_of(list(of_one_cat))
+    numbers = {label.id: number for number, visit in enumerate(visits) for label in visit}
+    return np.array([numbers[label.id] for label in labels])
 
 
 def quietly(done: int, total: int) -> None:
@@ -68,16 +94,20 @@ class Features:
                 sightings, cats, blobs = zip(*rows, strict=True)
                 yield np.array(sightings), np.array(cats), as_matrix(blobs)
 
-    def labels(self, backbone: Backbone) -> list[sqlite3.Row]:
-        """What training needs of each named sighting that has features, cat by cat."""
-        return self.record.all(
+    def labels(self, backbone: Backbone, ids: Sequence[int] | None = None) -> list[Label]:
+        """Of the named sightings that have features, or of those among `ids`, cat by cat."""
+        among, values = ("", []) if ids is None else (f"WHERE s.id IN {LISTED}", [listed(ids)])
+        rows = self.record.all(
             f"""SELECT s.id, s.cat_id AS cat, coalesce(c.colony_id, 0) AS colony, visit_id, s.taken_at, likeness,
                 coalesce(m.cat_id, not_cat_id, 0) AS not_cat, brightness, s.photo || ' ' || s.box AS crop,
                 p.boxes != '' OR s.box != '{WHOLE}' AS cat_found
                 FROM sightings s JOIN cats c ON c.id = s.cat_id JOIN photos p ON p.sha = s.photo
-                CROSS JOIN {OF_SIGHTING} LEFT JOIN merged_cats m ON m.id = not_cat_id ORDER BY s.cat_id, s.id""",
+                CROSS JOIN {OF_SIGHTING} LEFT JOIN merged_cats m ON m.id = not_cat_id
+                {among} ORDER BY s.cat_id, s.id""",
             backbone.fingerprint,
+            *values,
         )
+        return [Label(**row) for row in rows]
 
     def unnamed_visits(self, backbone: Backbone) -> list[list[int]]:
         """The unnamed sightings that show a cat, in each visit that has several. The newest visit comes first."""
@@ -85,15 +115,16 @@ class Features:
                   GROUP BY visit_id HAVING count(*) > 1 ORDER BY visit_id DESC"""
         return [sorted(json.loads(ids)) for ids in self.record.column(sql, backbone.fingerprint)]
 
-    def stand_in_labels(self, backbone: Backbone, ids: Sequence[int]) -> list[sqlite3.Row]:
+    def stand_in_labels(self, backbone: Backbone, ids: Sequence[int]) -> list[Label]:
         """As `labels`, for these unnamed sightings. Each visit stands in for a cat, with a negative number."""
-        return self.record.all(
+        rows = self.record.all(
             f"""SELECT s.id, -visit_id AS cat, 0 AS colony, visit_id, s.taken_at, likeness, 0 AS not_cat, brightness,
                 s.photo || ' ' || s.box AS crop, 1 AS cat_found
                 FROM {UNNAMED_WITH_CAT} AND s.id IN {LISTED} ORDER BY visit_id, s.id""",
             backbone.fingerprint,
             listed(ids),
         )
+        return [Label(**row) for row in rows]
 
     def count_named_cats(self) -> int:
         """Those that have a photo to learn from."""

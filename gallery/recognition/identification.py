@@ -47,9 +47,10 @@ class Answer:
     verdict: Verdict
     candidates: list[Candidate]  # the likeliest first
     new_probability: float | None
-    elsewhere: Candidate | None  # a cat of another colony that fits better
+    elsewhere: Candidate | None  # the cat of another colony that fits better, which is ranked with the rest
     advice: list[Advice]
     one_in: int | None  # about 1 new cat in this many would be called a match
+    least_for_match: float | None  # the probability that a match takes
     model_id: int
     cats_found: int = 0
     others: list["Answer"] = field(default_factory=list)  # for the further cats of a clip
@@ -58,11 +59,6 @@ class Answer:
         if not others:
             return self
         return replace(self, others=others, cats_found=max(self.cats_found, 1 + len(others)))
-
-    @property
-    def offered(self) -> list[Candidate]:
-        """Every cat that the answer suggests, with the one from another colony first."""
-        return [self.elsewhere, *self.candidates] if self.elsewhere else self.candidates
 
     @property
     def likeliest(self) -> Candidate | None:
@@ -201,7 +197,7 @@ class Identification:
         cats = np.where(is_left_out, LEFT_OUT, index.cats)
         search = Search(embeddings, cosines, cats, Collection(index.vectors, index.references, roster))
         rule = read_settings(self.record).rule
-        judge = index.model.calibration.judge
+        judge = index.judge
         if len(search.everywhere.cats):
             findings = search.findings(self.colonies.find(question.colony) or NO_COLONY, cat_found=cat_found)
             decision = decide(findings, judge, rule, new_rate=new_rate, several_colonies=self._has_several_colonies())
@@ -209,13 +205,15 @@ class Identification:
             decision = decide_with_no_cats(search.weakest_link, judge)
         if index.incomplete:
             decision = while_catching_up(decision)
+        candidates = self._candidates(index, search, decision.suggestions[:SHOWN])
         return Answer(
             verdict=decision.verdict,
-            candidates=self._candidates(index, search, decision.suggestions[:SHOWN]),
+            candidates=candidates,
             new_probability=_rounded(decision.new_probability),
-            elsewhere=self._candidates(index, search, [decision.outsider])[0] if decision.outsider else None,
+            elsewhere=next((one for one in candidates if one.cat.id == decision.outsider), None),
             advice=advice_on_photos([query.flaw for query in counted], cat_found=cat_found) + decision.advice,
             one_in=index.model.calibration.one_in(rule),
+            least_for_match=judge.match.get(rule.stranger_rate) if judge else None,
             model_id=index.model.id,
             cats_found=len(question.queries[0].found),
         )

@@ -46,7 +46,7 @@ class Model:
     @property
     def can_match(self) -> bool:
         judge = self.calibration.judge
-        return judge is not None and any(bars.match for bars in judge.modes.values())
+        return judge is not None and bool(judge.match)
 
 
 @dataclass(frozen=True)

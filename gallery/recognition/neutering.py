@@ -33,8 +33,8 @@ def neutering_of(answer: Answer) -> LikelyNeutering:
 def _likely_records(answer: Answer) -> set[Neutering]:
     """Nothing is known of a new cat, or of one that is not shown."""
     if answer.new_probability is None:
-        return {Neutering.NOT_KNOWN, *(candidate.cat.care.neutering for candidate in answer.offered)}
-    outcomes = [(candidate.probability or 0, candidate.cat.care.neutering) for candidate in answer.offered]
+        return {Neutering.NOT_KNOWN, *(candidate.cat.care.neutering for candidate in answer.candidates)}
+    outcomes = [(candidate.probability or 0, candidate.cat.care.neutering) for candidate in answer.candidates]
     outcomes.append((1 - sum(probability for probability, _ in outcomes), Neutering.NOT_KNOWN))
     records: set[Neutering] = set()
     covered = 0.0

@@ -142,9 +142,8 @@ def _print_answer(files: list[str], answer: "Answer") -> None:
         heading += " (no cat found)"
     print(plain(heading))
     for candidate in answer.candidates:
-        print(f"  {candidate.score:5.2f}  {candidate.cat.label}")
-    if other := answer.elsewhere:
-        print(f"  {other.score:5.2f}  {other.cat.label} (from another colony)")
+        origin = " (from another colony)" if candidate == answer.elsewhere else ""
+        print(f"  {candidate.score:5.2f}  {candidate.cat.label}{origin}")
     _print_probabilities(answer)
     for further in answer.others:
         _print_answer([f"{', '.join(files)} (another cat)"], further)
@@ -158,8 +157,8 @@ def _print_probabilities(answer: "Answer") -> None:
         return
     outcomes = [
         f"{candidate.cat.label} {ENGLISH.chance(candidate.probability)}"
-        for candidate in [*answer.candidates, answer.elsewhere]
-        if candidate and candidate.probability is not None
+        for candidate in answer.candidates
+        if candidate.probability is not None
     ]
     outcomes.append(f"a new cat {ENGLISH.chance(answer.new_probability)}")
     print(plain(f"  Probability: {', '.join(outcomes)}"))

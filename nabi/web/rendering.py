@@ -15,7 +15,6 @@ from gallery.importing.plan import by_cause
 from gallery.store.roles import Permission, Role
 from nabi import labels
 from nabi.texts import Texts
-from reid_core.decision import LEAST_FOR_MATCH
 from reid_core.findings import NO_COLONY
 
 FOLDER = Path(__file__).parent
@@ -53,7 +52,6 @@ def _templates(texts: Texts) -> Environment:
         CHOICES=CHOICES,
         RAISED_BY_PEOPLE=RAISED_BY_PEOPLE,
         NO_COLONY=NO_COLONY,
-        LEAST_FOR_MATCH=LEAST_FOR_MATCH,
     )
     templates.filters["crc"] = _checksum
     return templates

@@ -69,6 +69,12 @@ class Trial:
     def known(self) -> bool:
         return self.rank is not None
 
+    @property
+    def place(self) -> int:
+        """Of a known cat in the findings; past the listed cats if it is not among them."""
+        listed = self.findings.cats.tolist()
+        return listed.index(self.cat) if self.cat in listed else len(listed)
+
 
 def cosine_rows(vectors: np.ndarray, rows: Sequence[int] | np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each row with its (N) cosines, a block at a time."""

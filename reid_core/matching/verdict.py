@@ -14,7 +14,7 @@ class Verdict(StrEnum):
 
 
 class Mode(StrEnum):
-    """Several photos, or one colony, change the scores, so each way of asking is calibrated by itself."""
+    """Several photos, or one colony, change the answers, so a report counts each way of asking by itself."""
 
     PHOTO = "photo"
     VISIT = "visit"

@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from reid_core.images.box import Box
 from reid_core.matching.head import Head
-from reid_core.matching.judge import Bars, Judge
+from reid_core.matching.judge import Judge
 from reid_core.matching.starter import Experience, Starter
-from reid_core.matching.verdict import STRANGER_RATES, Mode
+from reid_core.matching.verdict import STRANGER_RATES
 from reid_core.networks.backbones import Backbone
 from reid_core.networks.engines import Engine
 from reid_core.vision import Vision
@@ -20,12 +20,18 @@ TINY = Backbone("tiny", "tests/tiny", "1", 16, "MIT")
 OTHER = Backbone("other", "tests/other", "1", 32, "MIT")
 WIDTH, HEIGHT = 480, 320
 TINY_FEATURES = 48
-# It weighs the cosine alone: about 0.6 is as likely a new cat as not, and a match takes 0.9.
+# It weighs the cosine alone: about 0.6 is as likely a new cat as not, and a match takes about 0.8.
 TINY_JUDGE = Judge(
     weights=(20, 0, 0, 0, 0),
-    modes=dict.fromkeys(Mode, Bars(-13, dict.fromkeys(STRANGER_RATES, 1), 0)),
-    look_alike=dict.fromkeys(STRANGER_RATES, 0.9),
+    sharpness=1,
+    visit_sharpness=1,
+    middle=4,
+    level=-9,
+    slope=1,
+    look_alikes=0.001,
+    typical_cosine=0.7,
     low_cosine=0.6,
+    match=dict.fromkeys(STRANGER_RATES, 0.98),
 )
 # Its head changes nothing, so that a test can reason about cosines.
 TINY_STARTER = Starter(

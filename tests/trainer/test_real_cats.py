@@ -96,8 +96,7 @@ def test_the_shipped_judge_is_the_one_that_the_script_fits(datasets):
     shipped, fitted = starter_of(BACKBONE).judge, fit_starter(list(datasets.values())).judge
     assert fitted.weights == pytest.approx(shipped.weights, rel=0.1, abs=0.2)
     assert fitted.low_cosine == pytest.approx(shipped.low_cosine, abs=0.02)
-    assert fitted.look_alike == pytest.approx(shipped.look_alike, abs=0.04)
-    for mode, bars in shipped.modes.items():
-        assert fitted.modes[mode].offset == pytest.approx(bars.offset, abs=0.5)
-        assert fitted.modes[mode].match == pytest.approx(bars.match, abs=0.5)
-        assert fitted.modes[mode].new == pytest.approx(bars.new, abs=0.5)
+    assert fitted.typical_cosine == pytest.approx(shipped.typical_cosine, abs=0.04)
+    assert (fitted.middle, fitted.level) == pytest.approx((shipped.middle, shipped.level), abs=0.5)
+    assert fitted.slope == pytest.approx(shipped.slope, abs=0.2)
+    assert fitted.match == pytest.approx(shipped.match, abs=0.03)

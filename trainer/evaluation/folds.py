@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid_core.errors import NabiError
+from reid_core.matching.calibration import FEWEST_REVISITED
 from trainer.dataset import Dataset
 
 FEWEST_CATS = 6
-FEWEST_REVISITED = 4
 MOST_QUERIES = 1500  # photos, over all folds; each is compared with the whole gallery
 PHOTOS_A_VISIT = 3  # that are asked about
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import expit
 
-from reid_core.decision import LEAST_FOR_MATCH, Decision, decide
+from reid_core.decision import Decision, decide
 from reid_core.matching.judge import Calibration
 from reid_core.matching.metrics import estimate, rounded
 from reid_core.matching.trials import Trial
@@ -68,12 +67,9 @@ class Judged:
         )
 
     def scores(self) -> Histogram:
-        """Single photos' best cosines, with the fixed threshold or else the least cosine of a match."""
+        """Single photos' best cosines, with the fixed threshold if there is one."""
         values = [trial.evidence.score for trial in self._asked_in(Mode.PHOTO)]
-        judge = self.calibration.judge
-        return self._histogram(
-            values, self.rule.fixed or (judge.look_alike[self.rule.stranger_rate] if judge else None)
-        )
+        return self._histogram(values, self.rule.fixed)
 
     def strengths(self) -> Histogram:
         """The first cat's probability, with the bar for `match`. Where no judge decides, the cosines again."""
@@ -81,8 +77,7 @@ class Judged:
         if judge is None or self.rule.fixed is not None:
             return self.scores()
         values = [self.decision(trial).suggestions[0].probability or 0 for trial in self._asked_in(Mode.PHOTO)]
-        bar = judge.modes[Mode.PHOTO].match.get(self.rule.stranger_rate)
-        return self._histogram(values, None if bar is None else max(float(expit(bar)), LEAST_FOR_MATCH))
+        return self._histogram(values, judge.match.get(self.rule.stranger_rate))
 
     def _asked_in(self, mode: Mode) -> list[Trial]:
         return [trial for trial in self.trials if trial.mode == mode]

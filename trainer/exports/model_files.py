@@ -15,6 +15,7 @@ from gallery.store.roles import OPERATOR, Permission, Person
 from reid_core.errors import NabiError
 from reid_core.images.decoding import LONGEST_SIDE
 from reid_core.matching.ranking import Signal
+from reid_core.matching.verdict import STRANGER_RATES
 from reid_core.networks.backbones import REDUCING_GAP
 from reid_core.networks.onnx.lookup import FACTS_KEY, MODEL_FILE
 
@@ -130,6 +131,8 @@ def _facts(gallery: Gallery, model: Model) -> dict[str, Any]:
         "stranger_rate": rule.stranger_rate,
         "fixed_threshold": rule.fixed,
     }
+    if judge := model.calibration.judge:
+        calibration["judge"]["look_alike"] = dict.fromkeys(STRANGER_RATES, judge.typical_cosine)
     return {
         "format": FORMAT,
         "size": backbone.size,

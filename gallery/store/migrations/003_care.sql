@@ -29,3 +29,6 @@ UPDATE events SET day = findings.day FROM findings WHERE findings.id = events.id
 UPDATE change_rows SET before = json_insert(before, '$.day', findings.day), after = json_insert(after, '$.day', findings.day)
 FROM findings WHERE table_name = 'events' AND row_id = findings.id;
 DROP TABLE findings;
+
+-- The judge has other figures now. A model without one of its own answers as one from another starter does.
+UPDATE models SET calibration = json_remove(calibration, '$.judge', '$.starter');

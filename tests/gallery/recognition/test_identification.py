@@ -75,11 +75,15 @@ def test_a_near_tie_is_unsure(gallery):
     assert (answer.verdict, answer.advice[0]) == ("unsure", "tie")
 
 
-def test_a_colony_narrows_the_search_and_a_wanderer_is_shown(gallery):
+def test_a_wanderer_is_ranked_with_the_colonys_own_cats_and_pointed_out(gallery):
     enrol(gallery, "Park cat", 1, colony="Park")
     enrol(gallery, "Dock cat", 2, colony="Dock")
     wanderer = ask(gallery, photo(2, shot=5), colony="park")
-    assert (names(wanderer), wanderer.elsewhere.cat.name, wanderer.verdict) == (["Park cat"], "Dock cat", "unsure")
+    assert (names(wanderer), wanderer.elsewhere, wanderer.likeliest) == (
+        ["Dock cat", "Park cat"],
+        wanderer.candidates[0],
+        wanderer.candidates[0],
+    )
     assert ask(gallery, photo(1, shot=5), colony="Park").verdict == "match"
     assert names(ask(gallery, photo(2, shot=5), colony="Nowhere")) == ["Dock cat", "Park cat"]
 

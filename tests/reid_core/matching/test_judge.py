@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reid_core.decision import decide
+from reid_core.decision import decide, least_for_unknown
 from reid_core.findings import NO_COLONY, Collection, Roster, Search
 from reid_core.matching.judge import Calibration
 from reid_core.matching.starter import NO_REFERENCES, starter_of
@@ -55,20 +55,32 @@ def test_probabilities_are_in_order_add_up_and_bear_the_verdict_out(cosines, new
     total = sum(probabilities) + decision.new_probability
     assert probabilities == sorted(probabilities, reverse=True)
     assert total == pytest.approx(1) if len(cosines) == len(probabilities) else total < 1
-    assert decision.verdict != "unknown" or decision.new_probability > 0.5
-    assert decision.verdict != "match" or probabilities[0] > 0.5
+    assert (decision.verdict == "unknown") == (decision.new_probability >= least_for_unknown(new_rate))
+    assert (decision.verdict == "match") == (probabilities[0] >= shipped_judge().match[USUAL.stranger_rate])
 
 
-def test_a_group_that_often_meets_new_cats_is_told_so_sooner():
-    verdicts = [decide(findings(0.65), TINY_JUDGE, USUAL, new_rate=rate).verdict for rate in (0.2, 0.7)]
-    assert verdicts == ["unsure", "unknown"]
+def test_many_new_cats_make_a_new_one_likelier_but_the_photo_must_speak_for_it():
+    usual, young = (decide(findings(0.65), TINY_JUDGE, USUAL, new_rate=rate) for rate in (0.2, 0.7))
+    assert usual.new_probability < 0.5 < young.new_probability
+    assert usual.verdict == young.verdict == "unsure"
 
 
-def test_a_group_that_rarely_meets_new_cats_gets_no_laxer_match():
-    strict = replace(
-        TINY_JUDGE, modes={mode: replace(bars, match={0.01: 8}) for mode, bars in TINY_JUDGE.modes.items()}
-    )
-    assert decide(findings(0.92), strict, USUAL, new_rate=0.0001).verdict == "unsure"
+def test_a_likeness_that_a_look_alike_could_reach_is_never_nearly_certain():
+    judge = replace(TINY_JUDGE, look_alikes=0.25, typical_cosine=0.9)
+    below, above = (decide(findings(cosine), judge, USUAL) for cosine in (0.85, 1))
+    assert (below.verdict, above.verdict) == ("unsure", "match")
+    assert below.suggestions[0].probability < 0.92
+
+
+@pytest.mark.parametrize("doubt", [{"gone": np.array([True])}, {"cat_found": False}, {"weakest_link": 0}])
+def test_a_doubt_shows_in_the_probability_and_not_only_in_the_verdict(doubt):
+    decision = decide(replace(findings(0.99), **doubt), TINY_JUDGE, USUAL)
+    assert (decision.verdict, decision.suggestions[0].probability) == ("unsure", pytest.approx(0.6))
+
+
+def test_a_cat_of_another_colony_is_ranked_with_the_rest():
+    decision = decide(findings(0.3, 0.99, colonies=[1, 2], colony=1), TINY_JUDGE, USUAL)
+    assert ([one.cat for one in decision.suggestions], decision.outsider) == ([2, 1], 2)
 
 
 def test_one_photo_as_close_as_the_best_of_many_comes_first():
@@ -89,7 +101,7 @@ def test_a_cat_of_the_named_colony_is_likelier_than_its_twin_elsewhere():
         decide(findings(0.95, 0.95, colonies=[1, 2], colony=colony), TINY_JUDGE, USUAL) for colony in (NO_COLONY, 2)
     )
     assert (anywhere.verdict, round(anywhere.suggestions[0].probability, 1)) == ("unsure", 0.5)
-    assert (in_colony.verdict, in_colony.suggestions[0].cat) == ("match", 2)
+    assert (in_colony.suggestions[0].cat, round(in_colony.suggestions[0].probability, 2)) == (2, 0.97)
 
 
 @pytest.mark.parametrize("judge", [None, TINY_JUDGE])

@@ -7,10 +7,10 @@ from nabi.web.bench.page import Done, Page, Question, Updates
 from nabi.web.bench.progress import Progress
 from nabi.web.bench.tabs.experiment_rows import ExperimentRows
 from reid_core.errors import NabiError
+from reid_core.matching.calibration import CATS_WITHOUT_STARTER
 from reid_core.matching.starter import starter_of
 from reid_core.networks.backbones import DEFAULT, REGISTRY, is_superseded
 from reid_core.networks.lookup import find_backbone
-from trainer.evaluation.calibration import CATS_WITHOUT_STARTER
 from trainer.experiment import LIVE_BACKBONE
 from trainer.jobs import background
 from trainer.recipe import Recipe

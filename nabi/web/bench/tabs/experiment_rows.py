@@ -11,9 +11,9 @@ from nabi.web.bench.run_summary import RunSummary
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import describe_split, moment, row_label
 from reid_core.errors import NabiError
+from reid_core.matching.calibration import CATS_WITHOUT_STARTER
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.starter import starter_of
-from trainer.evaluation.calibration import CATS_WITHOUT_STARTER
 from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, Row
 from trainer.jobs import background
 from trainer.recommending import recommendation

@@ -6,19 +6,18 @@ from dataclasses import replace
 import pytest
 
 from nabi.texts import Texts
-from reid_core.matching.verdict import STRANGER_RATES, Mode
 from tests.support.drawn import TINY_JUDGE, photo
 from tests.support.galleries import enrol, populate, send
 from tests.support.handlers import answer
 
-WARY_OF_LOOK_ALIKES = replace(TINY_JUDGE, look_alike=dict.fromkeys(STRANGER_RATES, 1))
-SLOW_TO_SAY_NEW = replace(TINY_JUDGE, modes=dict.fromkeys(Mode, replace(TINY_JUDGE.modes[Mode.PHOTO], new=100)))
+WARY_OF_LOOK_ALIKES = replace(TINY_JUDGE, look_alikes=0.25, typical_cosine=1)
+SLOW_TO_SAY_NEW = replace(TINY_JUDGE, level=0, slope=0)
 
 
 @pytest.fixture(params=["page_answer", "page_review"])
 def page_for(request, site, gallery):
     def page_for(coat, judge=TINY_JUDGE):
-        gallery.models.recalibrate(1, replace(gallery.models.live().calibration, judge=judge))
+        gallery.models.recalibrate(1, replace(gallery.models.live().calibration, judge=judge, cats=2))
         (sighting,) = send(gallery, photo(coat, shot=9))
         return answer(site, request.param, f"visit={sighting}").html
 
@@ -44,14 +43,14 @@ def test_each_cat_and_a_new_cat_have_a_probability(page_for, gallery):
     assert re.search(r'[Nn]ew cat\s*<b class="chance">under 1%', page)
     assert chances(page).count("under 1%") >= 2
     assert len(re.findall(r"cosine -?\d\.\d\d", page)) == 2
-    assert "is likely, but" not in page
+    assert "is likely" not in page
 
 
 def test_a_likely_cat_that_is_no_match_is_explained(page_for, gallery):
     populate(gallery, 2)
     page = page_for(10, WARY_OF_LOOK_ALIKES)
     assert "Not sure." in page
-    assert "Cat 1 is likely, but a new cat that looks alike" in page
+    assert "Cat 1 is likely. Nabi calls it a match from 98%" in page
 
 
 def test_a_likely_new_cat_that_is_not_called_new_is_explained(page_for, gallery):
@@ -61,11 +60,12 @@ def test_a_likely_new_cat_that_is_not_called_new_is_explained(page_for, gallery)
     assert "A new cat is likely, but" in page
 
 
-def test_a_dead_cat_is_not_blamed_on_look_alikes(page_for, gallery):
+def test_a_dead_cat_is_never_shown_as_nearly_certain(page_for, gallery):
     enrol(gallery, "Tom", 10, status="dead")
     page = page_for(10)
     assert "Not sure." in page
-    assert "looks alike" not in page
+    assert "60%" in chances(page)
+    assert "is likely" not in page
 
 
 def test_with_no_judge_the_cosines_stand_alone(page_for, gallery):

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from reid_core.matching.verdict import Mode, Rule, Verdict
+from reid_core.matching.calibration import as_met, calibrate
+from reid_core.matching.verdict import Rule, Verdict
 from tests.support.datasets import dataset
-from trainer.evaluation.calibration import calibrate
 from trainer.evaluation.judged import Judged
-from trainer.evaluation.softmax import as_met
 from trainer.recipe import WHITENING
 from trainer.report import held_out_trials
 from trainer.study import Study
@@ -54,7 +53,7 @@ def test_few_known_cats_are_called_new(calibration, unseen):
 
 def test_a_backbone_with_no_starter_gets_probabilities_before_it_may_match():
     few, many = (calibrate(trials_on(cats, size=32), None, cats).judge for cats in (10, 40))
-    assert [any(bars.match for bars in judge.modes.values()) for judge in (few, many)] == [False, True]
+    assert [bool(judge.match) for judge in (few, many)] == [False, True]
 
 
 def test_a_backbone_with_no_starter_gets_no_judge_from_strangers_alone():
@@ -64,4 +63,10 @@ def test_a_backbone_with_no_starter_gets_no_judge_from_strangers_alone():
 def test_labels_that_say_nothing_do_not_turn_the_ranking_round():
     data = dataset(30, photos=1)
     study = Study(replace(data, features=np.random.default_rng(0).permutation(data.features)))
-    assert calibrate(held_out_trials(study, study.outcome(WHITENING)), None, 30).judge.modes[Mode.PHOTO].sharpness > 0
+    judge = calibrate(held_out_trials(study, study.outcome(WHITENING)), None, 30).judge
+    assert min(judge.sharpness, judge.visit_sharpness, judge.slope) > 0
+
+
+def test_a_weak_likeness_says_more_where_cats_are_easy_to_tell_apart():
+    hard, easy = (calibrate(trials_on(40, size=size), None, 40).judge for size in (12, 64))
+    assert easy.for_known(easy.middle, 0) < hard.for_known(hard.middle, 0) - 1
