@@ -1,7 +1,7 @@
 """What unnamed visits teach a gallery with few names: `python -m benchmarks.unnamed_visits GALLERY...`.
 
 Each GALLERY holds a set with its names, as `benchmarks.replay --galleries` leaves it. A replay meets this stage only
-once, so here many small galleries are drawn. Half of the visits lie unnamed, and the starter's judge answers.
+once, so here many small galleries are drawn. Half of the visits lie unnamed, and the first judge answers.
 """
 
 import sys
@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.replay.tables import print_table
 from gallery.gallery import Gallery
+from gallery.recognition.first_judge import fitted
 from reid_core.decision import decide
 from reid_core.findings import Collection, Search
 from reid_core.matching.head import Head
@@ -42,11 +43,14 @@ def answers(data: Dataset, starter: Starter, head: Head, named: np.ndarray, aske
     enrolled = data.take(np.isin(data.visits, named))
     vectors = head(enrolled.features)
     collection = Collection(vectors.__getitem__, references_of(starter, head), enrolled.who.roster())
+    judge = fitted(
+        starter.judge, enrolled.who, vectors, collection.references, head_has_seen_them=head is not starter.head
+    )
     for number in asked:
         visit = data.take(data.visits == number)
         queries = head(visit.features)
         search = Search(queries, queries @ vectors.T, enrolled.cats, collection)
-        decision = decide(search.findings(int(visit.colonies[0]), cat_found=True), starter.judge, Rule())
+        decision = decide(search.findings(int(visit.colonies[0]), cat_found=True), judge, Rule())
         known, first = visit.cats[0] in enrolled.cats, decision.suggestions[0].cat == visit.cats[0]
         match, unknown = decision.verdict == Verdict.MATCH, decision.verdict == Verdict.UNKNOWN
         new = not known

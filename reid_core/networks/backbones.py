@@ -70,7 +70,7 @@ DEFAULT = "standard"
 REGISTRY = {
     backbone.name: backbone
     for backbone in (
-        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=224, patches=180),
+        _dinov2("standard", "base", "3b06466a5548c52b8b98822e1390987695fcbf82", size=196, patches=124),
         _dinov2("fast", "small", "c04b5193082a8d5b0c4856c7937384a48136c5de", size=196),
         _dinov2("large", "large", "f3c408e77602bb412aa65fb03dfa0d5f95cb3832", size=224),
         Backbone(

@@ -85,6 +85,6 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
     park, dock = cats["치즈 (공원)"], cats["치즈 (부두)"]
     assert (park.sightings, park.details.neutered, park.details.sex) == (4, "yes", "female")
     assert (dock.sightings, dock.details.neutered, dock.details.sex) == (0, "no", "male")
-    assert "좋아하는 간식: 츄르" in park.details.notes
+    assert park.details.notes is None  # nobody chose to keep the unknown column
     assert len({sighting.visit_id for sighting in gallery.sightings.of_cat(cats["나비"].id)}) == 1
     assert (cats["Cat 4"].colony, gallery.sightings.count_pending()) == ("공원", 0)

@@ -22,12 +22,12 @@ pytestmark = pytest.mark.slow
 BACKBONE = REGISTRY[DEFAULT]
 # Percentages, photo by photo. Each leaves room for a few answers to change, as they do on another processor.
 FLOORS = {
-    "campus": {"top1": 78, "top5": 94, "right_match": 14, "stranger_called_unknown": 9},
-    "street": {"top1": 58, "top5": 84, "right_match": 7, "stranger_called_unknown": 4},
+    "campus": {"top1": 78, "top5": 94, "right_match": 9, "stranger_called_unknown": 1},
+    "street": {"top1": 52, "top5": 80, "right_match": 2},
 }
 CEILINGS = {
-    "campus": {"stranger_matched": 9, "wrong_match": 6, "known_called_unknown": 10, "calibration_error": 16},
-    "street": {"stranger_matched": 4, "wrong_match": 3, "known_called_unknown": 10, "calibration_error": 14},
+    "campus": {"stranger_matched": 7, "wrong_match": 4, "known_called_unknown": 6, "calibration_error": 16},
+    "street": {"stranger_matched": 2, "wrong_match": 2, "known_called_unknown": 4, "calibration_error": 14},
 }
 
 

@@ -48,7 +48,7 @@ def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
     assert len(set(confused) - set(still_wrong)) > len(confused) / 2
 
 
-@pytest.mark.parametrize(("cats", "shots", "adjusted_on"), [(1, 1, 0), (2, 3, 0), (7, 1, 7)])
+@pytest.mark.parametrize(("cats", "shots", "adjusted_on"), [(1, 1, 0), (5, 3, 0), (7, 1, 7)])
 def test_a_young_gallery_blends_in_its_own_photos_and_says_why_nothing_was_compared(gallery, cats, shots, adjusted_on):
     populate(gallery, cats, shots)
     run = run_now(gallery)

@@ -76,7 +76,7 @@ def test_a_rollback_stands_against_a_run_that_was_still_starting(gallery):
     assert (gallery.models.live().id, gallery.models.is_held()) == (1, True)
 
 
-@pytest.mark.parametrize("cats", [2, 8])
+@pytest.mark.parametrize("cats", [5, 8])
 def test_a_retrain_replaces_a_forced_model_that_matches_no_known_cat(gallery, cats):
     populate(gallery, cats)
     run_now(gallery, Order(recipe=Recipe.of(head="whitening", width=2), force=True))

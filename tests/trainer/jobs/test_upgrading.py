@@ -56,7 +56,7 @@ def test_an_interrupted_upgrade_is_tried_three_times(gallery):
 
 @pytest.mark.parametrize("rolled_back", [False, True])
 def test_a_backbone_moves_to_its_present_edition_unless_an_admin_went_back(gallery, monkeypatch, rolled_back):
-    populate(gallery, 2)
+    populate(gallery, 5)
     monkeypatch.setitem(REGISTRY, "tiny", replace(TINY, std=(0.3, 0.3, 0.3)))
     run_now(gallery, background.due(gallery))
     assert gallery.models.live().backbone == REGISTRY["tiny"]

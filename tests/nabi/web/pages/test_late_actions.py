@@ -88,7 +88,7 @@ def test_a_cat_that_is_in_the_photo_already_is_not_offered_and_is_asked_about(ga
     (left,) = send(gallery, photo(10, 20), by=jun)
     right = gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], jun)
     act("name", sighting=left, cat=cats[0])
-    offered = gallery.identify.of_sightings(gallery.sightings.get([right]), "").offered
+    offered = gallery.identify.of_sightings(gallery.sightings.get([right]), "").candidates
     assert [candidate.cat.id for candidate in offered] == [cats[1]]
     assert "Another box in this photo" in act("name", sighting=right, cat=cats[0]).question
     act("name", sighting=right, cat=cats[0], _agree="twice_in_photo")
