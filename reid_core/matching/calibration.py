@@ -28,7 +28,6 @@ BEYOND_LOOK_ALIKES = 0.7  # the highest typical cosine; no two cats of the publi
 SOFTEST = 0.1  # the least sharpness and slope, so that labels that say nothing cannot turn the answer round
 AIM = 0.5  # of the stranger rate: about twice as many unseen cats pass a bar as a gallery's own suggest
 LEAST_FOR_MATCH = 2 / 3  # a less probable cat is no match, however rarely strangers reach it
-MOST_FOR_MATCH = 0.9999  # the highest probability that an answer shows
 
 
 def calibrate(trials: Sequence[Trial], starter: Starter | None, cats: int) -> Calibration:
@@ -66,7 +65,7 @@ def adjusted(start: Judge, trials: Sequence[Trial], start_cats: int = STARTER_CA
         rate: expit(blended(float(log_odds(bar)), known, float(log_odds(start.match[rate]))))
         for rate, bar in _match_bars(judge, trials).items()
     }
-    return replace(judge, match={rate: float(max(bar, LEAST_FOR_MATCH)) for rate, bar in bars.items()})
+    return replace(judge, match={rate: _within_limits(bar, rate) for rate, bar in bars.items()})
 
 
 def _with_sharpness(judge: Judge, known: Sequence[Trial]) -> Judge:
@@ -114,9 +113,14 @@ def _match_bars(judge: Judge, trials: Sequence[Trial]) -> dict[float, float]:
     That is steadier than counting the very few strangers that came closest.
     """
     odds = [judge.odds(trial.findings) for trial in trials]
-    firsts = np.clip([one.cats.max() for one in odds], LEAST_FOR_MATCH, MOST_FOR_MATCH)
+    firsts = np.array([one.cats.max() for one in odds])
     weights = as_met(trials) * [one.new for one in odds]
-    return {rate: quantile(firsts, weights, 1 - AIM * rate) for rate in STRANGER_RATES}
+    return {rate: _within_limits(quantile(firsts, weights, 1 - AIM * rate), rate) for rate in STRANGER_RATES}
+
+
+def _within_limits(bar: float, rate: float) -> float:
+    """At the default rate, 98% is always a match: "not sure" above such a figure would contradict it."""
+    return float(np.clip(bar, LEAST_FOR_MATCH, 1 - rate / AIM))
 
 
 def padded(rows: Sequence[np.ndarray], filler: float) -> np.ndarray:
