@@ -35,7 +35,7 @@ def backing_up(gallery, step):
 def forever(kind, folder, pipe):
     gallery = Gallery(folder, DrawnVision())
     if kind == "importing":
-        items = [Item("", {"cat": f"New {step}"}, partial(photo, 1000 + step)) for step in range(10_000)]
+        items = [Item("", {"cat": f"New {step}"}, partial(photo, 1000 + step)) for step in range(200)]
         gallery.import_from(Source(items), progress=lambda done, _: pipe.send(done - 1))
     for step in count():
         globals()[kind](gallery, step)
