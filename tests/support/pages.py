@@ -1,5 +1,6 @@
 """A browser, and what people do on its page."""
 
+from base64 import b64encode
 from urllib.parse import parse_qs
 
 from playwright.sync_api import expect
@@ -19,6 +20,19 @@ QUICK_CLOCK = """{
   const shorter = new Map([[450, 0], [1000, 250], [2000, 200], [3000, 300]]);
   const real = window.setTimeout;
   window.setTimeout = (work, delay, ...rest) => real(work, shorter.get(delay) ?? delay, ...rest);
+}"""
+CHOOSER = "input[type=file][multiple]"
+# Playwright finds an input and fills it in two steps, and a redraw between them would drop the files.
+# A person's files survive that, because the page holds on to the input that was tapped.
+CHOOSE_FILES = """([selector, photos]) => {
+  const chosen = new DataTransfer();
+  for (const [number, text] of photos.entries()) {
+    const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+    chosen.items.add(new File([bytes], `${number}.jpg`, { type: "image/jpeg" }));
+  }
+  const input = document.querySelector(selector);
+  input.files = chosen.files;
+  input.dispatchEvent(new Event("change", { bubbles: true }));
 }"""
 IS_KEPT = "async (path) => Boolean(await caches.match(path, { ignoreVary: true }))"
 
@@ -42,8 +56,8 @@ def go(page, address):
 
 
 def choose(page, *photos):
-    files = [{"name": f"{number}.jpg", "mimeType": "image/jpeg", "buffer": data} for number, data in enumerate(photos)]
-    page.locator("input[type=file][multiple]").first.set_input_files(files)
+    page.wait_for_selector(CHOOSER, state="attached")
+    page.evaluate(CHOOSE_FILES, [CHOOSER, [b64encode(data).decode() for data in photos]])
 
 
 def identify(page, *photos):
