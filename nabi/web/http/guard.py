@@ -20,6 +20,7 @@ from nabi.texts import Texts
 from nabi.web.handlers import HANDLERS
 from nabi.web.http.access import ANYONE, BENCH, BENCH_EVENT, HANDLER_CALL, MEGABYTE, UPLOAD, rule_for
 from nabi.web.http.cookies import browser_token, cookie_header
+from nabi.web.http.page_files import DIGEST_DIGITS
 from nabi.web.rendering import render
 from nabi.web.site import Site
 from reid_core.errors import NabiError
@@ -27,6 +28,8 @@ from reid_core.errors import NabiError
 HOME_PAGE = "GET /"
 FORM_OVERHEAD_BYTES = 2**16  # a form's own bytes, around its file
 YEAR_SECONDS = 365 * 24 * 60 * 60
+# These addresses change with their content, so a browser may keep them.
+NAMED_BY_CONTENT = re.compile(rf"({BENCH})?/(assets/|theme\.css\?v=)|/nabi/[0-9a-f]{{{DIGEST_DIGITS}}}/")
 # Gradio needs inline scripts and eval. Nothing may be loaded from, or sent to, another host.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; base-uri 'self'"
 
@@ -167,8 +170,10 @@ class Guard:
         headers["content-security-policy"] = POLICY if may_be_framed else f"{POLICY}; frame-ancestors 'self'"
         headers["x-content-type-options"] = "nosniff"
         headers["referrer-policy"] = "same-origin"
-        if re.match(f"GET ({BENCH})?/assets/", _line(request)) and response_start["status"] == HTTPStatus.OK:
-            # Gradio names its assets by their content, so they never go stale.
+        if (
+            NAMED_BY_CONTENT.match(f"{request.scope['path']}?{request.url.query}")
+            and response_start["status"] == HTTPStatus.OK
+        ):
             headers.setdefault("cache-control", f"private, max-age={YEAR_SECONDS}")
         else:
             headers.setdefault("cache-control", "private, no-cache")

@@ -1,8 +1,9 @@
 // Starts the page, and names each script that has a part in a screen. docs/pages.md says how they work together.
 import { actions } from "./actions/actions.js";
-import { listenToForms, submitFiles } from "./actions/forms.js";
+import { listenToForms } from "./actions/forms.js";
+import { offerSharedPhotos, takeOverOpening } from "./actions/early_photos.js";
 import { addQuestionDialog } from "./actions/replies.js";
-import { askBeforeLeaving, find, findAll } from "./core/dom.js";
+import { askBeforeLeaving, findAll, pageRoot } from "./core/dom.js";
 import { holdKeysWhileSettling, settleBehindDialogs } from "./core/double_taps.js";
 import { pageLanguage, word } from "./core/layout.js";
 import { retryWhenOnline } from "./core/retrying.js";
@@ -11,7 +12,6 @@ import { addToast } from "./core/toast.js";
 import { remindOfArrivals } from "./importing/bulk_upload.js";
 import { watchHandOvers } from "./importing/hand_over.js";
 import { listOutbox } from "./offline/outbox_list.js";
-import { offerSharedPhotos } from "./offline/shared_photos.js";
 import { keepStartFiles } from "./offline/start_files.js";
 import { startNavigation } from "./screens/navigation.js";
 import { listenForDrawing, showSavedBox } from "./widgets/box_drawing.js";
@@ -29,7 +29,8 @@ const PIXELS_BEFORE_SUBTAB = 60;
  * @param {HTMLElement} element Gradio's HTML component
  */
 export function start(element) {
-  const root = find(element, "#nabi", HTMLElement);
+  const root = pageRoot();
+  element.append(root);
   addQuestionDialog(root);
   addToast(root);
   holdKeysWhileSettling();
@@ -71,7 +72,8 @@ function completeScreen(root) {
 function resumeWork() {
   actions.resume();
   document.addEventListener("visibilitychange", () => document.hidden || actions.resume());
-  offerSharedPhotos(submitFiles);
+  takeOverOpening();
+  offerSharedPhotos();
   remindOfArrivals();
   watchHandOvers();
   keepStartFiles();

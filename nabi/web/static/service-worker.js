@@ -11,9 +11,6 @@ const SEE_OTHER = 303;
 const NOT_FOUND = 404;
 const SERVER_FAULT = 500;
 
-// A page takes its files from where it came from itself, so that two versions are not mixed.
-let startedFromCache = false;
-
 worker.addEventListener("install", () => worker.skipWaiting());
 worker.addEventListener("activate", (event) => event.waitUntil(worker.clients.claim()));
 
@@ -24,11 +21,13 @@ worker.addEventListener("fetch", (event) => {
     if (path === "/share") event.respondWith(putAside(request));
     else if (path === "/sign-out" || path.startsWith("/join/")) event.waitUntil(caches.delete(PERSONAL_CACHE));
   } else if (request.mode === "navigate") {
-    if (path === "/") event.respondWith(home(request));
+    // The server is asked first, which is how an update arrives.
+    if (path === "/") event.respondWith(keptFile("/").then((kept) => fromServerOr(kept, request)));
   } else if (path.startsWith("/picture/")) {
     event.respondWith(keptPicture(path).then((kept) => fromServerOr(kept, request)));
   } else if (!request.headers.has("x-nabi-fresh")) {
-    event.respondWith(startFile(request));
+    // A newer page names its files by other addresses, so a kept one is never out of date.
+    event.respondWith(keptFile(request).then((kept) => kept ?? fetch(request)));
   }
 });
 
@@ -62,27 +61,6 @@ function fromServerOr(kept, request) {
   /** @type {Promise<Response>} */
   const tooLate = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
   return Promise.race([fromServer(request).catch(() => kept), tooLate]);
-}
-
-/**
- * The server is asked first, which is how an update arrives.
- * @param {Request} request
- */
-async function home(request) {
-  const kept = await keptFile("/");
-  const response = await fromServerOr(kept, request);
-  startedFromCache = response === kept;
-  return response;
-}
-
-/** @param {Request} request */
-async function startFile(request) {
-  const kept = await keptFile(request);
-  if (!kept) return fetch(request);
-  if (startedFromCache) return kept;
-  const response = await fromServerOr(kept, request);
-  startedFromCache ||= response === kept;
-  return response;
 }
 
 /**

@@ -71,15 +71,19 @@ function onSubmit(event) {
 
 /** @param {Event} event */
 function onChange({ target }) {
-  if (target instanceof HTMLInputElement) submitFiles(target);
+  // early_photos.js sends the opening's photo, once Home has said which colony it is of.
+  if (target instanceof HTMLInputElement && !target.closest(".opening")) submitFiles(target);
 }
 
-/** @param {HTMLInputElement} input */
-export function submitFiles(input) {
-  if (!input.form || !input.files?.length) return;
+/**
+ * @param {HTMLInputElement} input
+ * @param {File[]} [chosen]
+ */
+export function submitFiles(input, chosen = [...(input.files ?? [])]) {
+  if (!input.form || !chosen.length) return;
   const fields = fieldsOf(input.form);
   if (input.hasAttribute("capture")) fields.set("just_taken", "1");
-  submit(input.form, null, fields, filesOf(input));
+  submit(input.form, null, fields, filesOf(input, chosen));
   // Without this, choosing the same file again would not count as a change.
   input.value = "";
 }

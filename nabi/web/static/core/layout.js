@@ -2,8 +2,9 @@
 import { find } from "./dom.js";
 
 /**
- * @typedef {"answers" | "cancel" | "close" | "kept" | "name" | "no_page" | "offline" | "open" | "ready" | "retry"
- *   | "send" | "sending" | "shared" | "stored" | "unanswered" | "undo" | "unreadable" | "unstored" | "working"} Word
+ * @typedef {"answers" | "cancel" | "close" | "empty_share" | "kept" | "name" | "no_page" | "offline" | "open"
+ *   | "ready" | "retry" | "send" | "sending" | "shared" | "stored" | "unanswered" | "undo" | "unreadable"
+ *   | "unstored" | "working"} Word
  * @typedef {"busy" | "discard" | "stopped" | "offline" | "ready" | "sending"} BulkWord
  * @typedef {Record<Word, string> & { bulk: Record<BulkWord, string>, outbox: Record<string, string> }} Words
  */

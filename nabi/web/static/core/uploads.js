@@ -17,11 +17,12 @@ export const MEGABYTE = 2 ** 20;
 
 /**
  * @param {HTMLInputElement} input
+ * @param {File[]} chosen
  * @returns {ChosenFile[]}
  */
-export function filesOf(input) {
+export function filesOf(input, chosen) {
   const justTaken = input.hasAttribute("capture");
-  return [...(input.files ?? [])].map((blob) => ({
+  return chosen.map((blob) => ({
     blob,
     name: blob.webkitRelativePath || blob.name,
     time: justTaken ? Date.now() : blob.lastModified,

@@ -3,7 +3,7 @@
 const APP_CACHE = "nabi-app";
 const START_FILES = /^\/(config$|theme\.css$|gradio_api\/info|(assets|static|svelte|nabi)\/)/;
 const OUR_FILE = /\/nabi\/[\w/-]+\.\w+/g;
-// service-worker.js leaves such a request to the server, and nabi/web/assembly.py explains the number.
+// service-worker.js leaves such a request to the server, and nabi/web/http/page_files.py explains the number.
 const FRESH = { headers: { "x-nabi-fresh": "2" } };
 
 export function keepStartFiles() {
