@@ -206,7 +206,7 @@ def _sighting_cells(sighting: Sighting, cat: Cat | None) -> Cells:
         "box": sighting.box,
     }
     if cat:
-        cells |= _cat_cells(cat) | {"cover": "yes" if cat.cover == sighting.id else None}
+        cells |= _cat_cells(cat) | {"cover": "yes" if cat.is_cover_chosen and cat.cover == sighting.id else None}
         if cat.colony == sighting.colony:
             cells["home_colony"] = None
     return cells

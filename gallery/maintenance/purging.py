@@ -26,6 +26,7 @@ def purge(record: Record, photos: PhotoStore, by: Person) -> int:
     with record.transaction():
         unused = record.column(f"DELETE {UNUSED} RETURNING sha")
         _forget_ended_visits(record)
+        record.run("DELETE FROM clarities WHERE photo NOT IN (SELECT sha FROM photos)")
         record.run("DELETE FROM suggestions WHERE sighting_id NOT IN (SELECT id FROM sightings)")
         log(record, Action.PURGE, str(len(unused)), by)
     # Files go second, so that a kill leaves spare files and never a row without one. The history then leads the next

@@ -1,5 +1,6 @@
-"""Whether a sighting is too small, dark or blurred to be judged well."""
+"""Whether a sighting is too small, dark or blurred to be judged well, and how well it shows its cat."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -7,7 +8,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from reid_core.images.box import Box
+from reid_core.images.box import WHOLE, Box
 
 SIDE = 224  # the box is resized to this square first, so that the limits below hold for any size of photo
 SMALL_PIXELS = 100  # of the box's longer side
@@ -15,6 +16,8 @@ DARK_MEAN = 0.13  # grey levels run from 0 to 1
 DARK_HIGHLIGHTS = 1.5 * DARK_MEAN
 HIGHLIGHT_QUANTILE = 0.9
 BLURRED_DETAIL = 0.04  # fine detail, as a share of contrast
+LARGE_PIXELS = 800  # of the box's shorter side; a larger cat looks no better on a screen
+MIDDLE = Box(0.2, 0.2, 0.8, 0.8)
 
 
 class Flaw(StrEnum):
@@ -34,9 +37,13 @@ def grey_square(image: Image.Image, box: Box) -> np.ndarray:
     return np.asarray(square.convert("L"), np.float32) / 255
 
 
-def fine_detail(grey: np.ndarray) -> float:
+def _edges(grey: np.ndarray) -> np.ndarray:
     """Smoothing first keeps a sensor's grain from counting as detail."""
-    return float(ndimage.laplace(ndimage.gaussian_filter(grey, sigma=1)).std())
+    return ndimage.laplace(ndimage.gaussian_filter(grey, sigma=1))
+
+
+def fine_detail(grey: np.ndarray) -> float:
+    return float(_edges(grey).std())
 
 
 def assess(image: Image.Image, box: Box) -> Quality:
@@ -44,6 +51,16 @@ def assess(image: Image.Image, box: Box) -> Quality:
     left, top, right, bottom = box.pixels(*image.size)
     longer_side = max(right - left, bottom - top)
     return Quality(round(float(grey.mean()), 3), _flaw(grey, longer_side))
+
+
+def clarity(crop: Image.Image, box: Box, photo_size: tuple[int, int]) -> float:
+    """Sharpness times size, to rank one cat's photos by. `crop` shows the box. It is 0 where no cat was found."""
+    if box == WHOLE:
+        return 0
+    left, top, right, bottom = box.pixels(*photo_size)
+    size = min(right - left, bottom - top, LARGE_PIXELS) / LARGE_PIXELS
+    # Gravel in the corners is not the cat's detail, and the root keeps a striped back from always beating a face.
+    return math.sqrt(np.abs(_edges(grey_square(crop, MIDDLE))).mean()) * size
 
 
 def _flaw(grey: np.ndarray, longer_side: float) -> Flaw | None:

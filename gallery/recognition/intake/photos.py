@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from gallery.catalogue.covers import clarity_of, keep_clarity
 from gallery.catalogue.visits.sightings import Sighting, Sightings, read_boxes
 from gallery.recognition.features import Features
 from gallery.recognition.intake.copies import Copies
@@ -54,6 +55,7 @@ class PreparedSighting:
     sha: str
     jpeg: bytes
     thumbnail: bytes
+    clarity: float
     photo_row: dict[str, Any]
     seen: BoxFeatures
     camera_time: datetime | None
@@ -173,7 +175,8 @@ class Intake:
             "likeness": likeness(photo.image),
         }
         thumbnail = render(photo.image, seen.box, View.THUMBNAIL)
-        return PreparedSighting(sha, jpeg, thumbnail, row, seen, photo.camera_time)
+        clarity = clarity_of(thumbnail, seen.box, photo.size)
+        return PreparedSighting(sha, jpeg, thumbnail, clarity, row, seen, photo.camera_time)
 
     def keep(self, prepared: PreparedSighting) -> dict[str, object]:
         """Store files and features, inside a transaction so that no purge comes between. Returns sighting columns."""
@@ -183,6 +186,7 @@ class Intake:
             self.record.insert("photos", sha=sha, **prepared.photo_row)
         self.features.put(sha, seen.box, seen.backbone, seen.features)
         self.photos.keep_thumbnail(sha, seen.box, prepared.thumbnail)
+        keep_clarity(self.record, sha, str(seen.box), prepared.clarity)
         return {"photo": sha, "box": str(seen.box), "brightness": seen.quality.brightness, "flaw": seen.quality.flaw}
 
     def sighting_at(self, sha: str, box: Box | None) -> Sighting | None:

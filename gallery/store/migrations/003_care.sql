@@ -11,6 +11,13 @@ CREATE TABLE import_marks ( -- how a roster described a cat, so that it finds th
     PRIMARY KEY (key, cat_id)
 ) WITHOUT ROWID;
 
+CREATE TABLE clarities ( -- how well a box shows its cat, by which covers are chosen. It can be worked out again
+    photo TEXT NOT NULL,
+    box TEXT NOT NULL,
+    clarity REAL NOT NULL,
+    PRIMARY KEY (photo, box)
+) WITHOUT ROWID;
+
 -- Format 2 took a person's undated finding to be of the day on which it was entered. Format 3 takes it for a roster's,
 -- which overrules nothing. So it gets that day, wherever it was entered to overrule something.
 CREATE TEMPORARY TABLE findings AS
