@@ -11,7 +11,9 @@ from itertools import count
 from gallery.catalogue.care.account import Care, Neutering, details_of
 from gallery.catalogue.care.events import DEPARTURES, IN_THE_STREET, EventKind
 from gallery.catalogue.care.reading import MAY_BE_DISPUTED, accounts_of
+from gallery.catalogue.covers import COVER
 from gallery.catalogue.details import Details, Status
+from gallery.catalogue.visits.messages import open_injuries
 from gallery.store.clock import Clock
 from gallery.store.consent import Consent, Unconfirmed
 from gallery.store.history.changes import Change
@@ -30,7 +32,7 @@ LAST_SEEN = f"""nullif(max(
     coalesce((SELECT max(day) FROM events WHERE cat_id = c.id AND kind IN {sql_list(IN_THE_STREET)}), '')), '')"""
 FIRST_SEEN = "(SELECT min(coalesce(seen_at, '')) FROM sightings WHERE cat_id = c.id)"
 HAS_PHOTO = "EXISTS (SELECT 1 FROM sightings WHERE cat_id = c.id)"
-DESCRIPTION = "coalesce(coat, '') || ' ' || coalesce(microchip, '') || ' ' || coalesce(notes, '')"
+DESCRIPTION = "coalesce(coat, '') || ' ' || coalesce(notes, '')"
 NAMESAKES = """FROM names own JOIN names same USING (key)
     JOIN cats twin ON twin.id = same.cat_id AND twin.name = same.name
     WHERE own.cat_id = c.id AND own.name = c.name AND twin.id != c.id"""
@@ -39,9 +41,7 @@ SELECT = f"""
 SELECT c.*, o.name AS colony, {LAST_SEEN} AS last_seen,
     (SELECT count(*) FROM sightings WHERE cat_id = c.id) AS sightings,
     (SELECT json_group_array(name) FROM names WHERE cat_id = c.id AND name != c.name) AS other_names,
-    {NAMESAKES_COLONIES},
-    coalesce((SELECT id FROM sightings WHERE id = c.cover_id AND cat_id = c.id),
-             (SELECT min(id) FROM sightings WHERE cat_id = c.id)) AS cover
+    {NAMESAKES_COLONIES}, {COVER} AS cover
 FROM cats c LEFT JOIN colonies o ON o.id = c.colony_id"""
 
 
@@ -68,12 +68,10 @@ BY_SIGHTINGS = {
 BY_CARE: dict[Show, Callable[[Care], bool]] = {
     Show.NOT_NEUTERED: lambda care: care.is_to_neuter,
     Show.CHECK_EAR: lambda care: care.neutering == Neutering.PROBABLY and not care.gone,
-    Show.IN_THE_STREET: lambda care: not care.gone,
-    Show.NOT_SEEN: lambda care: not care.gone,
-    Show.NO_PHOTO: lambda care: not care.gone,
     Show.MISSING: lambda care: care.status == Status.MISSING,
     Show.GONE: lambda care: care.gone,
 }
+WITHOUT_THE_GONE = (Show.IN_THE_STREET, Show.NOT_SEEN, Show.NO_PHOTO)
 
 
 @dataclass(frozen=True)
@@ -85,10 +83,17 @@ class Cat:
     colony_id: int | None
     colony: str | None
     cover: int | None  # a sighting
+    is_cover_chosen: bool  # by a person
     sightings: int
     last_seen: str | None
     details: Details
     care: Care
+    injuries: list[int]  # the visits on which it was reported as hurt, until a curator closes them
+
+    @property
+    def public_label(self) -> str:
+        """For what leaves the group. It tells namesakes apart by their numbers, and never by their colonies."""
+        return self.name if self.label == self.name else f"{self.name} #{self.id}"
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,8 @@ class Cats:
         with self.record.transaction(write=False):
             rows = self.record.all(f"{SELECT} WHERE c.id IN {LISTED}", listed(ids))
             care = self.care([row["id"] for row in rows])
-        return {row["id"]: _cat(row, care[row["id"]]) for row in rows}
+            injuries = open_injuries(self.record)
+        return {row["id"]: _cat(row, care[row["id"]], injuries.get(row["id"], [])) for row in rows}
 
     def care(self, ids: Sequence[int]) -> dict[int, Care]:
         return {cat_id: account.now for cat_id, account in accounts_of(self.record, self.clock, ids).items()}
@@ -191,14 +197,16 @@ class Cats:
 
     def whereabouts(self) -> list[Whereabouts]:
         rows = self.record.all(f"SELECT id, colony_id, {HAS_PHOTO}, {LAST_SEEN} FROM cats c ORDER BY id")
-        # Only a cat that has left at some time can be gone, and the others' events need not be read.
-        sql = f"SELECT DISTINCT cat_id FROM events WHERE kind != 'seen' AND kind IN {sql_list(DEPARTURES)}"
-        have_left = self.record.column(sql)
-        gone = {cat_id for cat_id, care in self.care(have_left).items() if care.gone}
+        gone = self._gone()
         return [
             Whereabouts(cat_id, colony_id, cat_id in gone, bool(has_photo), last_seen)
             for cat_id, colony_id, has_photo, last_seen in rows
         ]
+
+    def _gone(self) -> set[int]:
+        """Only a cat that has left at some time can be gone, and the others' events need not be read."""
+        sql = f"SELECT DISTINCT cat_id FROM events WHERE kind != 'seen' AND kind IN {sql_list(DEPARTURES)}"
+        return {cat_id for cat_id, care in self.care(self.record.column(sql)).items() if care.gone}
 
     def regulars(self, colony_id: int, most: int) -> list[tuple[Cat, int]]:
         """A colony's cats, each with the number of days on which it was seen lately, the most days first."""
@@ -211,8 +219,8 @@ class Cats:
             since.date().isoformat(),
             colony_id,
         )
-        care = self.care([cat_id for cat_id, _ in rows])
-        days_seen = dict([(cat_id, days) for cat_id, days in rows if cat_id in care and not care[cat_id].gone][:most])
+        gone = self._gone()
+        days_seen = dict([(cat_id, days) for cat_id, days in rows if cat_id not in gone][:most])
         cats = self.by_id(days_seen)
         return [(cats[cat_id], days) for cat_id, days in days_seen.items() if cat_id in cats]
 
@@ -239,12 +247,16 @@ class Cats:
                 AND (?1 IS NULL OR coalesce(colony_id, {NO_COLONY}) = ?1)
                 AND (?2 = ''
                      OR id IN (SELECT cat_id FROM names WHERE instr(search_key(name), ?2))
-                     OR instr(search_key({DESCRIPTION}), ?2))
+                     OR instr(search_key({DESCRIPTION}), ?2)
+                     OR instr(number_key(microchip), nullif(number_key(?2), '')))
                 ORDER BY name COLLATE NOCASE, id""",
             colony,
             search_key(text),
             recently.date().isoformat(),
         )
+        if show in WITHOUT_THE_GONE:
+            gone = self._gone()
+            ids = [cat_id for cat_id in ids if cat_id not in gone]
         if show in BY_CARE:
             care = self.care(ids)
             ids = [cat_id for cat_id in ids if cat_id in care and BY_CARE[show](care[cat_id])]
@@ -268,7 +280,7 @@ def _label(row: sqlite3.Row) -> str:
     return f"{row['name']} #{row['id']}"
 
 
-def _cat(row: sqlite3.Row, care: Care) -> Cat:
+def _cat(row: sqlite3.Row, care: Care, injuries: list[int]) -> Cat:
     return Cat(
         id=row["id"],
         name=row["name"],
@@ -277,8 +289,10 @@ def _cat(row: sqlite3.Row, care: Care) -> Cat:
         colony_id=row["colony_id"],
         colony=row["colony"],
         cover=row["cover"],
+        is_cover_chosen=row["cover"] is not None and row["cover"] == row["cover_id"],
         sightings=row["sightings"],
         last_seen=row["last_seen"],
         details=details_of(dict(row), care),
         care=care,
+        injuries=injuries,
     )

@@ -119,7 +119,7 @@ class Summary:
     def of(cls, said: Iterable[Utterance]) -> "Summary":
         conversation = Conversation(tuple(Message(0, one.kind, one.flag, one.text, None, None, None) for one in said))
         note = joined_notes(*(message.text for message in conversation.messages if message.kind != Kind.ANSWER))
-        answer = None if conversation.waiting else conversation.last_answer
+        answer = None if conversation.waiting or conversation.is_injured else conversation.last_answer
         return cls(
             flag=next(iter(conversation.flags), None),
             note=tidy_text((note or "")[:LONGEST_TEXT]),

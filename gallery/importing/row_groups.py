@@ -11,7 +11,7 @@ from gallery.catalogue.spellings import is_placeholder, is_spoilt_number
 from gallery.importing.past import Mark
 from gallery.importing.rows import Row
 from gallery.store.files import sha256
-from gallery.store.names import loose_key, name_key
+from gallery.store.names import loose_key, name_key, number_key
 from gallery.tables.columns import header_key, is_own_header
 
 KEY_DIGITS = 16
@@ -34,7 +34,7 @@ def chip_key(microchip: str | None) -> str | None:
     """Two spellings of one number have one key. What is no number, as earlier releases stored, has none."""
     if microchip is None or is_placeholder(microchip) or is_spoilt_number(microchip):
         return None
-    return re.sub(r"[.,]00?$|[\s.,\-]", "", name_key(microchip))  # a spreadsheet adds ".0" and separators
+    return number_key(microchip)
 
 
 def disagree(ours: Facts, theirs: Facts, names: Iterable[str] = LASTING + CHANGING) -> bool:

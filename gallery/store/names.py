@@ -1,5 +1,6 @@
 """How the names of cats, colonies and people are tidied and compared."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -44,6 +45,11 @@ def search_key(text: str | None) -> str:
     """A name's key without its accents, so that "ecaille" finds "Écaille"."""
     letters = unicodedata.normalize("NFD", name_key(text or ""))
     return unicodedata.normalize("NFC", "".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+def number_key(text: str | None) -> str:
+    """A microchip's number without the separators that clinics write, or the ".0" that a spreadsheet adds."""
+    return re.sub(r"[.,]00?$|[\s.,*\-]", "", name_key(text or ""))
 
 
 def tidy_text(text: str) -> str | None:

@@ -15,7 +15,7 @@ from filelock import FileLock
 from gallery.store import ownership
 from gallery.store.feature_file import FeatureFile, FeaturesDiscarded
 from gallery.store.migrations import FORMAT, migrate
-from gallery.store.names import search_key
+from gallery.store.names import number_key, search_key
 from gallery.store.photos import photo_files
 from reid_core.errors import NabiError
 
@@ -111,6 +111,7 @@ class Record:
         connection = sqlite3.connect(self.folder / RECORD_FILE, timeout=WAIT_SECONDS, isolation_level=None)
         connection.row_factory = sqlite3.Row
         connection.create_function("search_key", 1, search_key, deterministic=True)
+        connection.create_function("number_key", 1, number_key, deterministic=True)
         self._local.features_identity = self.feature_file.attach_to(connection)
         connection.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA main.synchronous = FULL; PRAGMA store.synchronous = FULL;"

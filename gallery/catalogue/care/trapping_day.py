@@ -13,6 +13,7 @@ RELEASED_SHOWN = timedelta(days=14)
 
 
 class Section(StrEnum):
+    INJURED = "injured"
     TRAPPED = "trapped"
     CLINIC = "clinic"
     TO_TRAP = "to_trap"
@@ -21,11 +22,13 @@ class Section(StrEnum):
 
 
 def trapping_day(cats: Iterable[Cat], today: date) -> dict[Section, list[Cat]]:
-    """`cats` are those in the street. Missing ones come last, and one that was released intact is in two sections."""
+    """`cats` are those in the street, and missing ones come last. A hurt or released cat may be in two sections."""
     sections: dict[Section, list[Cat]] = {section: [] for section in Section}
     lately = (today - RELEASED_SHOWN).isoformat()
     for cat in sorted(cats, key=lambda cat: cat.care.status == Status.MISSING):
         care, step = cat.care, cat.care.stage_event
+        if cat.injuries and not care.is_held:
+            sections[Section.INJURED].append(cat)
         if care.is_held:
             sections[Section(str(care.stage))].append(cat)
         elif care.is_to_neuter:

@@ -49,12 +49,14 @@ class Conversations:
             self._say_once(change, self._own(visit_id, by), Kind.QUESTION, tidy_text(question))
         return change
 
-    def answer(self, visit_id: int, text: str, by: Person) -> Change:
+    def answer(self, visit_id: int, text: str, by: Person, *, leaves_open: bool = False) -> Change:
+        """An answer closes the visit's injury, unless it `leaves_open`. Either way the visit leaves the queue."""
         by.require(Permission.CURATE)
         with changing(self.record, Action.REPLY, by) as change:
             visit = self.visits.get(visit_id)
             self._require_read(change, visit)
-            reply_id = self._say(change, visit, Kind.ANSWER, tidy_text(text))
+            kind = Kind.INTERIM if leaves_open and visit.conversation.is_injured else Kind.ANSWER
+            reply_id = self._say(change, visit, kind, tidy_text(text))
             self._leave_unread(reply_id, visit, by)
         return change
 

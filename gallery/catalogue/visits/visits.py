@@ -1,11 +1,10 @@
 """Visits: the photos that were given together as one cat, with their conversation."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gallery.catalogue.details import Flag
-from gallery.catalogue.visits.messages import Conversation, Kind, Message
+from gallery.catalogue.visits.messages import UNCLOSED, Conversation, Kind, conversations_of
 from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.store.history.changes import Change
 from gallery.store.history.entries import Action
@@ -89,24 +88,11 @@ class Visits:
         return [Visit(visit_id, own, conversations[visit_id]) for visit_id, own in sightings.items() if own]
 
     def conversations(self, ids: Iterable[int]) -> dict[int, Conversation]:
-        """One for each visit, empty where nothing was said."""
-        ids = list(ids)
-        messages = defaultdict(list)
-        for row in self.record.all(
-            f"""SELECT m.*, p.name AS person FROM messages m LEFT JOIN people p ON p.id = m.person_id
-                WHERE visit_id IN {LISTED} ORDER BY m.id""",
-            listed(ids),
-        ):
-            flag = Flag(row["flag"]) if row["flag"] else None
-            message = Message(
-                row["id"], Kind(row["kind"]), flag, row["text"], row["at"], row["person"], row["person_id"]
-            )
-            messages[row["visit_id"]].append(message)
-        return {visit_id: Conversation(tuple(messages[visit_id])) for visit_id in ids}
+        return conversations_of(self.record, ids)
 
     def sent_by(self, person_id: int | None, page: int = 0) -> list[Visit]:
         """Injuries that wait for a curator first, then new replies, and then the newest."""
-        injured = [one for one, said in self.waiting_conversations(person_id).items() if Flag.INJURED in said.flags]
+        injured = [one for one, said in self.waiting_conversations(person_id).items() if said.is_injured]
         replied = self.with_new_reply(person_id)
         ids = self.record.column(
             f"""SELECT DISTINCT visit_id FROM sightings WHERE person_id = ?
@@ -135,12 +121,9 @@ class Visits:
 
     def waiting_conversations(self, sender_id: int | None = None) -> dict[int, Conversation]:
         """Those that wait for a curator, by visit: everyone's, or those about what one person sent."""
-        # The kinds are written out, since SQLite uses the index `calls_to_curators` only for these very words.
         unanswered = self.record.column(
-            """SELECT DISTINCT visit_id FROM messages m WHERE kind IN ('question', 'flag')
-               AND (SELECT kind FROM messages WHERE visit_id = m.visit_id ORDER BY id DESC LIMIT 1) != ?1
-               AND EXISTS (SELECT 1 FROM sightings WHERE visit_id = m.visit_id AND (?2 IS NULL OR person_id = ?2))""",
-            Kind.ANSWER,
+            f"""SELECT DISTINCT visit_id FROM messages m WHERE {UNCLOSED}
+                AND EXISTS (SELECT 1 FROM sightings WHERE visit_id = m.visit_id AND (?1 IS NULL OR person_id = ?1))""",
             sender_id,
         )
         return {visit_id: said for visit_id, said in self.conversations(unanswered).items() if said.waiting}
@@ -148,4 +131,4 @@ class Visits:
 
 def _urgency(conversation: Conversation) -> tuple[bool, bool, int]:
     only_from_an_import = conversation.flags == [Flag.SEVERAL_CATS] and not conversation.asked
-    return Flag.INJURED not in conversation.flags, only_from_an_import, conversation.unanswered[0].id
+    return not conversation.is_injured, only_from_an_import, conversation.unanswered[0].id

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from gallery.catalogue.details import Flag
 from gallery.catalogue.visits.visits import Visits
 from gallery.store.record import Record
 
@@ -30,7 +29,7 @@ def count_waiting(record: Record, visits: Visits, sender_id: int | None = None) 
     conversations = visits.waiting_conversations(sender_id)
     replied = visits.with_new_reply(sender_id)
     return Waiting(
-        injured=sum(Flag.INJURED in said.flags for said in conversations.values()),
+        injured=sum(said.is_injured for said in conversations.values()),
         questions=len(conversations),
         unnamed=len(unnamed),
         total=len({*unnamed, *conversations, *replied}),
