@@ -9,8 +9,10 @@ from gallery import exporting
 from gallery.batch_identify import Question, Reply, reply_to
 from gallery.catalogue.care.recording import Timeline
 from gallery.catalogue.care.report import Census
+from gallery.catalogue.care.rounds import Rounds
 from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.colonies import Colonies
+from gallery.catalogue.covers import OlderPhotos
 from gallery.catalogue.curation import Curation
 from gallery.catalogue.joining import Joining
 from gallery.catalogue.people import People
@@ -79,6 +81,8 @@ class Gallery:
         self.labelling = Labelling(record, cats, sightings, visits, conversations, self.timeline)
         self.circumstances = Circumstances(record, clock, colonies, sightings, visits)
         self.census = Census(record, clock)
+        self.older_photos = OlderPhotos(record, photos)
+        self.rounds = Rounds(record, clock, cats)
         self.curation = Curation(record, cats, colonies, sightings)
 
         self.features = features = Features(record, photos, vision)

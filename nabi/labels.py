@@ -13,6 +13,7 @@ from gallery.catalogue.cats import Show
 from gallery.catalogue.details import DETAILS, Age, EarTip, Flag, Sex, Status, YesNo
 from gallery.catalogue.visits.messages import Kind as MessageKind
 from gallery.importing.choices import FolderRole
+from gallery.recognition.identification import Headline
 from gallery.recognition.neutering import LikelyNeutering
 from gallery.recognition.observations import Coat, Ear
 from gallery.store.consent import Consent
@@ -113,6 +114,7 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         CareStage.RELEASED: Text("Released", context="event"),
     },
     Section: {
+        Section.INJURED: Text("Injured"),
         Section.TRAPPED: Text("Trapped"),
         Section.CLINIC: Text("At the clinic"),
         Section.TO_TRAP: Text("Still to neuter"),
@@ -160,6 +162,15 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         MessageKind.FLAG: Text("{flag}"),
         MessageKind.WITHDRAWAL: Text("Took back “{flag}”"),
         MessageKind.ANSWER: Text("Curator's answer"),
+        MessageKind.INTERIM: Text("Curator's answer; the injury stays open"),
+    },
+    Headline: {
+        Headline.THIS_IS: Text("This is {name}."),
+        Headline.PROBABLY: Text("This is probably {name}."),
+        Headline.ONE_OF_THESE: Text("This may be one of these cats."),
+        Headline.PROBABLY_NEW: Text("This is probably a new cat."),
+        Headline.FIRST_CAT: Text("There is no cat to compare with yet. Give this one a name."),
+        Headline.CANNOT_SAY: Text("Nabi cannot say yet."),
     },
     Advice: {
         Advice.NO_CAT: Text("No cat was found, so the whole photo was compared. Fix the box if there is one."),

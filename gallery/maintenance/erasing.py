@@ -93,7 +93,7 @@ def _refuse_present_names(record: Record, pattern: re.Pattern[str]) -> None:
 def _ask_first(places: int, by: Person) -> None:
     if Consent.ERASE not in by.agreed:
         raise Unconfirmed(
-            "Places that hold this text: {n}. Erasing cannot be undone, and the next backup drops the snapshots "
+            "Places that hold this text: {n}. Erasing cannot be undone, and the next backup drops the older ones "
             "that hold it.",
             Consent.ERASE,
             n=places,

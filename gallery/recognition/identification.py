@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 import numpy as np
 
@@ -14,10 +15,20 @@ from gallery.recognition.index import Index
 from gallery.recognition.intake.clips import ClipIntake
 from gallery.recognition.intake.photos import BoxFeatures, CleanPhoto, Intake
 from gallery.recognition.models import Models
+from gallery.store.photos import View, render
 from gallery.store.record import LISTED, Record, listed
 from gallery.store.settings import read_settings
 from reid_core.clips.limits import is_clip
-from reid_core.decision import Advice, Suggestion, advice_on_photos, decide, decide_with_no_cats, while_catching_up
+from reid_core.decision import (
+    CLEARLY_NEW,
+    MOST_IN_DOUBT,
+    Advice,
+    Suggestion,
+    advice_on_photos,
+    decide,
+    decide_with_no_cats,
+    while_catching_up,
+)
 from reid_core.errors import NabiError
 from reid_core.findings import LEFT_OUT, NO_COLONY, Collection, Search, frames_that_count
 from reid_core.images.box import WHOLE, Box
@@ -28,6 +39,17 @@ from reid_core.vision import Vision
 SHOWN = 5  # candidates
 PHOTOS_SHOWN = 4  # of each candidate
 DECIMALS = 4  # of scores and probabilities
+
+
+class Headline(StrEnum):
+    """The verdict in a sentence. `unsure` has three of them, so that the sentence agrees with the probabilities."""
+
+    THIS_IS = "this_is"
+    PROBABLY = "probably"
+    ONE_OF_THESE = "one_of_these"
+    PROBABLY_NEW = "probably_new"
+    FIRST_CAT = "first_cat"
+    CANNOT_SAY = "cannot_say"
 
 
 @dataclass(frozen=True)
@@ -59,6 +81,17 @@ class Answer:
         if not others:
             return self
         return replace(self, others=others, cats_found=max(self.cats_found, 1 + len(others)))
+
+    @property
+    def headline(self) -> Headline:
+        if not self.candidates:
+            return Headline.FIRST_CAT if self.verdict == Verdict.UNKNOWN else Headline.CANNOT_SAY
+        if self.verdict == Verdict.MATCH:
+            return Headline.THIS_IS
+        if self.verdict == Verdict.UNKNOWN or (self.new_probability or 0) >= CLEARLY_NEW:
+            return Headline.PROBABLY_NEW
+        is_probable = (self.candidates[0].probability or 0) > MOST_IN_DOUBT
+        return Headline.PROBABLY if is_probable else Headline.ONE_OF_THESE
 
     @property
     def likeliest(self) -> Candidate | None:
@@ -151,6 +184,17 @@ class Identification:
     def of_files(self, files: Iterable[bytes], colony: str = "") -> Answer:
         with self.vision.foreground():
             return self.of_cats([self.cats_in(data) for data in files], colony)
+
+    def check(self, files: Iterable[bytes]) -> tuple[Answer, list[bytes]]:
+        """The answer for photos of one cat, and a thumbnail of the cat in each. Nothing is stored."""
+        queries, thumbnails = [], []
+        with self.vision.foreground():
+            for data in files:
+                photo = self.intake.glance(data)
+                seen = self.intake.describe(photo)
+                queries.append(_query(photo, seen))
+                thumbnails.append(render(photo.image, seen.box, View.THUMBNAIL))
+            return self.answer(queries), thumbnails
 
     def of_sightings(self, sightings: Sequence[Sighting], colony: str = "") -> Answer:
         """What the uploader is shown is noted: if they then name another cat, that is a correction."""

@@ -67,7 +67,8 @@ def _load_head(path: Path) -> Head:
     data = path.read_bytes() if path.exists() else b""
     if sha256(data) != path.stem:
         raise NabiError(
-            "The head {head} is missing or damaged; retrain, or roll back to another model.", head=path.stem[:12]
+            "The model's file {head} is missing or damaged; retrain, or roll back to another model.",
+            head=path.stem[:12],
         )
     return Head.from_bytes(data)
 

@@ -25,6 +25,7 @@ class Settings:
     fixed_threshold: float | None = None
     retrain_after: int = 20  # new labels; 0 turns retraining off, and thresholds are still refreshed
     time_zone: str | None = None  # such as "Asia/Seoul"
+    group_name: str | None = None  # for the report's heading
 
     def __post_init__(self) -> None:
         if self.stranger_rate not in STRANGER_RATES:

@@ -33,7 +33,14 @@ class Upkeep:
             self.site.mirror.save_if_changed()
 
     def tick(self) -> None:
-        for job in (self._sweep_uploads, self.gallery.load_networks, self.gallery.catch_up, self._start_due_run):
+        gallery = self.gallery
+        for job in (
+            self._sweep_uploads,
+            gallery.load_networks,
+            gallery.catch_up,
+            gallery.older_photos.rate_some,
+            self._start_due_run,
+        ):
             self._attempt(job)
 
     def _sweep_uploads(self) -> None:

@@ -12,6 +12,7 @@ from gallery.catalogue.care.account import Account, Neutering
 from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.care.places import Stay
 from gallery.catalogue.care.reading import accounts_of
+from gallery.catalogue.cats import Cat, Cats
 from gallery.catalogue.dates import first_day_of, last_day_of, written_day
 from gallery.catalogue.details import Status
 from gallery.store.clock import Clock
@@ -121,6 +122,28 @@ class ColonyReport:
     def shown_colonies(self) -> list[int]:
         """The cats with no colony get a column only if there are any."""
         return [colony for colony, own in self.by_colony.items() if colony != NO_COLONY or any(own.lists.values())]
+
+
+@dataclass(frozen=True)
+class Operation:
+    cat: Cat
+    day: str
+    colony_id: int
+    photo: int | None  # the cat's sighting that is nearest to the day, or else its cover
+
+
+def operations_in(report: ColonyReport, cats: Cats) -> list[Operation]:
+    """The neuterings that the report counts, oldest first."""
+    counted = [(one, colony) for colony, own in report.by_colony.items() for one in own.lists[Figure.NEUTERINGS]]
+    by_id = cats.by_id(one.cat_id for one, _ in counted)
+    nearest = """SELECT id FROM sightings WHERE cat_id = ? AND seen_at NOT NULL
+                 ORDER BY abs(julianday(date(seen_at)) - julianday(?)), flaw NOT NULL, id LIMIT 1"""
+    operations = [
+        Operation(cat, one.day, colony, cats.record.value(nearest, cat.id, one.day) or cat.cover)
+        for one, colony in counted
+        if one.day and (cat := by_id.get(one.cat_id))
+    ]
+    return sorted(operations, key=lambda operation: (operation.day, operation.cat.id))
 
 
 class Census:

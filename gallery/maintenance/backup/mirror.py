@@ -49,7 +49,7 @@ def prepare(backup: Path, data: Path, *, allow_lost: bool = False) -> Prepared:
     warnings = restored.warnings
     if had_photos or warnings:
         at = restored.snapshot.made_at
-        warnings.insert(0, NabiError("At its start Nabi found no record, and restored the snapshot of {at}.", at=at))
+        warnings.insert(0, NabiError("At its start Nabi found no record, and restored the backup of {at}.", at=at))
         if names := ", ".join(member.name for member in restored.members):
             warnings.append(NabiError("These people have access; revoke any who had lost it: {names}.", names=names))
     for warning in warnings:

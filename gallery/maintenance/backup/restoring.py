@@ -39,12 +39,12 @@ class Restored:
     @property
     def warnings(self) -> list[NabiError]:
         warnings = [
-            NabiError("The snapshot {name} is damaged, and was passed over; what only it held is missing.", name=name)
+            NabiError("The backup {name} is damaged, and was passed over; what only it held is missing.", name=name)
             for name in self.passed_over
         ]
         if self.is_before_erasure:
             warnings.append(
-                NabiError("This snapshot is older than an erasure or a purge; do that again in the restored gallery.")
+                NabiError("This backup is older than an erasure or a purge; do that again in the restored gallery.")
             )
         return warnings + lost_files_warnings(self.lost)
 
@@ -52,7 +52,7 @@ class Restored:
 class FilesLost(Unconfirmed):
     def __init__(self, restored: Restored) -> None:
         super().__init__(
-            "The newest snapshot is of {at}. Cats in it: {cats}. Photos: {photos}. Files missing or damaged: {n}. "
+            "The newest backup is of {at}. Cats in it: {cats}. Photos: {photos}. Files missing or damaged: {n}. "
             "Everything else can be restored.",
             Consent.LOST_PHOTOS,
             at=restored.snapshot.made_at,

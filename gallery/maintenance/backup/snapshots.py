@@ -51,7 +51,7 @@ def lost_files_warnings(lost: list[str]) -> list[NabiError]:
     names = ", ".join(name[:SHA_DIGITS_SHOWN] for name in lost[:MOST_NAMED])
     if len(lost) > MOST_NAMED:
         names += ", …"
-    return [NabiError("Lost or damaged files that this snapshot lacks: {n} ({names}).", n=len(lost), names=names)]
+    return [NabiError("Lost or damaged files that this backup lacks: {n} ({names}).", n=len(lost), names=names)]
 
 
 def number_of(snapshot_name: str) -> int:

@@ -27,6 +27,7 @@ VISITS_JUDGED = 16
 PHOTOS_OFFERED = 20  # no further group is added to this many, so that all can be seen at a glance
 LEAST_OFFERED = 0.15  # probability
 LEAST_PROPOSED = 0.5  # an offer that is this probable comes ticked
+LEAST_WORTH_A_DECISION = 2  # groups that come ticked
 
 # Each visit that has unnamed photos. One that waits for a curator's word is never set aside.
 UNNAMED_VISITS = f"""
@@ -137,6 +138,11 @@ class Inbox:
         offers.sort(key=lambda offer: -(offer.probability or 0))
         photos_before = accumulate((len(offer.group.sightings) for offer in offers), initial=0)
         return [offer for offer, photos in zip(offers, photos_before, strict=False) if photos < PHOTOS_OFFERED]
+
+    def offers_worth_a_decision(self, cat_id: int) -> list[Offer]:
+        """In Pending an offer takes a turn of its own, so it comes only where it is likely to save one."""
+        offers = self.offers(cat_id)
+        return offers if sum(offer.proposed for offer in offers) >= LEAST_WORTH_A_DECISION else []
 
     def _nearest(self, cat_id: int) -> list[int]:
         """Unnamed sightings, the most like the cat first."""
