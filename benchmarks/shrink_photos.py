@@ -18,7 +18,7 @@ MEDIA = ROOT / "nabi" / "web" / "static" / "media"
 REDRAW = """async ([text, side, quality]) => {
   const { redrawn } = await import("/shrinking.js");
   const photo = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
-  const jpeg = await redrawn(photo, side, [quality]);
+  const jpeg = await redrawn(photo, [[side, quality]]);
   return btoa(Array.from(new Uint8Array(await jpeg.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""));
 }"""
 

@@ -6,10 +6,16 @@ import { isJpeg, jpegParts, pictureSegments } from "./jpeg.js";
 /** @import { Bytes } from "./jpeg.js" */
 
 // docs/figures.md has what these cost and save.
-const LONGEST_SIDE = 1600;
-const QUALITIES = [0.8, 0.7, 0.6]; // the first that makes the photo light is taken, or else the last
-// Under four seconds on a weak signal. A JPEG that is this light already keeps its pixels.
-const LIGHT_BYTES = 350_000;
+// The first of these that makes the photo light is taken, or else the last. Each is a longest side and a quality.
+const STEPS = [
+  [1600, 0.8],
+  [1600, 0.65],
+  [1280, 0.65],
+  [1024, 0.6],
+  [800, 0.6],
+];
+// It takes 2.1 s on a weak signal. A JPEG that is this light already keeps its pixels.
+const LIGHT_BYTES = 200_000;
 // The server refuses more, and reading it could use up a phone's memory.
 export const MOST_BYTES = 60 * 2 ** 20;
 
@@ -65,8 +71,29 @@ async function redrawnSegments(parts) {
 }
 
 /** @param {Blob} blob */
-export async function redrawn(blob, longestSide = LONGEST_SIDE, qualities = QUALITIES) {
+export async function redrawn(blob, steps = STEPS) {
   const picture = await createImageBitmap(blob);
+  const largest = drawn(picture, steps[0][0]);
+  picture.close();
+  /** @type {Blob | null} */
+  let jpeg = null;
+  for (const [longestSide, quality] of steps) {
+    const canvas = drawn(largest, longestSide);
+    jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", quality));
+    // Safari frees a canvas late, and refuses new ones meanwhile.
+    canvas.width = 0;
+    if (!jpeg || jpeg.size <= LIGHT_BYTES) break;
+  }
+  largest.width = 0;
+  if (!jpeg) throw new Error("The browser could not write the JPEG.");
+  return jpeg;
+}
+
+/**
+ * @param {ImageBitmap | HTMLCanvasElement} picture
+ * @param {number} longestSide
+ */
+function drawn(picture, longestSide) {
   const scale = Math.min(1, longestSide / Math.max(picture.width, picture.height));
   const canvas = document.createElement("canvas");
   canvas.width = Math.round(picture.width * scale);
@@ -77,17 +104,7 @@ export async function redrawn(blob, longestSide = LONGEST_SIDE, qualities = QUAL
   context.fillRect(0, 0, canvas.width, canvas.height);
   context.imageSmoothingQuality = "high";
   context.drawImage(picture, 0, 0, canvas.width, canvas.height);
-  picture.close();
-  /** @type {Blob | null} */
-  let jpeg = null;
-  for (const quality of qualities) {
-    jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", quality));
-    if (!jpeg || jpeg.size <= LIGHT_BYTES) break;
-  }
-  // Safari frees a canvas late, and refuses new ones meanwhile.
-  canvas.width = 0;
-  if (!jpeg) throw new Error("The browser could not write the JPEG.");
-  return jpeg;
+  return canvas;
 }
 
 /** @param {Blob} blob */
