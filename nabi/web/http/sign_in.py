@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from gallery.catalogue.people import TokenKind, new_token
 from nabi.web.http.cookies import browser_token, cookie_header
-from nabi.web.http.guard import door_page, gallery_of, site_of, texts_of
+from nabi.web.http.guard import door_page, gallery_of, origin_of, site_of, texts_of
 from nabi.web.rendering import render
 from reid_core.errors import NabiError
 
@@ -46,8 +46,16 @@ def ask_to_join(request: Request, link: str, name: Annotated[str, Form()] = "") 
 
 def _form(request: Request, status: HTTPStatus, name: str = "", error: NabiError | None = None) -> Response:
     """The browser gets its token with the form, so both taps of a double tap carry the same one."""
-    page = render(texts_of(request), "door/asking", name=name, error=error)
+    page = render(texts_of(request), "door/asking", name=name, error=error, way_out=_way_out(request))
     return HTMLResponse(page, status, {"set-cookie": cookie_header(site_of(request), request, new_token())})
+
+
+def _way_out(request: Request) -> str | None:
+    """The link that opens this page in the usual browser, for one that opened inside KakaoTalk."""
+    if "KAKAOTALK" not in request.headers.get("user-agent", ""):
+        return None
+    here = origin_of(request) + quote(request.scope["path"])
+    return f"kakaotalk://web/openExternal?url={quote(here, safe='')}"
 
 
 def _group_token(link: str) -> str:
@@ -78,7 +86,14 @@ def invitation(request: Request, token: str) -> Response:
     invited = gallery_of(request).people.invited_by(_without_trailer(request, token))
     if invited is None and request.state.person:
         return _redirect("/")
-    page = render(texts_of(request), "door/door", site=site_of(request), invited=invited, spent=invited is None)
+    page = render(
+        texts_of(request),
+        "door/door",
+        site=site_of(request),
+        invited=invited,
+        spent=invited is None,
+        way_out=_way_out(request),
+    )
     return HTMLResponse(page, HTTPStatus.OK if invited else HTTPStatus.FORBIDDEN)
 
 
