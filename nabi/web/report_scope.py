@@ -1,6 +1,7 @@
 """Which colonies a report is about, for the page and the workbook alike."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import count
 
 from gallery.gallery import Gallery
 from nabi.texts import Texts
@@ -14,3 +15,9 @@ def colony_names(gallery: Gallery, texts: Texts, chosen: Collection[int]) -> dic
     if not set(chosen) <= set(names):
         raise NabiError("That colony no longer exists.")
     return {colony: name for colony, name in names.items() if colony in chosen or not chosen}
+
+
+def without_names(names: Mapping[int, str], t: Texts) -> dict[int, str]:
+    """For a report that leaves the group: a colony's name often tells where its cats are fed."""
+    numbers = count(1)
+    return {one: name if one == NO_COLONY else t("Colony {n}", n=next(numbers)) for one, name in names.items()}

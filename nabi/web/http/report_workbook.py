@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from gallery.catalogue.details import CHOICES, DATES, DETAILS
 from gallery.gallery import Gallery
 from nabi.texts import Texts
 from nabi.web.http.guard import gallery_of, texts_of
-from nabi.web.report_scope import colony_names
+from nabi.web.report_scope import colony_names, without_names
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 LONGEST_CELL = 32_767  # characters
@@ -33,32 +34,46 @@ router = APIRouter()
 
 @router.get("/report.xlsx")
 def download(
-    request: Request, colony: Annotated[list[int] | None, Query()] = None, start: str = "", end: str = ""
+    request: Request,
+    colony: Annotated[list[int] | None, Query()] = None,
+    start: str = "",
+    end: str = "",
+    unnamed: bool = False,
 ) -> Response:
     gallery, texts = gallery_of(request), texts_of(request)
     names = colony_names(gallery, texts, colony or [])
     report = gallery.census.report(gallery.census.period(start, end), names)
     file_name = f"nabi-{report.period.start}-{report.period.end}.xlsx"
     headers = {"content-disposition": f'attachment; filename="{file_name}"'}
-    return Response(report_workbook(gallery, report, names, texts), headers=headers, media_type=XLSX)
+    return Response(report_workbook(gallery, report, names, texts, unnamed=unnamed), headers=headers, media_type=XLSX)
 
 
-def report_workbook(gallery: Gallery, report: ColonyReport, names: Mapping[int, str], t: Texts) -> bytes:
+def report_workbook(
+    gallery: Gallery, report: ColonyReport, names: Mapping[int, str], t: Texts, *, unnamed: bool = False
+) -> bytes:
+    """`unnamed` leaves out the colonies' names, and the notes, which may hold them."""
     lists = [own for figures in report.by_colony.values() for own in figures.lists.values()]
     cats = gallery.cats.by_id({counted.cat_id for own in lists for counted in own})
+    if unnamed:
+        names = without_names(names, t)
+        cats = {
+            cat.id: replace(cat, label=cat.public_label, details=replace(cat.details, notes=None))
+            for cat in cats.values()
+        }
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True}) as book:
-        _write(book, t("Summary"), _summary(report, names, t))
+        _write(book, t("Summary"), _summary(report, names, gallery.settings.group_name, t))
         _write(book, t("Over time"), _over_time(report, t))
         _write(book, t("Cats present"), _present(report, names, cats, t))
         _write(book, t("Changes and care"), _changes(report, names, cats, t))
     return buffer.getvalue()
 
 
-def _summary(report: ColonyReport, names: Mapping[int, str], t: Texts) -> Rows:
+def _summary(report: ColonyReport, names: Mapping[int, str], group_name: str | None, t: Texts) -> Rows:
     shown = report.shown_colonies
     columns = [report.total, *(report.by_colony[colony] for colony in shown)]
-    yield [f"{report.period.start} – {report.period.end}", t("Total"), *(names[colony] for colony in shown)]
+    heading = " · ".join(filter(None, [group_name, f"{report.period.start} – {report.period.end}"]))
+    yield [heading, t("Total"), *(names[colony] for colony in shown)]
     for figure in Figure:
         yield [t.label(figure), *(figures.count(figure) for figures in columns)]
     yield [t("Neutered share"), *(figures.neutered_share for figures in columns)]

@@ -1,14 +1,15 @@
 """Colonies, their report, and the cats behind each of its figures."""
 
-from gallery.catalogue.care.report import Figure, Period
-from gallery.catalogue.cats import REGULAR_DAYS, Show
+from gallery.catalogue.care.report import Figure, Period, operations_in
+from gallery.catalogue.cats import Show
 from gallery.store.roles import Permission
 from nabi.web.handlers import Call, Reply, page
 from nabi.web.pages.paging import has_next_page, one_page
-from nabi.web.report_scope import colony_names
+from nabi.web.report_scope import colony_names, without_names
 from reid_core.errors import NabiError
 
 REGULARS_SHOWN = 24
+FACES_A_COLONY = 5
 CATS_A_PAGE = 120
 
 
@@ -17,7 +18,9 @@ def colonies(call: Call) -> Reply:
     gallery = call.gallery
     names = colony_names(gallery, call.texts, [])
     report = gallery.census.report(gallery.census.period(), names)
-    return call.screen("colonies/colonies", colonies=gallery.colonies.all(), report=report)
+    present = {colony: figures.lists[Figure.PRESENT][:FACES_A_COLONY] for colony, figures in report.by_colony.items()}
+    cats = gallery.cats.by_id(counted.cat_id for some in present.values() for counted in some)
+    return call.screen("colonies/colonies", colonies=gallery.colonies.all(), report=report, present=present, cats=cats)
 
 
 @page(Permission.IDENTIFY)
@@ -30,12 +33,11 @@ def colony(call: Call, id: int) -> Reply:
         report=gallery.census.report(gallery.census.period(), [id]),
         regulars=gallery.cats.regulars(id, REGULARS_SHOWN),
         in_the_street=gallery.cats.search(colony=id, show=Show.IN_THE_STREET, size=0).total,
-        days=REGULAR_DAYS,
     )
 
 
 @page(Permission.IDENTIFY)
-def colony_report(call: Call, colony: list[int], start: str = "", end: str = "") -> Reply:
+def colony_report(call: Call, colony: list[int], start: str = "", end: str = "", unnamed: bool = False) -> Reply:
     gallery = call.gallery
     names = colony_names(gallery, call.texts, colony)
     report, problem = None, None
@@ -48,7 +50,10 @@ def colony_report(call: Call, colony: list[int], start: str = "", end: str = "")
         report=report,
         problem=problem,
         typed=Period(start, end),
-        names=names,
+        names=without_names(names, call.texts) if unnamed else names,
+        unnamed=unnamed,
+        group_name=gallery.settings.group_name,
+        operations=operations_in(report, gallery.cats) if report else [],
         figures=Figure,
         chosen=colony,
         choices=colony_names(gallery, call.texts, []),
