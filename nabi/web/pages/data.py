@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gallery.maintenance.backup.ledger import Ledger
 from gallery.store.files import is_on_one_disk
+from gallery.store.names import tidy_name
 from gallery.store.roles import Permission
 from gallery.store.settings import time_zones
 from nabi.web.handlers import Call, Reply, action, page
@@ -20,7 +21,7 @@ def data(call: Call) -> Reply:
         last_folder=ledger.newest_folder(),
         is_on_own_disk=is_on_one_disk(Path(ledger.newest_folder()), call.gallery.folder),
         purgeable=call.gallery.purgeable(),
-        time_zone=call.gallery.settings.time_zone,
+        settings=call.gallery.settings,
         time_zones=sorted(time_zones()),
     )
 
@@ -80,4 +81,10 @@ def erase(call: Call, text: str) -> Reply:
 @action(Permission.MANAGE_DATA)
 def set_time_zone(call: Call, time_zone: str | None) -> Reply:
     call.gallery.change_settings(call.person, time_zone=time_zone)
+    return call.notice("Saved.")
+
+
+@action(Permission.MANAGE_DATA)
+def set_group_name(call: Call, name: str = "") -> Reply:
+    call.gallery.change_settings(call.person, group_name=tidy_name(name) if name.strip() else None)
     return call.notice("Saved.")
