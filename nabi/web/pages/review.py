@@ -20,10 +20,9 @@ def review(call: Call, page: int = 0, colony: int | None = None) -> Reply:
         "review/pending",
         inbox=gallery.inbox.page(page, colony),
         named=named,
-        offers=gallery.inbox.offers(named.id) if named else [],
+        offers=gallery.inbox.offers_worth_a_decision(named.id) if named else [],
         spare_name=gallery.cats.spare_name(call.texts("Cat")),
         roster=gallery.cats.names_without_photos(),
-        rule=gallery.settings.rule,
         colonies=gallery.colonies.all(),
         colony=colony,
     )
@@ -101,8 +100,8 @@ def divided(call: Call) -> Reply:
 
 
 @action(Permission.CURATE)
-def reply(call: Call, visit: int, text: str = "") -> Reply:
-    return call.notice("Saved.", call.gallery.conversations.answer(visit, text, call.person))
+def reply(call: Call, visit: int, text: str = "", leaves_open: bool = False) -> Reply:
+    return call.notice("Saved.", call.gallery.conversations.answer(visit, text, call.person, leaves_open=leaves_open))
 
 
 @action(Permission.CURATE)
