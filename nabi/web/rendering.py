@@ -11,11 +11,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.care.report import Figure
 from gallery.catalogue.details import CHOICES, RAISED_BY_PEOPLE, stored_detail
+from gallery.catalogue.visits.sightings import Sighting
 from gallery.importing.plan import by_cause
+from gallery.recognition.observations import contradicting
+from gallery.store.photos import View
 from gallery.store.roles import Permission, Role
 from nabi import labels
 from nabi.texts import Texts
 from reid_core.findings import NO_COLONY
+from reid_core.images.box import Box
 
 FOLDER = Path(__file__).parent
 
@@ -45,6 +49,7 @@ def _templates(texts: Texts) -> Environment:
         labels=labels,
         stored_detail=stored_detail,
         by_cause=by_cause,
+        contradicting=contradicting,
         EventKind=EventKind,
         Figure=Figure,
         Role=Role,
@@ -53,9 +58,19 @@ def _templates(texts: Texts) -> Environment:
         RAISED_BY_PEOPLE=RAISED_BY_PEOPLE,
         NO_COLONY=NO_COLONY,
     )
-    templates.filters["crc"] = _checksum
+    templates.filters.update(picture=_picture, thumbnail=_thumbnail, enlarged=_enlarged)
     return templates
 
 
-def _checksum(value: object) -> int:
-    return zlib.crc32(str(value).encode())
+def _picture(sighting_id: int, view: str = View.THUMBNAIL, box: Box | None = None) -> str:
+    """The box goes into the address, so that the browser does not show its cached crop after the box has moved."""
+    return f"/picture/{sighting_id}/{view}" + (f"?box={zlib.crc32(str(box).encode())}" if box else "")
+
+
+def _thumbnail(sighting: Sighting) -> str:
+    return _picture(sighting.id, box=sighting.box)
+
+
+def _enlarged(thumbnail: str) -> str:
+    """The address of the same cat, with more pixels and its surroundings. A picture that is not stored has none."""
+    return thumbnail.replace(View.THUMBNAIL, View.AROUND) if thumbnail.startswith("/") else thumbnail

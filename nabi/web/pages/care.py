@@ -11,9 +11,12 @@ DISPUTED_SHOWN = 10
 
 
 @action(Permission.IDENTIFY)
-def tap_event(call: Call, cat: int, kind: EventKind) -> Reply:
+def tap_event(call: Call, cat: int, kind: EventKind, round_of: int | None = None) -> Reply:
+    """`round_of` is the colony whose faces Home showed, which it will show again."""
     call.gallery.clock.adopt(call.fields.get("_zone", ""))
     change = call.gallery.timeline.tap(cat, kind, call.person, call.tapped_at)
+    if any(colony.id == round_of for colony in call.gallery.colonies.all()):
+        call.gallery.people.remember_colony(call.person, round_of)
     return call.notice("{subject}: {kind}.", change, kind=call.texts.label(kind))
 
 

@@ -1,5 +1,6 @@
-"""Identify: send photos, read the answer, and name the cat."""
+"""Home and the answer: send photos, read the answer, and name the cat."""
 
+from base64 import b64encode
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,20 +9,23 @@ from gallery.catalogue.visits.messages import Conversation
 from gallery.catalogue.visits.sightings import Sighting
 from gallery.gallery import Gallery
 from gallery.importing.files.entries import read_bytes
-from gallery.recognition.identification import Answer, Candidate
-from gallery.recognition.intake.uploading import MOST_AT_ONCE, SentPhoto
+from gallery.recognition.identification import Answer
+from gallery.recognition.intake.uploading import MOST_AT_ONCE, SentPhoto, refuse_too_many
 from gallery.recognition.neutering import LikelyNeutering, neutering_of
-from gallery.recognition.observations import Coat, Ear, contradicting
+from gallery.recognition.observations import Coat, Ear
 from gallery.recognition.review.inbox import Offer
 from gallery.store.roles import Permission, Person
 from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.rendering import address
+from reid_core.errors import NabiError
 from reid_core.images.box import Box
 
 MOST_SIGHTINGS_A_VISIT = 2 * MOST_AT_ONCE
 MOST_VISITS_A_PAGE = 2 * MOST_AT_ONCE  # a full batch, with room for its photos' other cats
 CATS_SUGGESTED = 8
+REPLIES_SHOWN = 3
+OWN_PHOTOS_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,15 @@ class AnsweredVisit:
     def neutering(self) -> LikelyNeutering:
         return neutering_of(self.answer)
 
-    def contradicting(self, candidate: Candidate) -> list[Ear | Coat]:
-        return contradicting(candidate.cat.details)
+    @property
+    def has_cat_to_name(self) -> bool:
+        """Whether one of the photos shows another cat, which nobody has named."""
+        return any(self.unnamed_boxes(sighting) for sighting in self.sightings)
+
+    def unnamed_boxes(self, sighting: Sighting) -> list[Box]:
+        named = [other.box for other in self.in_same_photos if other.photo == sighting.photo and other.cat_id]
+        others = [box for box in sighting.found if not any(map(box.same_cat_as, [sighting.box, *named]))]
+        return others if len(sighting.found) > 1 else []
 
 
 def answer_address(visits: list[list[int]], known: int | None = None) -> str:
@@ -100,13 +111,41 @@ def _answered(gallery: Gallery, sightings: list[Sighting]) -> AnsweredVisit:
 
 
 @page(Permission.IDENTIFY)
-def identify(call: Call) -> Reply:
+def identify(call: Call, colony: int | None = None) -> Reply:
+    """Home. `colony` is 0 for all of them, and by default the person's own."""
     gallery = call.gallery
-    colony = gallery.people.remembered_colony(call.person)
-    empty = not gallery.cats.count()
+    colonies = gallery.colonies.all()
+    wanted = gallery.people.remembered_colony(call.person) if colony is None else colony
+    chosen = next((one.id for one in colonies if one.id == wanted), None)
     return call.screen(
-        "identify/identify", colonies=gallery.colonies.all(), colony=colony, empty=empty, most=MOST_AT_ONCE
+        "identify/identify",
+        colonies=colonies,
+        colony=chosen,
+        round=gallery.rounds.today(chosen),
+        replied=gallery.visits.existing(gallery.visits.with_new_reply(call.person.id)[:REPLIES_SHOWN]),
+        empty=not gallery.cats.count(),
+        most=MOST_AT_ONCE,
     )
+
+
+@page(Permission.IDENTIFY)
+def just_checking(call: Call) -> Reply:
+    return call.screen("identify/just_checking", most=MOST_AT_ONCE)
+
+
+@action(Permission.IDENTIFY, slow=True)
+def check_photos(call: Call) -> Reply:
+    """The photos come back inside the markup, since they are nowhere that an address could lead to."""
+    photos = [SentPhoto(partial(read_bytes, file.open), file.name) for file in call.uploads.received(call.form)]
+    try:
+        if not photos:
+            raise NabiError("Choose at least one photo.")
+        refuse_too_many(photos)
+        answer, thumbnails = call.gallery.identify.check(photo.read() for photo in photos)
+    finally:
+        call.uploads.discard(call.form)
+    own = [f"data:image/jpeg;base64,{b64encode(jpeg).decode()}" for jpeg in thumbnails[:OWN_PHOTOS_SHOWN]]
+    return call.screen("identify/checked", answer=answer, own=own)
 
 
 @action(Permission.IDENTIFY, slow=True)

@@ -1,7 +1,7 @@
 // Starts the page, and names each script that has a part in a screen. docs/pages.md says how they work together.
 import { actions } from "./actions/actions.js";
-import { listenToForms } from "./actions/forms.js";
 import { offerSharedPhotos, takeOverOpening } from "./actions/early_photos.js";
+import { listenToForms } from "./actions/forms.js";
 import { addQuestionDialog } from "./actions/replies.js";
 import { askBeforeLeaving, findAll, pageRoot } from "./core/dom.js";
 import { holdKeysWhileSettling, settleBehindDialogs } from "./core/double_taps.js";
@@ -14,12 +14,13 @@ import { watchHandOvers } from "./importing/hand_over.js";
 import { listOutbox } from "./offline/outbox_list.js";
 import { keepStartFiles } from "./offline/start_files.js";
 import { startNavigation } from "./screens/navigation.js";
+import { updateRound } from "./screens/round.js";
 import { listenForDrawing, showSavedBox } from "./widgets/box_drawing.js";
 import { listenForClicks } from "./widgets/clicks.js";
 import { reopenComparison } from "./widgets/comparison.js";
 import { listenForKeys } from "./widgets/keyboard.js";
 import { applyObservations, listenForObservations } from "./widgets/observations.js";
-import { listenToReviewQueue, restoreReviewQueue } from "./widgets/review_queue.js";
+import { forgetSkipsOnLeaving, showFirstItem } from "./widgets/review_queue.js";
 import { listenForSearches, repeatSearches } from "./widgets/search.js";
 
 const PIXELS_BEFORE_SUBTAB = 60;
@@ -39,7 +40,8 @@ export function start(element) {
   listenForDrawing(root);
   listenForKeys();
   listenForObservations(root);
-  listenToReviewQueue(root);
+  forgetSkipsOnLeaving();
+  root.addEventListener("change", updateRound);
   listenForSearches(root);
   listenToForms(root);
   retryWhenOnline();
@@ -57,13 +59,13 @@ export function start(element) {
 function completeScreen(root) {
   document.documentElement.lang = pageLanguage();
   setTitle(root);
-  restoreReviewQueue(root);
+  showFirstItem();
+  updateRound();
   localiseTimes(root);
   showSavedBox(root);
   repeatSearches(root);
   applyObservations(root);
   reopenComparison();
-  for (const image of findAll(root, ".printed img", HTMLImageElement)) image.loading = "eager";
   revealCurrentSubtab(root);
   listOutbox(actions);
 }

@@ -2,7 +2,7 @@
 import { pageOwner, word } from "../core/layout.js";
 import { attempt, retryNow } from "../core/retrying.js";
 import { call } from "../core/server.js";
-import { describeWaiting, hideBusy, makeRoom, showBusy } from "../core/toast.js";
+import { describeWaiting, hideBusy, makeRoom, showBusy, whileLoading } from "../core/toast.js";
 import { appendFiles, uploadRemaining } from "../core/uploads.js";
 import * as outbox from "../offline/outbox.js";
 import { listOutbox, reminderOf } from "../offline/outbox_list.js";
@@ -58,7 +58,8 @@ async function send({ id, name, fields, seen, files, options, madeAt }) {
     query.set("_id", id);
     query.set("_at", String(madeAt));
     if (seen) query.set("_seen", seen);
-    return await call(name, query, Number(options.seconds ?? ACTION_SECONDS + SECONDS_PER_FILE * files.length));
+    const seconds = Number(options.seconds ?? ACTION_SECONDS + SECONDS_PER_FILE * files.length);
+    return await whileLoading(call(name, query, seconds));
   } finally {
     clearTimeout(spinner);
     hideBusy();

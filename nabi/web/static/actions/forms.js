@@ -9,15 +9,15 @@ import { isTooLargeAPhoto, MOST_BYTES, shrunk } from "../media/shrinking.js";
 import { draftsOf, endDrafts, seenBy } from "../screens/drafts.js";
 import { replaceAddress } from "../screens/history.js";
 import { shownAddress, showScreen } from "../screens/navigation.js";
-import { decidedWith, tickedIn } from "../widgets/review_queue.js";
 import { perform } from "./actions.js";
+import { ask } from "./replies.js";
 
 /** @import { ChosenFile } from "../core/uploads.js" */
 /** @import { Wish } from "./states.js" */
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Field */
 
-// The action that takes a volunteer's photos. Imports and restores have others, and send their files whole.
-const SENDS_PHOTOS = "upload";
+// The actions that take a volunteer's photos. Imports and restores have others, and send their files whole.
+const SEND_PHOTOS = ["upload", "check_photos"];
 
 // The file input whose camera or chooser was opened last. Holding it keeps it alive after a redraw has removed it.
 /** @type {HTMLInputElement} */
@@ -104,20 +104,31 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
   } else if (options.most && files.length > Number(options.most)) {
     showError(options.tooMany ?? "");
   } else {
-    const drafts = decidedWith(form).flatMap(draftsOf);
+    const drafts = draftsOf(form);
     const label = button?.textContent.trim();
     const action = { name, fields: fields.toString(), seen: seenBy(form), files, options, drafts, label };
-    if (name === SENDS_PHOTOS) performWithSmallPhotos(action);
+    if (SEND_PHOTOS.includes(name)) performWithSmallPhotos(action, form);
     else perform(action);
   }
 }
 
-/** @param {Pick<Wish, "name" | "fields" | "files">} wish */
-async function performWithSmallPhotos(wish) {
+/**
+ * @param {Pick<Wish, "name" | "fields" | "files">} wish
+ * @param {HTMLFormElement} form which may have a question for several photos
+ */
+async function performWithSmallPhotos(wish, form) {
   // Shrinking takes a moment, in which the person may go to another screen.
   const address = shownAddress();
-  shrinking = shrinking.then(() => shrinkAll(wish.files));
-  perform({ ...wish, address, files: await shrinking });
+  const shrunkFiles = shrinking.then(() => shrinkAll(wish.files));
+  shrinking = shrunkFiles;
+  const fields = new URLSearchParams(wish.fields);
+  const question = form.querySelector("template.if-several");
+  if (question && wish.files.length > 1) {
+    const answer = await ask(question.innerHTML);
+    if (!answer?.name) return;
+    fields.set(answer.name, answer.value);
+  }
+  perform({ ...wish, address, fields: fields.toString(), files: await shrunkFiles });
 }
 
 /** @param {ChosenFile[]} files */
@@ -156,9 +167,6 @@ function fieldsOf(form, button) {
   const fields = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
   for (const field of [...form.querySelectorAll(":not([type=hidden])")].filter(isField)) {
     if (field.closest("[data-if-changed]") && field.value === savedValue(field)) fields.delete(field.name);
-  }
-  for (const other of decidedWith(form).filter((one) => one !== form)) {
-    for (const sighting of tickedIn(other)) fields.append("sighting", sighting);
   }
   if (button?.name) fields.append(button.name, button.value);
   return fields;

@@ -7,7 +7,7 @@ import { attempt } from "../core/retrying.js";
 import { localiseTimes } from "../core/times.js";
 import { removeLasting, showError, showLasting, showNotice, toastButton } from "../core/toast.js";
 import { endDrafts } from "../screens/drafts.js";
-import { goBack, goTo, redrawIfShown, revealNamedVisit, showInside, showScreen } from "../screens/navigation.js";
+import { goBack, goTo, redrawIfShown, showInside, showOutcome, showScreen } from "../screens/navigation.js";
 
 /** @import { Reply } from "../core/server.js" */
 /** @import { Answer } from "./queue.js" */
@@ -54,8 +54,7 @@ async function showResult({ options }, reply) {
   } else if (reply.go && !isAt(reply.go)) {
     await goTo(reply.go, reply);
   } else {
-    await showScreen();
-    revealNamedVisit();
+    await showOutcome(options.region);
   }
 }
 
@@ -111,23 +110,35 @@ export function announce(reply, undo) {
 
 /** @type {HTMLDialogElement} */
 let dialog;
+/** @type {Promise<Answer | null>} */
+let latestAnswer = Promise.resolve(null);
 
 /** @param {HTMLElement} root */
 export function addQuestionDialog(root) {
   dialog = document.createElement("dialog");
   dialog.id = "question";
+  dialog.className = "sheet";
   dialog.tabIndex = -1;
   root.append(dialog);
   window.addEventListener("hashchange", () => dialog.close());
 }
 
 /**
- * Returns the button that was pressed, or null if the dialog was closed in another way.
+ * Returns the button that was pressed, or null if the dialog was closed in another way. Questions take turns.
+ * @param {string} markup
+ * @param {Element} [reminder]
+ */
+export function ask(markup, reminder) {
+  latestAnswer = latestAnswer.then(() => showQuestion(markup, reminder));
+  return latestAnswer;
+}
+
+/**
  * @param {string} markup
  * @param {Element} [reminder]
  * @returns {Promise<Answer | null>}
  */
-export function ask(markup, reminder) {
+function showQuestion(markup, reminder) {
   dialog.innerHTML = markup;
   if (reminder) dialog.prepend(reminder);
   dialog.setAttribute("aria-label", dialog.querySelector("h2")?.textContent ?? "");

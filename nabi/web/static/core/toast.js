@@ -161,3 +161,15 @@ export function describeWaiting(text) {
 export function hideOffline() {
   remove(".offline");
 }
+
+/**
+ * A line at the window's top shows at once that a tap was taken.
+ * @template T
+ * @param {Promise<T>} work
+ */
+export function whileLoading(work) {
+  const line = document.createElement("div");
+  line.className = "loading-line";
+  toast.after(line);
+  return work.finally(() => line.remove());
+}

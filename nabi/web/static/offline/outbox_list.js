@@ -9,13 +9,14 @@ import { hasOutbox, storedActions } from "./outbox.js";
 /** @import { Action } from "../actions/states.js" */
 
 // What shows the actions that wait about it: an answer's visit, and a cat's one-tap buttons.
-const MARKED = ".visit, .taps";
-const SUBJECT_IDS = "input[name=sighting], input[name=visit], input[name=join], .taps [name=cat]";
+const MARKED = "section.visit, .taps";
+const FACES = ".face";
+const SUBJECT_IDS = "input[name=sighting], input[name=visit], input[name=join], :is(.taps, .face) [name=cat]";
 
 /** @param {ActionQueue} queue */
 export async function listOutbox(queue) {
   const section = document.querySelector("#outbox");
-  if (!section && !document.querySelector(MARKED)) return;
+  if (!section && !document.querySelector(`${MARKED}, ${FACES}`)) return;
   const actions = (await storedActions()).filter(({ name, state }) => name !== TAKE_BACK || state === "refused");
   const rowsFor = (/** @type {Action[]} */ some) => some.map((action) => rowWithButtons(action, queue));
   if (section) listAll(section, rowsFor(actions));
@@ -24,6 +25,20 @@ export async function listOutbox(queue) {
     mark(subject, rowsFor(waiting));
     revealNextSteps(subject, waiting);
   }
+  const todays = actions.filter((action) => isSeenToday(action) && action.state !== "refused");
+  for (const face of document.querySelectorAll(FACES)) {
+    const taps = todays.filter((action) => isAbout(action, face));
+    face.classList.toggle("is-tapped", taps.length > 0);
+    face.classList.toggle(
+      "is-unsent",
+      taps.some((action) => !queue.isOnFirstTry(action)),
+    );
+  }
+}
+
+/** @param {Action} action */
+function isSeenToday({ fields, madeAt }) {
+  return fields.split("&").includes("kind=seen") && new Date(madeAt).toDateString() === new Date().toDateString();
 }
 
 /**

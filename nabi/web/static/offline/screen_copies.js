@@ -9,6 +9,7 @@ import { call, Offline, PERSONAL_CACHE, Refused } from "../core/server.js";
 
 const CATS = "#/kept_cats";
 const ALWAYS_KEPT = ["#/identify", "#/mine", CATS];
+const KEPT_IF_SEEN = ["answer", "identify"];
 const ABOUT_CATS = ["cats", "cat", "colonies", "colony", "trapping"];
 const THUMBNAIL = /\/picture\/\d+\/thumbnail(\?box=\d+)?/g;
 const MOST_ANSWERS = 20;
@@ -30,8 +31,10 @@ function pathOf(address) {
  * @returns {Promise<Copy | undefined>}
  */
 export async function keptScreen(address) {
-  const standIn = ABOUT_CATS.includes(partsOf(address).name) ? CATS : address;
-  const response = await (await personalCache)?.match(pathOf(standIn));
+  const { name } = partsOf(address);
+  const cache = await personalCache;
+  const standIn = ABOUT_CATS.includes(name) ? CATS : `#/${name}`;
+  const response = (await cache?.match(pathOf(address))) ?? (await cache?.match(pathOf(standIn)));
   return response?.json();
 }
 
@@ -73,7 +76,7 @@ export function keepScreen(address, screen) {
       const cache = await personalCache;
       if (!cache) return;
       await navigator.serviceWorker.ready;
-      const isWanted = partsOf(address).name === "answer" || ALWAYS_KEPT.map(keyOf).includes(keyOf(address));
+      const isWanted = KEPT_IF_SEEN.includes(partsOf(address).name) || ALWAYS_KEPT.map(keyOf).includes(keyOf(address));
       if (isWanted) await put(cache, address, screen);
       const isDue = Date.now() - refreshedAt > REFRESH_MS;
       if (isDue) await refresh(cache);

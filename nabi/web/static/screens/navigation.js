@@ -6,9 +6,8 @@ import { word } from "../core/layout.js";
 import { attempt, retryNow } from "../core/retrying.js";
 import { call, isNotFound, Offline } from "../core/server.js";
 import { localiseTimes } from "../core/times.js";
-import { showError } from "../core/toast.js";
+import { showError, whileLoading } from "../core/toast.js";
 import { keepScreen, keptScreen, noteOfAge } from "../offline/screen_copies.js";
-import { markItemInView } from "../widgets/review_queue.js";
 import { holdFocus, restoreDrafts, saveDrafts } from "./drafts.js";
 import { canGoBack, forgetScroll, noteEntry, replaceAddress, restoreScroll, saveScroll } from "./history.js";
 
@@ -16,7 +15,9 @@ import { canGoBack, forgetScroll, noteEntry, replaceAddress, restoreScroll, save
 /** @typedef {Reply & { keptAt?: string, missing?: boolean }} Screen The server's reply, or a kept copy of one. */
 
 const POLLED = "[data-poll]";
+const REVEALED = "[data-reveal]";
 const POLL_MS = 1000;
+const RENEW_MS = 30000;
 const POLL_AFTER_FAILURE_MS = 3000;
 // The longest that a screen's buttons wait for the screen before it to arrive.
 const GOING_BACK_MS = 10000;
@@ -34,6 +35,7 @@ let shown = null;
 let latestTurn = 0;
 // While a kept copy is on the screen, the signal has failed already, and the next copy need not wait for it.
 let showsKeptCopy = false;
+let latestMarkup = "";
 
 /**
  * `completeScreen` is called as soon as a screen's markup is in place, before it is scrolled.
@@ -44,6 +46,8 @@ export function startNavigation(element, completeScreen) {
   root = element;
   onDrawn = completeScreen;
   window.addEventListener("hashchange", arrive);
+  document.addEventListener("visibilitychange", renew);
+  setInterval(renew, RENEW_MS);
   arrive();
 }
 
@@ -137,9 +141,31 @@ export function showInside(selector, reply) {
   settle(root);
 }
 
-// Naming a cat shortens the screen, which can leave the confirmation out of sight.
-export function revealNamedVisit() {
-  root.querySelector(".visit:only-of-type .named")?.scrollIntoView({ block: "center" });
+/**
+ * Draws the screen again after an action, and brings into view what comes next.
+ * @param {string} [region]
+ */
+export async function showOutcome(region) {
+  const before = [...root.querySelectorAll(REVEALED)].map(placeOf);
+  const itemBefore = root.querySelector(".item");
+  await showScreen({ region });
+  if (itemBefore) window.scrollTo(0, 0);
+  const added = [...root.querySelectorAll(REVEALED)].filter((element) => !before.includes(placeOf(element)));
+  added.at(-1)?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Element} element */
+function placeOf(element) {
+  return `${element.closest("[id]")?.id} ${element.className}`;
+}
+
+/** What others do meanwhile, such as a curator's reply, shows by itself. A screen that has not changed stays. */
+async function renew() {
+  const [address, turn] = [location.hash, latestTurn];
+  if (document.hidden || !root.querySelector("[data-renew]") || !isAt(shownAddress())) return;
+  const reply = await fetchScreen(address).catch(() => null);
+  const isInUse = turn !== latestTurn || root.querySelector("button:active, dialog[open]");
+  if (reply?.html && !reply.error && reply.html !== latestMarkup && !isInUse) await showScreen({ reply });
 }
 
 /**
@@ -148,6 +174,7 @@ export function revealNamedVisit() {
  * @param {number} turn
  */
 async function fetchOrShowKept(address, turn) {
+  const isPolling = isAt(shownAddress()) && root.querySelector(POLLED);
   let arrived = false;
   const showKept = async () => {
     const kept = await keptScreen(address);
@@ -156,7 +183,7 @@ async function fetchOrShowKept(address, turn) {
   };
   const timer = setTimeout(showKept, showsKeptCopy ? 0 : PATIENCE_MS);
   try {
-    const screen = await fetchScreen(address);
+    const screen = await (isPolling ? fetchScreen(address) : whileLoading(fetchScreen(address)));
     arrived = true;
     return screen;
   } catch (error) {
@@ -205,13 +232,13 @@ function draw({ html = "", version, keptAt }, address, region) {
   }
   shown = address;
   showsKeptCopy = Boolean(keptAt);
+  if (!onlyRegion) latestMarkup = html;
   restoreDrafts(newPart, partsOf(address).name, version);
   if (keptAt) find(root, "#screen", HTMLElement).prepend(noteOfAge(keptAt));
   onDrawn(!oldPart);
   if (!onlyRegion) restoreScroll(address);
   const keptFocus = hadFocus && !moved && restoreFocus();
   if ((moved || hadFocus) && !keptFocus) find(root, "#screen", HTMLElement).focus({ preventScroll: true });
-  markItemInView();
   // A progress card is redrawn each second with the same button in the same place.
   if (selector !== POLLED) settle(onlyRegion ? newPart : root);
 }

@@ -1,18 +1,22 @@
 // What data-click can name: things that happen in the browser alone.
 import { around, checked, findAll, targetOf } from "../core/dom.js";
+import { attempt } from "../core/retrying.js";
 import { enlarge, openComparison, turn } from "./comparison.js";
-import { skipItem, unselect } from "./review_queue.js";
+import { skipItem, unskip } from "./review_queue.js";
+import { drawCard, shareCard } from "./share_card.js";
 
 /** @type {Record<string, (control: HTMLButtonElement | HTMLInputElement) => void>} */
 const CLICKS = {
   compare: (button) => openComparison(button.value),
+  "draw-card": (button) => attempt(() => drawCard(JSON.parse(button.value))),
   enlarge,
-  print: () => window.print(),
+  print,
   select: (input) => checked(input, HTMLInputElement).select(),
-  skip: (button) => skipItem(checked(button.form, HTMLFormElement)),
+  "share-card": shareCard,
+  skip: (button) => skipItem(around(button, ".item", Element)),
   "tick-all": (button) => tickAll(around(button, "[data-ticks]", Element)),
   turn: (button) => turn(around(button, "dialog", HTMLDialogElement), Number(button.value)),
-  unselect,
+  unskip,
 };
 
 /** @param {HTMLElement} root */
@@ -23,6 +27,14 @@ export function listenForClicks(root) {
       CLICKS[control.dataset.click ?? ""](control);
     }
   });
+}
+
+/** A picture that has never been scrolled to would be missing on paper. */
+async function print() {
+  const images = [...document.images];
+  for (const image of images) image.loading = "eager";
+  await Promise.allSettled(images.map((image) => image.decode()));
+  window.print();
 }
 
 /**

@@ -99,8 +99,7 @@ function note(slide) {
  */
 export function enlarge(button) {
   const pane = find(around(button, ".viewer", Element), ".pane", HTMLElement);
-  // The time keeps the browser from showing a picture that it cached before the box moved.
-  find(pane, "img", HTMLImageElement).src = `/picture/${button.value}/around?at=${Date.now()}`;
+  find(pane, "img", HTMLImageElement).src = button.value;
   zoom(pane, 1);
   for (const other of button.parentElement?.children ?? []) {
     other.setAttribute("aria-pressed", String(other === button));
