@@ -67,7 +67,9 @@ async function smallPicture(bytes) {
 
 /** @param {Bytes[]} parts */
 async function redrawnSegments(parts) {
-  return pictureSegments(await bytesOf(await redrawn(new Blob(parts))));
+  // Firefox cannot decode a Blob that is in several parts.
+  const whole = new Blob([await new Blob(parts).arrayBuffer()]);
+  return pictureSegments(await bytesOf(await redrawn(whole)));
 }
 
 /** @param {Blob} blob */
