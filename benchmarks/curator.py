@@ -1,8 +1,8 @@
 """A curator who knows every cat names a whole set in Pending: `python -m benchmarks.curator SET/photos.csv`.
 
 The set is imported with its times and colonies, in a shuffled order, and with no names. A decision is one tap or key:
-a name, a tick or an untick. Finding a cat that is not among the five counts as one more. Runs happen when the server
-would start them.
+a name, a skip, a tick or an untick. Finding a cat that is not among the five counts as one more.
+Runs happen when the server would start them.
 """
 
 import csv
@@ -31,6 +31,7 @@ class Decisions:
     unticks: int = 0  # of photos that stray into another cat's visit
     offers: int = 0
     toggles: int = 0  # of offered groups that came ticked or unticked wrongly
+    skips: int = 0  # of offers
     sifting: int = 0
 
     @property
@@ -86,14 +87,15 @@ class Curator:
             self.gallery.labelling.name_new(ticked, name, OPERATOR)
 
     def _take_offer(self) -> bool:
-        """An offer that would take more decisions than it saves is passed over, which costs none."""
+        """An offer that would take more decisions than it saves is skipped."""
         cat = self.gallery.inbox.just_named(OPERATOR)
         if cat is None:
             return False
-        offers = self.gallery.inbox.offers(cat.id)
+        offers = self.gallery.inbox.offers_worth_a_decision(cat.id)
         right = [offer for offer in offers if {self.truth[one] for one in offer.group.ids} == {cat.name}]
         toggles = sum(offer.proposed != (offer in right) for offer in offers)
-        if 1 + toggles > len(right):
+        if toggles > len(right) or not right:
+            self.made.skips += bool(offers)
             return False
         self.made.offers += 1
         self.made.toggles += toggles

@@ -37,6 +37,12 @@ WATCH = """() => {
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - (upload?.responseEnd ?? start))));
   }).observe(root, { childList: true }));
 }"""
+# The browser's own measure, from the finger to the next frame. It reports nothing under 16 ms.
+NOTE_SLOWEST_TAP = """window.slowestTap = 16;
+new PerformanceObserver((list) => {
+  const taps = list.getEntries().filter((entry) => entry.interactionId);
+  window.slowestTap = Math.max(slowestTap, ...taps.map((tap) => tap.duration));
+}).observe({ type: "event", durationThreshold: 16 });"""
 QUEUES = ("review", "duplicates", "suspects", "divided")
 
 
@@ -58,6 +64,7 @@ def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
         page.goto(f"{server.url}/join/{gallery.people.invite('Timer', Role.ADMIN, OPERATOR)}")
         page.click("button")
         page.wait_for_selector(".shell")
+        page.evaluate(NOTE_SLOWEST_TAP)
 
         def timed(name: str, act: Callable[[], object]) -> None:
             taken.setdefault(f"Page: {name}", []).append(_painted(page, act))
@@ -67,13 +74,17 @@ def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
 
         cats = [cat.id for cat in gallery.cats.search(size=2 * ROUNDS).cats]
         for turn in range(ROUNDS):
-            _painted(page, go("identify"))
+            timed("Home", go("identify"))
+            page.locator(".face button").nth(turn).click()
+            page.wait_for_selector(".toast.passing")
             path = gallery.folder / "photo.jpg"
             path.write_bytes(new_photo())
             timed("upload finished to cards", partial(page.set_input_files, "input[multiple]", path))
-            timed("confirm", page.locator(".candidate > button[name=cat]").first.click)
+            page.locator(".candidate").first.click()
+            timed("confirm", page.locator(".slide [name=cat]").first.click)
             page.click("summary")
-            timed("correct", page.locator(".candidate > button[name=cat]").last.click)
+            page.locator(".candidate").last.click()
+            timed("correct", page.locator(".slide [name=cat]").last.click)
             timed("undo", page.locator("#toast button").first.click)
             timed("turn a page", go(f"cats?page={turn % 2}"))
             timed("open a cat", go(f"cat?id={cats[turn]}"))
@@ -84,11 +95,14 @@ def through_the_page(gallery: Gallery, server: Server) -> dict[str, float]:
             for queue in QUEUES:
                 timed(f"queue, {queue}", go(queue))
             _painted(page, go("review"))
-            timed("name a visit in Pending", page.locator(".suggested button").first.click)
+            timed("name a visit in Pending", page.locator(".item .candidate").first.click)
             _painted(page, go(f"cat?id={cats[-1 - turn]}"))
             timed("record a cat as seen", page.locator("button[value=seen]").first.click)
             timed("trapping day", go("trapping?id=1"))
             timed("colony report", go("colony_report"))
+            for tab in page.locator(".bar nav a").all():
+                _painted(page, tab.click)
+        taken["Page: the slowest tap, to its first paint"] = [page.evaluate("slowestTap")]
     return {name: statistics.median(times) for name, times in taken.items()}
 
 

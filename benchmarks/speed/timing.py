@@ -41,5 +41,13 @@ def new_photo(width: int = 4032) -> bytes:
     return encode(ImageChops.add(scene, light, offset=-SHADE_LEVELS))
 
 
+def busy_photo() -> bytes:
+    """The same cat on scikit-image's CC0 gravel, which is as hard to compress as a photo gets."""
+    cat = _scene(2000)
+    gravel = Image.fromarray(np.tile(data.gravel(), (6, 8))).convert("RGB").crop((0, 0, 4032, 3024))
+    gravel.paste(cat, (1016, 762))
+    return encode(gravel)
+
+
 def print_row(what: str, figure: str) -> None:
     print(f"| {what} | {figure} |", flush=True)
