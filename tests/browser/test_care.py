@@ -37,7 +37,7 @@ def test_a_curator_adds_corrects_and_removes_an_event_and_keeps_a_refused_date(s
     page = sign_in(Role.CURATOR)
     go(page, f"cat?id={tom}")
     unfold(page, "Add an event")
-    form = page.locator("[data-call=add_event]")
+    form = page.locator("details [data-call=add_event]")
     form.get_by_label("What happened").select_option("adopted")
     form.get_by_label("Note").fill("<b>by a neighbour</b>")
     form.get_by_label("Date").fill("last spring")

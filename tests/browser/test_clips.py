@@ -19,7 +19,7 @@ def test_a_clip_is_answered_and_its_place_stays_on_the_phone(gallery, sign_in, m
     page = sign_in()
     expect(page.locator("input[capture]")).to_have_attribute("accept", "image/*")
     page.set_input_files("input[multiple]", {"name": "cat.mov", "mimeType": "video/quicktime", "buffer": data})
-    expect(page.locator(".verdict img")).to_have_count(3)
+    expect(page.locator(".own img")).to_have_count(3)
     sees(page, "Tom")
     assert arrived == [data.replace(PLACE.encode(), b"+00.0000+000.0000+000.000/")] != [data]
     assert not list(gallery.folder.glob("uploads/*"))

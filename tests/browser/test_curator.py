@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
 from tests.support.galleries import contents, enrol, ids_of
-from tests.support.pages import go, key, press, sees
+from tests.support.pages import go, key, press, sees, unfold
 
 pytestmark = pytest.mark.slow
 
@@ -46,3 +46,43 @@ def test_an_edit_saves_only_what_was_changed_and_a_filtered_list_is_saved(sign_i
     ]
     press(page, "Print")
     expect(page.locator(".printed img")).to_have_count(1)
+
+
+SHARE_SHEET = """navigator.canShare = () => true;
+navigator.share = async ({ files }) => (window.sharedFiles = files.map(({ name, type }) => [name, type]));
+window.painted = [];
+const fillText = CanvasRenderingContext2D.prototype.fillText;
+CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
+  window.painted.push(text);
+  fillText.call(this, text, ...place);
+};
+null"""
+
+
+def test_a_shared_card_has_the_cat_and_neither_its_colony_nor_its_notes(sign_in, gallery):
+    cat = enrol(gallery, "치즈", 1, colony="Park", neutered="yes", coat="<b>ginger</b>", notes="Behind the Park gate")
+    enrol(gallery, "치즈", 2, colony="Dock")
+    page = sign_in()
+    page.evaluate(SHARE_SHEET)
+    go(page, f"cat?id={cat}")
+    expect(page.locator("h1")).to_have_text("치즈 (Park)")
+    press(page, "Share")
+    press(page, "Send to a chat")
+    assert page.evaluate("sharedFiles") == [["치즈.jpg", "image/jpeg"]]
+    assert page.evaluate("painted") == ["치즈", "<b>ginger</b>", "Neutered"]
+    expect(page.locator("#share-card img")).to_have_js_property("naturalWidth", 1080)
+
+
+def test_deleting_a_cat_and_merging_colonies_ask_first(sign_in, gallery):
+    cat, _ = enrol(gallery, "Tom", 1, colony="Park"), enrol(gallery, "Bo", 2, colony="Dock")
+    before, page = contents(gallery), sign_in(Role.CURATOR)
+    page.evaluate("window.asked = []; window.confirm = (question) => !asked.push(question); null")
+    go(page, f"cat?id={cat}")
+    unfold(page, "Merge, split or delete")
+    press(page, "Delete")
+    go(page, "colonies")
+    unfold(page, "Rename or merge")
+    press(page, "Merge")
+    go(page, "cats")
+    assert [question.split("“")[1].split("”")[0] for question in page.evaluate("asked")] == ["Tom", "Dock"]
+    assert contents(gallery) == before

@@ -10,7 +10,7 @@ from nabi.hosting import Host
 from nabi.web.server import open_site
 from tests.support.drawn import DrawnVision
 from tests.support.galleries import enrol
-from tests.support.pages import go, press, sees
+from tests.support.pages import go, press, sees, unfold
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
@@ -31,6 +31,7 @@ def test_a_backup_that_lacks_a_photo_is_not_green_and_check_names_the_photo(page
     press(page, "Back up now")
     expect(page.locator("#last-backup.warn")).to_contain_text(sha[:12])
     expect(page.get_by_text("written and verified")).to_have_count(0)
+    unfold(page, "Advanced")
     press(page, "Check")
     expect(page.locator("#checkup .bad")).to_contain_text(sha[:12])
 
@@ -88,6 +89,7 @@ def test_an_automatic_backup_that_lacks_a_photo_tells_the_admin(gallery, site, s
 def test_an_admin_erases_an_address_after_hearing_how_many_places_hold_it(page, gallery):
     cat = enrol(gallery, "Tom", 1)
     gallery.curation.edit(cat, {"notes": "Fed at Elm Street"}, OPERATOR)
+    unfold(page, "Advanced")
     page.get_by_label("Text to erase").fill("elm street")
     press(page, "Erase")
     sees(page, "Places that hold this text: 2.")
@@ -98,6 +100,6 @@ def test_an_admin_erases_an_address_after_hearing_how_many_places_hold_it(page, 
 
 def test_an_admin_sets_the_time_zone(page, gallery):
     page.locator("select[name=time_zone]").select_option("Asia/Seoul")
-    press(page, "Save")
+    press(page.locator("[data-call=set_time_zone]"), "Save")
     sees(page, "Saved")
     assert gallery.settings.time_zone == "Asia/Seoul"

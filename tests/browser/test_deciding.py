@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from gallery.store.roles import OPERATOR
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, populate
-from tests.support.pages import choose, hold, identify, press, sees, settled
+from tests.support.pages import choose, hold, identify, press, sees, settled, unfold
 
 pytestmark = pytest.mark.slow
 
@@ -36,8 +36,10 @@ def test_the_photo_the_verdict_five_cats_and_not_telling_fit_a_phones_first_scre
     page = sign_in(locale=locale)
     page.set_viewport_size(SAFARI_WINDOW)
     identify(page, photo(10, shot=9))
-    expect(page.locator(".candidate .likelihood")).to_have_count(5)
-    assert is_above_the_tabs(page, ".deciding > .decide")
+    expect(page.locator(".candidate .cosine")).to_have_count(5)
+    expect(page.locator(".primary:visible")).to_have_count(1)
+    assert min(half.bounding_box()["width"] for half in page.locator(".pair > *").all()) > 170
+    assert is_above_the_tabs(page, ".at-hand")
 
 
 def test_neither_many_colonies_nor_a_lost_signal_hide_the_camera(sign_in, gallery):
@@ -50,7 +52,7 @@ def test_neither_many_colonies_nor_a_lost_signal_hide_the_camera(sign_in, galler
     choose(page, photo(10))
     sees(page, "No signal.")
     toast, camera = page.locator("#toast").bounding_box(), page.locator(".start .primary").bounding_box()
-    assert toast["y"] + toast["height"] <= camera["y"]
+    assert camera["y"] + camera["height"] <= toast["y"]
 
 
 def test_swiping_pinching_and_not_telling_name_nobody(sign_in, gallery):
@@ -58,7 +60,7 @@ def test_swiping_pinching_and_not_telling_name_nobody(sign_in, gallery):
     enrol(gallery, "Bo", 20)
     page = sign_in(has_touch=True)
     identify(page, photo(10, shot=9))
-    page.locator(".pair").first.click()
+    page.locator(".candidate").first.click()
     tom, bo = page.locator(".slide").all()
     expect(tom.get_by_text("white chin")).to_be_in_viewport()
     expect(tom.locator(".others button")).to_have_count(4)
@@ -77,13 +79,14 @@ def test_a_contradicted_cat_steps_back_and_stays_there_after_a_report_of_an_inju
     enrol(gallery, "Bo", 20)
     page = sign_in()
     identify(page, photo(10, shot=9))
+    unfold(page, "More")
     page.get_by_label("Not tipped").check()
-    press(page, "Report a hurt cat")
+    press(page, "Hurt")
     expect(page.locator(".verdict")).to_contain_text("Injured")
-    expect(page.locator(".candidate.stepped-back h3")).to_have_text(["Tom"])
-    tom, bo = (row.bounding_box()["y"] for row in page.locator(".candidate").all())
-    assert bo < tom
-    page.locator(".pair").first.click()
+    expect(page.locator(".candidate.stepped-back .name")).to_have_text(["Tom"])
+    expect(page.locator(".main-step button")).to_contain_class("stepped-back")
+    expect(page.get_by_label("What is wrong with the cat?")).to_be_in_viewport()
+    page.locator(".candidate").first.click()
     expect(page.locator(".place")).to_have_text("2/2")
     page.locator(".slide").first.get_by_role("button", name="It's Tom").click()
     sees(page, "Recorded as Tom.")
@@ -92,8 +95,7 @@ def test_a_contradicted_cat_steps_back_and_stays_there_after_a_report_of_an_inju
 def test_a_batch_keeps_the_place_the_typing_and_an_open_comparison(sign_in, gallery):
     populate(gallery, 3, shots=2)
     page = sign_in()
-    page.get_by_label("Different cats").check()
-    choose(page, *(photo(coat, shot=5) for coat in (10, 20, 30)))
+    choose(page, *(photo(coat, shot=5) for coat in (10, 20, 30)), showing="Different cats")
     visits = page.locator(".visit")
     second, name = visits.nth(1), visits.nth(1).get_by_label("The new cat's name")
     release = hold(page, "name")
@@ -101,15 +103,15 @@ def test_a_batch_keeps_the_place_the_typing_and_an_open_comparison(sign_in, gall
     second.locator("summary", has_text="New cat").click()
     name.fill("Half")
     second.evaluate("(visit) => visit.scrollIntoView()")
-    second.locator(".pair").first.click()
+    second.locator(".candidate").first.click()
     release()
     expect(page.locator(".verdict.named")).to_have_count(1)
     settled(page)
     page.locator("dialog[open]").get_by_role("button", name="Close").click()
     assert second.bounding_box()["y"] == pytest.approx(0, abs=1)
 
-    choose(second, photo(20, shot=6))
-    expect(second.locator(".verdict img")).to_have_count(2)
+    choose(page, photo(20, shot=6), within=".visit:nth-of-type(2)")
+    expect(second.locator(".own img")).to_have_count(2)
     expect(visits).to_have_count(3)
     expect(name).to_be_visible()
     expect(name).to_have_value("Half")

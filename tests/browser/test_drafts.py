@@ -13,44 +13,46 @@ pytestmark = pytest.mark.slow
 NAME = "The new cat's name"
 
 
-def pending_groups(sign_in, gallery):
-    for coat in (10, 40, 70, 100):
+def pending(sign_in, gallery):
+    for coat in (10, 40):
         send(gallery, photo(coat), photo(coat, shot=1))
     page = sign_in(Role.CURATOR)
+    page.set_viewport_size({"width": 390, "height": 400})
     go(page, "review")
-    return page, page.locator(".item")
+    return page, page.locator(".item:visible")
 
 
 def test_unticks_text_folds_and_scroll_survive_a_visit_to_another_screen(sign_in, gallery):
-    page, groups = pending_groups(sign_in, gallery)
-    groups.last.locator(".tick input").first.uncheck()
-    groups.last.get_by_label(NAME).fill("Half")
-    groups.last.locator("summary").click()
-    link = groups.last.get_by_role("link", name="Compare")
+    page, item = pending(sign_in, gallery)
+    item.locator(".tick input").first.uncheck()
+    item.get_by_label(NAME).fill("Half")
+    item.locator("summary").click()
+    link = item.get_by_role("link", name="Compare")
     link.click(trial=True)
     scroll = page.evaluate("scrollY")
     link.click()
-    page.wait_for_selector(".verdict")
+    page.wait_for_selector(".more")
     page.go_back()
-    expect(groups.last.get_by_label(NAME)).to_have_value("Half")
-    expect(groups.last.get_by_label("Search by name")).to_be_visible()
-    assert [tick.is_checked() for tick in page.locator(".tick input").all()] == [True] * 6 + [False, True]
-    assert scroll > 400
+    expect(item.get_by_label(NAME)).to_have_value("Half")
+    expect(item.get_by_label("Find by name")).to_be_visible()
+    assert [tick.is_checked() for tick in page.locator(".tick input").all()] == [False, True, True, True]
+    assert scroll > 100
     assert page.evaluate("scrollY") == pytest.approx(scroll, abs=1)  # the browser rounds to whole pixels
 
 
-def test_naming_one_group_keeps_the_work_and_the_cursor_in_another(sign_in, gallery):
-    page, groups = pending_groups(sign_in, gallery)
+def test_a_slow_reply_keeps_the_work_and_the_cursor_in_the_next_item(sign_in, gallery):
+    page, item = pending(sign_in, gallery)
     release = hold(page, "name_group")
-    groups.first.get_by_label(NAME).fill("First")
+    item.get_by_label(NAME).fill("First")
     page.keyboard.press("Enter")
-    groups.last.locator(".tick input").first.uncheck()
-    groups.last.get_by_label(NAME).press_sequentially("Ma")
+    press(item, "Skip")
+    item.locator(".tick input").first.uncheck()
+    item.get_by_label(NAME).press_sequentially("Ma")
     release()
-    expect(groups).to_have_count(3)
+    expect(page.locator(".item")).to_have_count(1)
     page.keyboard.type("x")
-    assert [field.input_value() for field in page.get_by_label(NAME).all()] == ["", "", "Max"]
-    expect(groups.last.locator(".tick input").first).not_to_be_checked()
+    expect(item.get_by_label(NAME)).to_have_value("Max")
+    expect(item.locator(".tick input").first).not_to_be_checked()
 
 
 def test_a_draft_ends_when_its_action_succeeds(sign_in):

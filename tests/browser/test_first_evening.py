@@ -40,10 +40,13 @@ def write_card(folder):
 
 
 def name_from_roster(page, card, name, label):
+    for _ in range(card.evaluate("(card) => [...document.querySelectorAll('.item')].indexOf(card)")):
+        key(page, "s")
     card.get_by_label("The new cat's name").fill(name)
     key(page, "Enter")
     page.locator("#question [name=cat]", has_text=label).click()
     sees(page, f"Saved: {label}")
+    go(page, "review")  # which brings back what was skipped
 
 
 def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gallery, tmp_path):
@@ -74,7 +77,8 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
     press(page, "Remove the ticked frames")
     sees(page, "Frames removed: 2.")
     name_from_roster(page, cards.filter(has=page.locator("[name=sighting][value='1']")), "치즈", "치즈 (공원)")
-    press(page, "The ticked ones are 치즈 (공원)")
+    sees(page, "This is 치즈 (공원).")
+    key(page, "1")
     expect(cards).to_have_count(2)
     name_from_roster(page, cards.filter(has=page.locator("[name=sighting][value='8']")), "나비", "나비")
     key(page, "n")

@@ -8,7 +8,7 @@ from nabi.web.handlers import HANDLERS
 from nabi.web.site import Site
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, ids_of, populate, send
-from tests.support.pages import go, identify, press, sees
+from tests.support.pages import from_more, go, identify, sees
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
@@ -49,7 +49,7 @@ def test_a_long_note_takes_the_width_of_its_card(sign_in, gallery):
     cat = enrol(gallery, "Tom", 1, notes="White chin, and shy of men. " * 8)
     page = sign_in()
     go(page, f"cat?id={cat}")
-    assert page.get_by_text("White chin").bounding_box()["width"] > 300
+    assert page.locator("dd", has_text="White chin").bounding_box()["width"] > 300
 
 
 def test_a_toast_covers_no_control_for_good(sign_in, gallery):
@@ -57,13 +57,13 @@ def test_a_toast_covers_no_control_for_good(sign_in, gallery):
     page = sign_in()
     identify(page, photo(1, shot=5))
     page.evaluate("import('/nabi/core/toast.js').then((toast) => toast.showError('A long message. '.repeat(30)))")
-    press(page, "Fix the box")
+    from_more(page, "Fix the box")
     page.wait_for_function("document.querySelector('[data-draw] img')?.naturalWidth")  # it pushes the button down
     assert page.get_by_role("button", name="Use this box").evaluate(IS_ON_TOP)
     page.go_back()
     page.wait_for_selector(".verdict")
     page.evaluate("scrollTo(0, document.documentElement.scrollHeight)")
-    assert page.locator("#screen button").last.evaluate(IS_ON_TOP)
+    assert page.locator("#screen select").last.evaluate(IS_ON_TOP)
 
 
 @pytest.mark.parametrize("locale", ["en-US", "ko-KR"])

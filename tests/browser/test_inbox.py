@@ -34,43 +34,41 @@ def test_one_key_names_a_new_cat_and_one_more_takes_its_other_visits(sign_in, ga
     expect(page.locator(".offer")).to_have_count(0)
 
 
-def test_an_offer_can_be_passed_over_and_a_digit_never_takes_it(sign_in, gallery):
+def test_an_offer_can_be_skipped_and_a_digit_never_takes_it(sign_in, gallery):
     tom = enrol(gallery, "Tom", 10)
     for shot in (2, 3, 4):
         send(gallery, photo(10, shot=shot))
-    page, cards = opened(sign_in)
+    page, _ = opened(sign_in)
     key(page, "1")
     sees(page, "Tom too?")
     key(page, "1")
-    expect(cards).to_have_count(1)
-    assert len(ids_of(gallery, tom)) == 4
-    press(page, "Not now")
-    expect(page.locator(".offer")).to_have_count(0)
+    key(page, "s")
+    sees(page, "This is Tom.")
+    assert len(ids_of(gallery, tom)) == 3
 
 
-def test_the_loudest_button_is_the_likeliest_action(sign_in, gallery):
+def test_one_visit_shows_at_a_time_and_its_loudest_button_is_the_likeliest_action(sign_in, gallery):
     enrol(gallery, "Tom", 10)
-    known, stranger = send(gallery, photo(10, shot=5)), send(gallery, photo(40))
-    page, _ = opened(sign_in, width=390)
-    expect(card_of(page, known).locator(".primary")).to_contain_text("Tom")
-    expect(card_of(page, stranger).locator(".primary")).to_contain_text("New cat")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    known, _ = send(gallery, photo(10, shot=5)), send(gallery, photo(40))
+    page, cards = opened(sign_in, width=390)
+    expect(page.locator(".item:visible .primary")).to_have_text(["It's Tom"])
+    press(page, "Skip")
+    expect(page.locator(".item:visible .primary")).to_have_text(["New cat"])
+    key(page, "x")
+    sees(page, "You have skipped the rest.")
+    press(page, "Show them again")
+    expect(card_of(page, known)).to_be_visible()
+    expect(cards).to_have_count(1)
 
 
-def test_a_choice_in_one_selected_visit_names_the_ticked_photos_of_all(sign_in, gallery):
-    one, other, unselected = (send(gallery, photo(coat), photo(coat, shot=1)) for coat in (10, 40, 70))
-    page, cards = opened(sign_in)
-    key(page, "a")
-    key(page, "j")
-    key(page, "a")
-    card_of(page, other).locator(".tick input").last.uncheck()
-    expect(page.locator(".selection b")).to_have_text("3")
-    card_of(page, one).get_by_label("The new cat's name").fill("Patch")
-    page.keyboard.press("Enter")
-    expect(cards).to_have_count(2)
-    assert ids_of(gallery, find(gallery, "Patch")) == [*one, other[0]]
-    expect(page.locator(".selection")).to_be_hidden()
-    assert [group.ids for group in gallery.inbox.page().groups] == [other[1:], unselected]
+def test_an_unticked_photo_stays_in_pending(sign_in, gallery):
+    kept, stray = send(gallery, photo(10), photo(10, shot=1))
+    page, _ = opened(sign_in)
+    page.locator(".tick input").last.uncheck()
+    press(page, "New cat")
+    sees(page, "Saved: Cat 1")
+    assert ids_of(gallery, find(gallery, "Cat 1")) == [kept]
+    expect(card_of(page, [stray])).to_be_visible()
 
 
 def test_empty_frames_go_in_one_tap_and_an_unticked_one_joins_the_inbox(sign_in, gallery, monkeypatch):

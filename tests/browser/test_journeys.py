@@ -6,7 +6,18 @@ from gallery.store.roles import OPERATOR, Role
 from tests.support.bench import open_bench, open_tab, roll_back, sees_soon
 from tests.support.drawn import photo
 from tests.support.galleries import contents, enrol, find, ids_of, populate, write_folder
-from tests.support.pages import choose, go, identify, key, press, sees, unfold
+from tests.support.pages import (
+    ask_a_curator,
+    choose,
+    from_more,
+    go,
+    identify,
+    key,
+    name_from_comparison,
+    press,
+    sees,
+    unfold,
+)
 
 
 def test_confirming_correcting_asking_and_undoing(sign_in, gallery):
@@ -16,12 +27,11 @@ def test_confirming_correcting_asking_and_undoing(sign_in, gallery):
     page.get_by_role("button", name="It's Cat 1").dblclick()
     sees(page, "Recorded as Cat 1.")
     press(page, "Undo")
-    sees(page, "This looks like Cat 1.")
-    unfold(page, "Ask a curator")
-    press(page, "Send")
+    sees(page, "This is Cat 1.")
+    ask_a_curator(page)
     sees(page, "Waiting for a curator")
-    unfold(page, "Another cat")
-    page.get_by_label("Search by name").fill("t 7")
+    unfold(page, "More")
+    page.get_by_label("Find by name").fill("t 7")
     expect(page.locator(".found-cat")).to_have_count(1)
     page.click(".found-cat")
     sees(page, "Recorded as Cat 7.")
@@ -33,18 +43,17 @@ def test_several_photos_several_cats_and_a_remembered_colony(sign_in, gallery):
     enrol(gallery, "Right", 2, colony="Park")
     page = sign_in()
     page.get_by_role("radio", name="Park").check()
-    page.get_by_label("Different cats").check()
-    choose(page, photo(1, shot=5), photo(2, shot=5))
-    expect(page.locator(".verdict h2")).to_have_text(["This looks like Left.", "This looks like Right."])
+    choose(page, photo(1, shot=5), photo(2, shot=5), showing="Different cats")
+    expect(page.locator(".verdict h2")).to_have_text(["This is Left.", "This is Right."])
     press(page, "Identify")
     expect(page.get_by_role("radio", name="Park")).to_be_checked()
 
     identify(page, photo(1, 2))
     press(page, "Cat 2")
-    sees(page, "This looks like Right.")
+    sees(page, "This is Right.")
     choose(page, photo(2, shot=6))
-    expect(page.locator(".verdict img")).to_have_count(2)
-    page.locator(".pair").first.click()
+    expect(page.locator(".own img")).to_have_count(2)
+    page.locator(".candidate").first.click()
     expect(page.get_by_label("Zoom")).to_be_visible()
 
 
@@ -53,7 +62,7 @@ def test_drawing_a_box_changes_the_answer(sign_in, gallery):
     enrol(gallery, "Right", 2)
     page = sign_in()
     identify(page, photo(1, 2))
-    press(page, "Fix the box")
+    from_more(page, "Fix the box")
     page.wait_for_function("document.querySelector('[data-draw] img')?.naturalWidth")
     frame = page.locator("[data-draw]").bounding_box()
     page.mouse.move(frame["x"] + frame["width"] * 272 / 480, frame["y"] + frame["height"] * 0.2)
@@ -61,7 +70,7 @@ def test_drawing_a_box_changes_the_answer(sign_in, gallery):
     page.mouse.move(frame["x"] + frame["width"] * 0.9, frame["y"] + frame["height"] * 0.7)
     page.mouse.up()
     press(page, "Use this box")
-    sees(page, "This looks like Right.")
+    sees(page, "This is Right.")
 
 
 def test_a_korean_browser_gets_korean_pages_and_errors(sign_in):
@@ -75,13 +84,13 @@ def test_a_merge_with_a_conflict_and_its_undo(sign_in, gallery):
     one, two = enrol(gallery, "One", 1, sex="female"), enrol(gallery, "Two", 1, (2, 3), sex="male")
     before, page = contents(gallery), sign_in(Role.CURATOR)
     go(page, f"cat?id={one}")
-    unfold(page, "Merge with another cat")
-    page.get_by_label("Search by name").fill("two")
+    unfold(page, "Merge, split or delete")
+    page.get_by_label("Find by name").fill("two")
     expect(page.locator(".found-cat")).to_have_count(1)
     page.click(".found-cat")
     page.get_by_label("Female").check()
     press(page, "Merge")
-    sees(page, "Other names: One")
+    expect(page.locator(".profile dd").first).to_have_text("One")
     assert gallery.cats.get(two).details.sex == "female"
     press(page, "Undo")
     sees(page, "Undone.")
@@ -96,10 +105,11 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     choose(page, *(photo(coat, shot=shot) for coat, shot in [(10, 5), (99, 5), (10, 6), (99, 6), (99, 7)]))
     press(page, "Import")
     sees(page, "5 added")
-    page.get_by_label("The new cat's name").last.fill("Newcomer")
+    key(page, "s")
+    page.locator(".item:visible").get_by_label("The new cat's name").fill("Newcomer")
     page.keyboard.press("Enter")
     sees(page, "Saved: Newcomer")
-    page.locator(".item").scroll_into_view_if_needed()
+    press(page, "Show them again")
     key(page, "1")
     sees(page, "Nothing to review")
     assert [len(ids_of(gallery, cat)) for cat in (cats[0], find(gallery, "Newcomer"))] == [5, 3]
@@ -118,11 +128,11 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     enrol(gallery, "Third twin", 40, (7, 8))
     go(page, "duplicates")
     expect(page.locator(".item")).to_have_count(2)
-    skipped = page.locator(".item h2").first.inner_text()
+    skipped = page.locator(".item h3").first.inner_text()
     key(page, "s")
     key(page, "n")
     sees(page, "Saved.")
-    expect(page.locator(".item")).to_have_count(0)
+    sees(page, "You have skipped the rest.")
     assert [pair.cat.name for pair in gallery.review.duplicates().pairs] == [skipped]
 
 
@@ -146,12 +156,12 @@ def test_correcting_retraining_and_rolling_back_while_a_volunteer_identifies(sig
 
     def volunteer_is_served():
         identify(volunteer, photo(20, shot=next(shots)))
-        expect(volunteer.locator(".candidate h3").first).to_have_text("Cat 2")
+        expect(volunteer.locator(".candidate .name").first).to_have_text("Cat 2")
 
     identify(admin, photo(10, shot=9))
-    admin.locator(".candidate > button[name=cat]").last.click()
-    unfold(admin, "Not this cat? Change it")
-    press(admin, "It's Cat 1")
+    name_from_comparison(admin, 4)
+    unfold(admin, "Wrong cat?")
+    name_from_comparison(admin, 0)
     sees(admin, "Recorded as Cat 1.")
     open_bench(admin)
     press(admin, "Retrain")
@@ -181,6 +191,7 @@ def test_inviting_changing_a_role_and_revoking(sign_in, open_link):
     sees(admin, "Saved.")
     press(mina, "Me")
     sees(mina, "Curator")
+    unfold(admin.locator(".line", has_text="민아"), "More")
     admin.locator(".line", has_text="민아").get_by_role("button", name="Revoke").click()
     sees(admin, "Revoked")
     press(mina, "Cats")
@@ -210,8 +221,10 @@ def test_import_export_backup_restore_check_and_purge(sign_in, gallery, tmp_path
     page.get_by_label("Folder on the server").fill(str(tmp_path / "safe"))
     press(page, "Restore beside this gallery")
     sees(page, "This gallery is unchanged")
+    unfold(page, "Advanced")
     press(page, "Purge")
     sees(page, "Photos purged: 2.")
+    unfold(page, "Advanced")
     press(page, "Check")
     sees(page, "Cats: 1. Photos: 2. Sightings: 2. Problems: 0.")
 

@@ -10,18 +10,14 @@ from tests.support.pages import choose, go, identify
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(
-    ("locale", "high", "low"), [("en-US", "over 99%", "under 1%"), ("ko-KR", "99% 이상", "1% 미만")]
-)
-def test_five_cards_and_a_new_cat_show_their_probabilities(sign_in, gallery, locale, high, low):
+@pytest.mark.parametrize(("locale", "high"), [("en-US", "over 99%"), ("ko-KR", "99% 이상")])
+def test_five_cats_show_their_cosines_and_only_the_possible_ones_a_percentage(sign_in, gallery, locale, high):
     enrol(gallery, "Long" * 25, 7)
     populate(gallery, 5)
     page = sign_in(locale=locale, width=320)
     identify(page, photo(7, shot=9))
-    expect(page.locator(".candidate .chance")).to_have_text([high, low, low, low, low])
+    expect(page.locator(".candidate .chance")).to_have_text([high])
     expect(page.locator(".candidate .odds small")).to_have_count(5)
-    expect(page.locator(".verdict .chance")).to_have_text([high, low])
-    expect(page.locator("summary .chance")).to_have_text(low)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
@@ -32,6 +28,6 @@ def test_a_cat_from_another_colony_shows_its_probability(sign_in, gallery):
     go(page, "identify")
     page.get_by_role("radio", name="Dock").check()
     choose(page, photo(10, shot=9))
-    expect(page.locator(".candidate h3")).to_have_text(["Tom", "Bo"])
+    expect(page.locator(".candidate .name")).to_have_text(["Tom", "Bo"])
     expect(page.locator(".candidate .chance").first).to_contain_text("9")
-    expect(page.locator(".verdict .outcomes")).to_contain_text("Tom")
+    expect(page.locator(".verdict h2")).to_contain_text("Tom")

@@ -14,8 +14,26 @@ from gallery.store.roles import OPERATOR, Role
 from nabi.web import assembly
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, send
-from tests.support.pages import IS_KEPT, choose, go, identify, key, launch_options, press, sees, unfold, until_kept
+from tests.support.pages import (
+    IS_KEPT,
+    choose,
+    go,
+    identify,
+    key,
+    launch_options,
+    press,
+    sees,
+    type_new_name,
+    until_kept,
+)
 from tests.support.servers import serving
+
+SHARING_FORM = """<form method=post action=/share enctype="multipart/form-data">
+  <input type=file name=photo multiple><button>Go"""
+KEPT_APP_SCRIPT = """async () => {
+  const kept = await caches.match(document.querySelector("link[href$='/app.js']").href, { ignoreVary: true });
+  return kept ? kept.text() : "";
+}"""
 
 
 def saved(gallery, person_name):
@@ -86,7 +104,7 @@ def test_an_update_reaches_an_installed_app_and_keeps_its_outbox(phone, gallery,
     with serving(site, port), phone(url) as page:
         page.wait_for_selector(".verdict")
         assert page.evaluate("window.isNewer")
-        wait_for(lambda: "isNewer" in page.evaluate("caches.match('/nabi/app.js').then((kept) => kept.text())"))
+        wait_for(lambda: "isNewer" in page.evaluate(KEPT_APP_SCRIPT))
     assert saved(gallery, "Jun") == [None]
     with phone(url, offline=True) as page:
         sees(page, "Last updated")
@@ -210,13 +228,21 @@ def test_a_photo_shared_from_another_app_is_identified_after_a_tap(sign_in, gall
     page = sign_in(service_workers="allow")
     until_kept(page, "/")
     page.goto(page.url.split("#")[0] + "healthz")
-    page.set_content(
-        '<form method=post action=/share enctype="multipart/form-data"><input type=file name=photo multiple><button>Go'
-    )
+    page.set_content(SHARING_FORM)
     choose(page, photo(1, shot=5))
     press(page, "Go")
     press(page, "Identify them")
-    sees(page, "This looks like Tom.")
+    sees(page, "This is Tom.")
+
+
+@pytest.mark.slow
+def test_a_share_that_brings_no_photo_says_so(sign_in):
+    page = sign_in(service_workers="allow")
+    until_kept(page, "/")
+    page.goto(page.url.split("#")[0] + "healthz")
+    page.set_content(SHARING_FORM)
+    press(page, "Go")
+    sees(page, "The share arrived with no photo in it.")
 
 
 @pytest.mark.slow
@@ -273,7 +299,7 @@ def test_a_kept_answer_shows_the_decision_that_waits_and_can_take_it_back(sign_i
     page = sign_in()
     identify(page, photo(10, shot=5))
     page.context.set_offline(True)
-    page.locator(".candidate [name=cat]").first.click()
+    press(page, "It's Tom")
     expect(page.locator(".visit .waiting")).to_contain_text("Tom")
     sees(page, "Not sent yet")
     press(page, "Discard")
@@ -288,8 +314,7 @@ def test_a_question_after_reopening_says_what_it_is_about_and_outlives_being_dis
     page = sign_in()
     identify(page, photo(1))
     page.route("**/run/name_new", lambda route: route.abort())
-    unfold(page, "New cat")
-    page.get_by_label("The new cat's name").fill("Tom")
+    type_new_name(page, "Tom")
     key(page, "Enter")
     sees(page, "Waiting in the outbox, under Me: 1")
     context = page.context

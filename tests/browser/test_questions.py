@@ -7,14 +7,24 @@ from gallery.importing.sources import Item, Source
 from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, find, ids_of, populate, visit_of
-from tests.support.pages import choose, go, identify, key, name_new, press, sees, unfold
+from tests.support.pages import (
+    ask_a_curator,
+    choose,
+    from_more,
+    go,
+    identify,
+    key,
+    name_new,
+    press,
+    sees,
+    type_new_name,
+)
 
 pytestmark = pytest.mark.slow
 
 
 def add_cat(page, name):
-    unfold(page, "New cat")
-    page.get_by_label("The new cat's name").fill(name)
+    type_new_name(page, name)
     press(page, "Add cat")
 
 
@@ -69,9 +79,8 @@ def test_keeping_a_label_that_someone_has_just_moved_records_nothing(sign_in, ga
 def test_a_question_whose_reply_was_lost_is_stored_once_and_can_be_undone(sign_in, gallery):
     page = sign_in()
     identify(page, photo(1))
-    unfold(page, "Ask a curator")
     page.route("**/run/ask", lambda route: (route.fetch(), route.abort()), times=1)
-    press(page, "Send")
+    ask_a_curator(page)
     press(page, "Try again")
     sees(page, "Waiting for a curator")
     assert len(visit_of(gallery, [1]).conversation.messages) == 1
@@ -83,10 +92,9 @@ def test_a_question_whose_reply_was_lost_is_stored_once_and_can_be_undone(sign_i
 def test_a_visit_is_one_card_and_a_worse_injury_reaches_the_curator_after_an_answer(sign_in):
     volunteer, curator = sign_in(), sign_in(Role.CURATOR)
     identify(volunteer, *(photo(1, shot=shot) for shot in range(3)))
-    unfold(volunteer, "Ask a curator")
-    press(volunteer, "Send")
+    ask_a_curator(volunteer)
     sees(volunteer, "Waiting for a curator")
-    press(volunteer, "Flag or date")
+    from_more(volunteer, "Change the date, or add a note")
     for note, reply in (("limps", "Watch it"), ("bleeding now", "Vet today")):
         volunteer.get_by_label("Flag for the curators").select_option("injured")
         volunteer.get_by_label("Note").fill(note)
@@ -95,13 +103,13 @@ def test_a_visit_is_one_card_and_a_worse_injury_reaches_the_curator_after_an_ans
         go(curator, "questions")
         expect(curator.locator(".item")).to_have_count(1)
         expect(curator.locator(".item img")).to_have_count(3)
-        curator.get_by_label("Answer").fill(reply)
-        press(curator, "Done")
+        curator.get_by_label("Answer (optional)").fill(reply)
+        press(curator, "Answer, and keep it open")
         sees(curator, "Nothing to review")
     go(volunteer, "mine")
     expect(volunteer.locator(".tile")).to_have_count(1)
     volunteer.click(".tile")
-    expect(volunteer.locator(".verdict img")).to_have_count(3)
+    expect(volunteer.locator(".own img")).to_have_count(3)
     expect(volunteer.locator(".conversation p")).to_have_text(["limps", "Watch it", "bleeding now", "Vet today"])
 
 
@@ -111,13 +119,13 @@ def test_tapping_the_second_box_makes_it_the_visits_own(sign_in, gallery):
     page = sign_in()
     identify(page, photo(2, shot=5), photo(1, 2))
     press(page, "Cat 2")
-    sees(page, "This looks like Right.")
+    sees(page, "This is Right.")
     press(page, "It's Right")
     sees(page, "Recorded as Right.")
     two_cats = gallery.sightings.of_cat(right)[0]
     assert (two_cats.box, gallery.sightings.count_pending()) == (two_cats.found[1], 0)
     press(page, "Cat 1")
-    sees(page, "This looks like Left.")
+    sees(page, "This is Left.")
 
 
 def test_a_named_photo_sent_again_shows_its_name_and_removing_the_new_ones_leaves_it(sign_in, gallery):
@@ -126,7 +134,7 @@ def test_a_named_photo_sent_again_shows_its_name_and_removing_the_new_ones_leave
     name_new(page, "Tom")
     identify(page, photo(1), photo(1, shot=1))
     sees(page, "Recorded as Tom.")
-    press(page, "Remove")
+    from_more(page.locator(".visit:not(.done)"), "Remove")
     sees(page, "Removed.")
     assert [s.cat for s in gallery.sightings.all()] == ["Tom"]
 
@@ -168,7 +176,7 @@ def test_namesakes_head_the_same_cat_queue_even_with_no_photo_and_a_dead_cat_is_
     page = sign_in(Role.CURATOR)
     go(page, "duplicates")
     sees(page, "1 pair may be one cat.")
-    expect(page.locator(".item h2")).to_have_text(["치즈 (Dock)", "치즈 (Park)"])
+    expect(page.locator(".item h3")).to_have_text(["치즈 (Dock)", "치즈 (Park)"])
     sees(page, "Dead")
     key(page, "y")
     sees(page, "After the merge:")

@@ -86,7 +86,7 @@ def test_a_retry_has_the_same_id_and_uploads_nothing_twice(sign_in):
     page.route("**/run/upload", lambda route: route.abort(), times=1)
     choose(page, photo(1), photo(1, shot=1))
     press(page, "Try again")
-    expect(page.locator(".verdict img")).to_have_count(2)
+    expect(page.locator(".own img")).to_have_count(2)
     assert (calls[0], sum(uploads)) == (calls[1], 2)
 
 
@@ -99,7 +99,8 @@ def test_a_file_that_is_too_large_or_refused_stops_no_other(sign_in, url, tmp_pa
     page.route(f"{url}/upload", lambda route: route.fulfill(status=400, json={"error": "Disk full."}), times=1)
     with page.expect_response("**/run/upload"):
         page.set_input_files("input[multiple]", [tmp_path / name for name in files])
+        press(page, "One cat")
     assert calls[0]["file_name"] == list(files)
     assert calls[0]["file"][:2] == ["too-large:60", "refused:Disk full."]
     sees(page, "huge.jpg: The file is larger than 60 MB.")
-    expect(page.locator(".verdict img")).to_have_count(1)
+    expect(page.locator(".own img")).to_have_count(1)

@@ -29,19 +29,20 @@ def own(gallery):
 
 
 def tap_name(page, name):
-    page.locator(".candidates").get_by_role("button", name=f"s {name}").click()
+    page.locator(".candidate", has_text=name).click()
+    page.locator(".slide").get_by_role("button", name=f"s {name}").click()
 
 
 def test_all_of_an_answer_works_with_no_signal_and_the_later_name_wins(page, gallery, cats):
     page.context.set_offline(True)
-    page.locator(".tools [type=file]").set_input_files({"name": "b.jpg", "mimeType": "", "buffer": photo(10, shot=6)})
+    choose(page, photo(10, shot=6))
     sees(page, "Waiting in the outbox, under Me: 1")
-    press(page, "Report a hurt cat")
+    press(page, "Hurt")
     page.get_by_label("What is wrong with the cat?").fill("limps")
     page.keyboard.press("Enter")
     tap_name(page, "Mimi")
-    unfold(page, "Another cat")
-    page.get_by_label("Search by name").fill("to")
+    unfold(page, "More")
+    page.get_by_label("Find by name").fill("to")
     page.locator(".found-cat", has_text="Tom").click()
     sees(page, "Waiting in the outbox, under Me: 4")
     page.context.set_offline(False)
@@ -87,7 +88,7 @@ def test_only_the_refused_file_stays_on_the_phone_until_it_is_discarded(page):
 def test_a_double_tap_in_the_comparison_does_not_reach_the_tab_behind_it(sign_in, cats):
     page = sign_in(real_clock=True)
     identify(page, photo(10, shot=5))
-    page.locator(".candidate .pair").first.click()
+    page.locator(".candidate").first.click()
     settled(page)
     box = page.locator(".slide").first.get_by_role("button", name="s Tom").bounding_box()
     for _ in range(2):

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, find, ids_of, populate, send
-from tests.support.pages import calls_to, choose, go, hold, key, press, sees, settled
+from tests.support.galleries import enrol, find, ids_of, populate
+from tests.support.pages import calls_to, choose, go, hold, press, sees, settled
 
 pytestmark = pytest.mark.slow
 
@@ -29,10 +29,9 @@ def wrong_label(page, gallery):
 
 
 def different_cats(page, gallery):
-    page.get_by_label("Different cats").check()
-    choose(page, photo(10, shot=5), photo(20, shot=5))
+    choose(page, photo(10, shot=5), photo(20, shot=5), showing="Different cats")
     expect(page.locator(".verdict")).to_have_count(2)
-    return "name", page.locator(".candidate.first > button[name=cat]")
+    return "name", page.locator(".main-step [name=cat]")
 
 
 def history(page, gallery):
@@ -97,9 +96,9 @@ def test_photos_taken_in_an_outage_are_all_sent_when_it_ends(sign_in, gallery):
     sees(page, "No signal")
     choose(page, photo(20, shot=5))
     page.context.set_offline(False)
-    sees(page, "This looks like Cat 1.")
+    sees(page, "This is Cat 1.")
     press(page, "Open")
-    sees(page, "This looks like Cat 2.")
+    sees(page, "This is Cat 2.")
 
 
 def test_a_photo_arrives_though_the_screen_changed_while_the_camera_was_open(sign_in, gallery):
@@ -110,9 +109,9 @@ def test_a_photo_arrives_though_the_screen_changed_while_the_camera_was_open(sig
     with page.expect_file_chooser() as camera:
         page.get_by_text("Take a photo").click()
     release()
-    sees(page, "This looks like Cat 1.")
+    sees(page, "This is Cat 1.")
     camera.value.set_files({"name": "image.jpg", "mimeType": "image/jpeg", "buffer": photo(20, shot=5)})
-    sees(page, "This looks like Cat 2.")
+    sees(page, "This is Cat 2.")
     assert [(call.get("just_taken"), call["_zone"]) for call in calls] == [
         (None, ["Asia/Seoul"]),
         (["1"], ["Asia/Seoul"]),
@@ -128,27 +127,3 @@ def test_a_reply_leaves_a_person_on_the_screen_that_they_moved_to(sign_in, galle
     release()
     sees(page, "Your result is ready.")
     assert page.url.endswith("#/cats")
-
-
-def test_keys_act_on_the_marked_item_in_view(sign_in, gallery):
-    waiting = [send(gallery, photo(coat))[0] for coat in range(10, 170, 20)]
-    page = sign_in(Role.CURATOR, width=600)
-    go(page, "review")
-    item = page.locator(".item").nth(2)
-    sighting = int(item.locator(".tick input").get_attribute("value"))
-    item.evaluate("(item) => item.scrollIntoView()")
-    expect(item).to_contain_class("marked")
-    key(page, "x")
-    expect(page.locator(".item")).to_have_count(7)
-    assert {kept.id for kept in gallery.sightings.existing(waiting)} == set(waiting) - {sighting}
-
-
-def test_keys_do_nothing_when_no_item_is_in_view(sign_in, gallery):
-    send(gallery, photo(1))
-    page = sign_in(Role.CURATOR)
-    calls = calls_to(page, "remove")
-    page.set_viewport_size({"width": 390, "height": 200})
-    go(page, "review")
-    key(page, "x")
-    go(page, "cats")
-    assert calls == []

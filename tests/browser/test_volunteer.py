@@ -7,7 +7,18 @@ from nabi.web.handlers import HANDLERS
 from tests.support.drawn import draw, photo, saved
 from tests.support.galleries import enrol
 from tests.support.importing import run, write_csv
-from tests.support.pages import choose, go, identify, name_new, press, sees, shows_its_pictures, unfold
+from tests.support.pages import (
+    choose,
+    from_more,
+    go,
+    identify,
+    name_from_comparison,
+    name_new,
+    press,
+    sees,
+    shows_its_pictures,
+    unfold,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -23,22 +34,22 @@ def test_the_first_walk_with_real_cats(photos, tmp_path, open_link):
         assert nabi("import", tmp_path / "pets.csv", "--data", tmp_path / "data").returncode == 0
 
         identify(page, pets[known[0]][0].read_bytes())
-        expect(page.locator(".candidate h3")).to_have_count(5)
-        expect(page.locator(".candidate h3").first).to_have_text(known[0])
-        press(page, f"It's {known[0]}")
+        expect(page.locator(".candidate .name")).to_have_count(5)
+        expect(page.locator(".candidate .name").first).to_have_text(known[0])
+        name_from_comparison(page, 0)
         sees(page, f"Recorded as {known[0]}.")
 
         identify(page, pets[known[1]][0].read_bytes())
-        page.locator(".candidate > button[name=cat]").last.click()
-        unfold(page, "Not this cat? Change it")
-        press(page, f"It's {known[1]}")
+        name_from_comparison(page, 4)
+        unfold(page, "Wrong cat?")
+        name_from_comparison(page, 0)
         sees(page, f"Recorded as {known[1]}.")
 
         identify(page, *(path.read_bytes() for path in pets[stranger][:2]))
         expect(page.locator(".verdict.match")).to_have_count(0)
         name_new(page, "치즈")
         identify(page, pets[stranger][2].read_bytes())
-        expect(page.locator(".candidate h3").first).to_have_text("치즈")
+        expect(page.locator(".candidate .name").first).to_have_text("치즈")
 
         identify(page, (photos / "formats/IMG_5195.HEIC").read_bytes())
         sees(page, "No cat was found")
@@ -51,7 +62,7 @@ def test_a_heic_is_shown_and_a_name_stays_text(sign_in, gallery):
     shows_its_pictures(page)
     name_new(page, name)
     identify(page, photo(1, shot=1))
-    expect(page.locator(".verdict h2")).to_have_text(f"This looks like {name}.")
+    expect(page.locator(".verdict h2")).to_have_text(f"This is {name}.")
     press(page, "Cats")
     expect(page.locator(".tile > b")).to_have_text(name)
 
@@ -66,7 +77,7 @@ def test_a_dropped_signal_offers_a_retry_with_the_same_photos(sign_in, gallery):
     with page.expect_event("requestfailed", lambda request: request.url.endswith("/run/upload")):
         page.context.set_offline(False)
     press(page, "Try again")
-    sees(page, "This looks like Tom.")
+    sees(page, "This is Tom.")
 
 
 def test_a_volunteers_browser_is_refused_every_curator_and_admin_call(sign_in):
@@ -85,7 +96,7 @@ def test_a_second_cat_in_a_real_photo_is_named_apart_from_the_first(photos, tmp_
         page = open_link(server.next_line().split()[-1])
         identify(page, (photos / "two_cats/01.jpg").read_bytes())
         name_new(page, "First")
-        press(page, "Fix the box")
+        from_more(page, "Fix the box")
         unfold(page, "Set the edges with sliders")
         page.get_by_label("Left").fill("0.3")
         press(page, "Add as a second cat")

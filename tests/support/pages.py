@@ -55,9 +55,14 @@ def go(page, address):
     page.wait_for_selector("#screen:not([data-old])")
 
 
-def choose(page, *photos):
-    page.wait_for_selector(CHOOSER, state="attached")
-    page.evaluate(CHOOSE_FILES, [CHOOSER, [b64encode(data).decode() for data in photos]])
+def choose(page, *photos, showing="One cat", within=""):
+    """`showing` is the answer to Home's question about several photos."""
+    chooser = f"{within} {CHOOSER}"
+    page.wait_for_selector(chooser, state="attached")
+    is_asked = len(photos) > 1 and page.locator("template.if-several").count()
+    page.evaluate(CHOOSE_FILES, [chooser, [b64encode(data).decode() for data in photos]])
+    if is_asked:
+        press(page, showing)
 
 
 def identify(page, *photos):
@@ -106,13 +111,37 @@ def calls_to(page, handler):
 
 
 def unfold(page, summary):
-    if page.locator("details", has=page.locator(f"> summary:text-is('{summary}')")).first.get_attribute("open") is None:
-        page.locator(f"summary:text-is('{summary}')").first.click()
+    heading = page.locator(f"summary:text-is('{summary}')").first
+    if not heading.evaluate("(summary) => summary.parentElement.open"):
+        heading.click()
+
+
+def from_more(page, name):
+    unfold(page, "More")
+    press(page, name)
+
+
+def name_from_comparison(page, place):
+    """Names the cat at this place among the candidates, counted from 0."""
+    page.locator(".candidate").nth(place).click()
+    page.locator(".slide").nth(place).locator("[name=cat]").click()
+
+
+def ask_a_curator(page):
+    unfold(page, "More")
+    page.get_by_label("Ask a curator").press("Enter")
+
+
+def type_new_name(page, name):
+    field = page.get_by_label("The new cat's name")
+    field.wait_for(state="attached")
+    if not field.is_visible():
+        unfold(page, "New cat")
+    field.fill(name)
 
 
 def name_new(page, name):
-    unfold(page, "New cat")
-    page.get_by_label("The new cat's name").fill(name)
+    type_new_name(page, name)
     page.keyboard.press("Enter")
     sees(page, f"Recorded as {name}.")
 
@@ -122,4 +151,4 @@ def sees(page, text):
 
 
 def shows_its_pictures(page):
-    page.wait_for_function("[...document.querySelectorAll('.verdict img')].every((image) => image.naturalWidth > 0)")
+    page.wait_for_function("[...document.querySelectorAll('.pair img')].every((image) => image.naturalWidth > 0)")

@@ -58,3 +58,11 @@ def test_a_cat_from_an_old_album_is_not_new_when_it_is_seen_again(gallery):
     gallery.labelling.name(send(gallery, photo(1, shot=5)), enrol(gallery, "Old", 1), OPERATOR)
     gallery.labelling.name_new(send(gallery, photo(2)), "Kitten", OPERATOR)
     assert [cat.name for cat in gallery.cats.search(show=Show.NEW).cats] == ["Kitten"]
+
+
+@pytest.mark.parametrize("typed", ["410123456789012", "410 123 456 789 012", "4101-2345", "789.012"])
+def test_a_microchip_is_found_however_it_is_spaced(gallery, typed):
+    enrol(gallery, "Tom", 1, microchip="410 1234 5678 9012")
+    enrol(gallery, "Bo", 2)
+    assert [cat.name for cat in gallery.cats.search(typed).cats] == ["Tom"]
+    assert gallery.cats.search("-").cats == []

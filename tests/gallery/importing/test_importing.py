@@ -163,7 +163,8 @@ def test_every_field_survives_export_and_import(gallery, opened, tmp_path):
         place = {s.id: number for number, s in enumerate(sightings)}
         own = {"id": 0, "photo": "", "cat_id": 0, "colony_id": 0, "likeness": b"", "found": [], "brightness": 0}
         own |= {"visit_id": 0, "visit_label": ""}
-        cats = [replace(c, id=0, colony_id=0, cover=place.get(c.cover)) for c in source.cats.search().cats]
+        cats = source.cats.search().cats
+        cats = [replace(c, id=0, colony_id=0, cover=c.is_cover_chosen and (place[c.cover],)) for c in cats]
         return [replace(s, **own) for s in sightings], cats
 
     copy = opened("copy")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from gallery.store.roles import OPERATOR
@@ -132,3 +134,21 @@ def test_an_incomplete_index_says_neither_unknown_nor_match(gallery, opened, sea
         assert (answer.verdict, answer.advice[0]) == ("unsure", "catching_up")
     behind.catch_up()
     assert [ask(behind, photo(coat, shot=9)).verdict for coat in (30, 999)] == ["match", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "first", "new", "headline"),
+    [
+        ("match", 0.98, 0.01, "this_is"),
+        ("unsure", 0.95, 0.02, "probably"),
+        ("unsure", 0.6, 0.3, "one_of_these"),
+        ("unsure", None, None, "one_of_these"),
+        ("unsure", 0.2, 0.75, "probably_new"),
+        ("unknown", 0.05, 0.9, "probably_new"),
+    ],
+)
+def test_the_headline_follows_the_probability(gallery, verdict, first, new, headline):
+    enrol(gallery, "Tom", 1)
+    answer = ask(gallery, photo(1, shot=5))
+    candidates = [replace(answer.candidates[0], probability=first)]
+    assert replace(answer, verdict=verdict, candidates=candidates, new_probability=new).headline == headline

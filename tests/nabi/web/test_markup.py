@@ -42,3 +42,13 @@ def test_every_style_comes_in_one_request_and_an_unchanged_sheet_is_not_sent_aga
 def test_a_page_that_finds_no_scripts_in_folders_cannot_renew_its_offline_copy(gallery, url):
     client = Client(url).join(gallery, "Jun", Role.VOLUNTEER)
     assert [client.get("/", headers={"x-nabi-fresh": kind}).status_code for kind in "12"] == [409, 200]
+
+
+def test_the_page_is_compressed_and_names_files_that_a_browser_may_keep(gallery, url):
+    client = Client(url).join(gallery, "Jun", Role.VOLUNTEER)
+    page = client.get("/")
+    assert page.num_bytes_downloaded < 15_000
+    assert "Jun" not in page.text
+    script = re.search(r"/nabi/\w+/app.js", page.text)[0]
+    assert "max-age" in client.get(script).headers["cache-control"]
+    assert "no-cache" in client.get("/nabi/service-worker.js").headers["cache-control"]

@@ -151,7 +151,15 @@ export async function showOutcome(region) {
   await showScreen({ region });
   if (itemBefore) window.scrollTo(0, 0);
   const added = [...root.querySelectorAll(REVEALED)].filter((element) => !before.includes(placeOf(element)));
-  added.at(-1)?.scrollIntoView({ block: "nearest" });
+  // In a batch, the person may have gone on to another visit.
+  const wanted = added.filter((element) => isInView(element.closest(".visit") ?? element));
+  wanted.at(-1)?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Element} element */
+function isInView(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < window.innerHeight;
 }
 
 /** @param {Element} element */

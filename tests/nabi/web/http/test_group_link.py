@@ -1,5 +1,7 @@
 """Asking to join through the group link."""
 
+from urllib.parse import quote
+
 import pytest
 
 from benchmarks.driving import Client
@@ -115,3 +117,13 @@ def test_a_restored_backup_has_the_link_and_the_requests_without_erased_text(gal
     restored = opened(next(tmp_path.glob("data-restored-*")).name)
     assert restored.joining.link(OPERATOR) == link
     assert waiting(restored) == ["Mina of […]"]
+
+
+def test_a_link_that_opens_inside_kakaotalk_offers_the_usual_browser_first(gallery, url):
+    paths = [f"/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}"]
+    paths.append(f"/join/group/{gallery.joining.new_link(OPERATOR)}")
+    for path in paths:
+        inside = Client(url, headers={"user-agent": "Mozilla/5.0 (iPhone) Mobile/15E148 KAKAOTALK 10.8.0"}).get(path)
+        way_out = f'href="kakaotalk://web/openExternal?url={quote(url + path, safe="")}"'
+        assert inside.text.index(way_out) < inside.text.index("<details>") < inside.text.index('method="post"')
+        assert "kakaotalk:" not in Client(url).get(path).text

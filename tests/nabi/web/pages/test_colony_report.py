@@ -16,15 +16,13 @@ from tests.support.galleries import enrol, find, happen, ids_of
 from tests.support.handlers import answer
 
 
-@pytest.mark.parametrize(
-    ("screen", "query"), [("colony_report", "start=2025&end=2025"), ("colony", "id=1"), ("colonies", "")]
-)
+@pytest.mark.parametrize(("screen", "query"), [("colony_report", "start=2025&end=2025"), ("colony", "id=1")])
 def test_every_figure_links_to_a_list_of_just_that_many(site, gallery, screen, query):
     two_years(gallery)
     links = re.findall(
         r'href="#/counted\?([^"]*)"[^>]*>\s*(?:<b>)?(\d+)\s*<', answer(site, f"page_{screen}", query).html
     )
-    assert len(links) >= 8
+    assert len(links) >= 4
     for address, figure in set(links):
         assert answer(site, "page_counted", html.unescape(address)).html.count('class="tile"') == int(figure)
 
@@ -56,12 +54,12 @@ def test_a_period_that_cannot_be_read_is_refused_in_words(gallery, url):
 
 
 def test_the_printout_names_its_colony_and_day_and_shows_different_views(site, gallery):
-    tom = enrol(gallery, "Tom", 10, (0, 1), colony="Park", notes="white chin", ear_tip="none")
+    enrol(gallery, "Tom", 10, (0, 1), colony="Park", notes="white chin", ear_tip="none")
     enrol(gallery, "Tom", 20, (0,), colony="Park")
     enrol(gallery, "Done", 30, colony="Park", neutered="yes")
     page = answer(site, "page_printout", "colony=1&show=not_neutered").html
     assert f"Park · {gallery.clock.now().date()}" in page
-    assert list(map(int, re.findall(r"/picture/(\d+)/", page))) == ids_of(gallery, tom)[::2]
+    assert list(map(int, re.findall(r"/picture/(\d+)/", page))) == [cat.cover for cat in gallery.cats.named("Tom")]
     assert ("white chin" in page, "Ear tip: None" in page, "Done" in page) == (True, True, False)
 
 
@@ -111,3 +109,26 @@ def test_trapping_day_and_its_printout_sort_a_colonys_cats_by_how_far_they_have_
         "clinic": ["Operated"],
         "released": ["Back", "Too thin"],
     }
+
+
+def test_the_report_names_the_group_and_shows_each_operation_with_the_photo_nearest_to_it(site, gallery):
+    gallery.change_settings(group_name="Cats & Co")
+    enrol(gallery, "Tom", 1, [0], taken_at="2024-01-01 10:00")
+    tom = enrol(gallery, "Tom", 1, [1], taken_at="2025-03-04 10:00")
+    happen(gallery, tom, "neutered 2025-03-05")
+    happen(gallery, enrol(gallery, "Earlier", 2), "neutered 2024-03-05")
+    page = answer(site, "page_colony_report", "start=2025&end=2025").html
+    assert "Cats &amp; Co" in page
+    assert re.findall(r"/picture/(\d+)/", page) == [str(ids_of(gallery, tom)[1])]
+
+
+def test_hidden_colony_names_are_nowhere_on_paper_or_in_the_workbook(site, gallery, url):
+    for coat, colony in enumerate(["Park", "Dock"], 1):
+        happen(gallery, enrol(gallery, "Tom", coat, colony=colony, notes=f"At the {colony}"), "neutered 2025-03-05")
+    printed = answer(site, "page_colony_report", "start=2025&unnamed=1").html.partition("<h1>")[2]
+    client = Client(url).join(gallery, "Jun", Role.VOLUNTEER)
+    link = html.unescape(re.search(r'href="(/report.xlsx[^"]*)"', printed)[1])
+    cells = zipfile.ZipFile(io.BytesIO(client.get(link).content)).read("xl/sharedStrings.xml").decode()
+    for text in (printed, cells):
+        assert "Colony 2" in text and "Tom #2" in text
+        assert "Park" not in text and "Dock" not in text

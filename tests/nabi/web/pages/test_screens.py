@@ -68,4 +68,4 @@ def test_a_colony_of_which_nothing_is_known_shows_no_share(site, gallery):
     roster(gallery, {"cat": "Tom", "colony": "Park"}, {"cat": "Bo", "colony": "Park"})
     assert "%" not in words(site, "page_colonies")
     gallery.timeline.add(find(gallery, "Tom"), EventKind.NEUTERED, "", OPERATOR)
-    assert "1 Neutered 50%" in words(site, "page_colonies")
+    assert "Neutered 50%" in words(site, "page_colonies")
