@@ -11,9 +11,11 @@ const STEPS = [
   [1600, 0.8],
   [1600, 0.65],
   [1280, 0.65],
+  [1280, 0.5],
   [1024, 0.6],
   [800, 0.6],
 ];
+const MOST_SAVED_BY_A_STEP = 1.5; // times; a heavier photo skips one
 // It takes 2.1 s on a weak signal. A JPEG that is this light already keeps its pixels.
 const LIGHT_BYTES = 200_000;
 // The server refuses more, and reading it could use up a phone's memory.
@@ -79,7 +81,10 @@ export async function redrawn(blob, steps = STEPS) {
   picture.close();
   /** @type {Blob | null} */
   let jpeg = null;
-  for (const [longestSide, quality] of steps) {
+  for (let step = 0; step < steps.length; step += 1) {
+    const isHopeless = jpeg && jpeg.size > LIGHT_BYTES * MOST_SAVED_BY_A_STEP;
+    if (isHopeless && step + 1 < steps.length) step += 1;
+    const [longestSide, quality] = steps[step];
     const canvas = drawn(largest, longestSide);
     jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", quality));
     // Safari frees a canvas late, and refuses new ones meanwhile.
