@@ -1,7 +1,7 @@
 """A curator who knows every cat names a whole set in Pending: `python -m benchmarks.curator SET/photos.csv`.
 
 The set is imported with its times and colonies, in a shuffled order, and with no names. A decision is one tap or key:
-a name, a skip, a tick or an untick. Finding a cat that is not among the five counts as one more.
+a name, a tick or an untick. Finding a cat that is not among the five counts as one more.
 Runs happen when the server would start them.
 """
 
@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from gallery.gallery import Gallery
 from gallery.importing.sources import Item, Source
-from gallery.recognition.review.inbox import Group
+from gallery.recognition.review.inbox import Group, Offer
 from gallery.store.roles import OPERATOR
 from trainer.execution import run_now
 from trainer.jobs import background
@@ -29,9 +29,7 @@ class Decisions:
     names: int = 0
     searches: int = 0
     unticks: int = 0  # of photos that stray into another cat's visit
-    offers: int = 0
-    toggles: int = 0  # of offered groups that came ticked or unticked wrongly
-    skips: int = 0  # of offers
+    toggles: int = 0  # of offered groups that came ticked wrongly
     sifting: int = 0
 
     @property
@@ -71,37 +69,26 @@ class Curator:
         while self.gallery.sightings.count_pending():
             if order := background.due(self.gallery):
                 run_now(self.gallery, order)
-            if not self._take_offer():
-                self._name(self.gallery.inbox.page().groups[0])
+            page = self.gallery.inbox.page()
+            self._name(page.groups[0], page.offers)
         return self.made
 
-    def _name(self, group: Group) -> None:
+    def _name(self, group: Group, offers: list[Offer]) -> None:
         ((name, _),) = Counter(self.truth[one] for one in group.ids).most_common(1)
         ticked = [one for one in group.ids if self.truth[one] == name]
         self.made.names += 1
         self.made.unticks += len(group.ids) - len(ticked)
-        if known := self.gallery.cats.named(name):
-            self.made.searches += name not in [candidate.cat.name for candidate in group.answer.candidates]
-            self.gallery.labelling.name(ticked, known[0].id, OPERATOR)
-        else:
+        known = self.gallery.cats.named(name)
+        if not known:
             self.gallery.labelling.name_new(ticked, name, OPERATOR)
-
-    def _take_offer(self) -> bool:
-        """An offer that would take more decisions than it saves is skipped."""
-        cat = self.gallery.inbox.just_named(OPERATOR)
-        if cat is None:
-            return False
-        offers = self.gallery.inbox.offers_worth_a_decision(cat.id)
-        right = [offer for offer in offers if {self.truth[one] for one in offer.group.ids} == {cat.name}]
-        toggles = sum(offer.proposed != (offer in right) for offer in offers)
-        if toggles > len(right) or not right:
-            self.made.skips += bool(offers)
-            return False
-        self.made.offers += 1
-        self.made.toggles += toggles
-        declined = [one for offer in offers if offer.proposed and offer not in right for one in offer.group.ids]
-        self.gallery.labelling.name([one for offer in right for one in offer.group.ids], cat.id, OPERATOR, declined)
-        return True
+            return
+        self.made.searches += name not in [candidate.cat.name for candidate in group.answer.candidates]
+        declined: list[int] = []
+        for offer in offers if group.answer.candidates[0].cat.name == name else []:
+            is_right = {self.truth[one] for one in offer.group.ids} == {name}
+            (ticked if is_right else declined).extend(offer.group.ids)
+            self.made.toggles += not is_right
+        self.gallery.labelling.name(ticked, known[0].id, OPERATOR, declined)
 
 
 def main() -> None:

@@ -28,23 +28,22 @@ def test_one_key_names_a_new_cat_and_one_more_takes_its_other_visits(sign_in, ga
     page, cards = opened(sign_in)
     key(page, "n")
     sees(page, "Are these unnamed sightings Cat 1 too?")
-    key(page, "y")
+    key(page, "1")
     expect(cards).to_have_count(1)
     assert ids_of(gallery, find(gallery, "Cat 1")) == first + later
-    expect(page.locator(".offer")).to_have_count(0)
 
 
-def test_an_offer_can_be_skipped_and_a_digit_never_takes_it(sign_in, gallery):
-    tom = enrol(gallery, "Tom", 10)
+def test_the_offered_visits_go_along_only_with_the_cat_that_they_were_offered_as(sign_in, gallery):
+    enrol(gallery, "Tom", 10)
+    bo = enrol(gallery, "Bo", 20)
     for shot in (2, 3, 4):
         send(gallery, photo(10, shot=shot))
-    page, _ = opened(sign_in)
-    key(page, "1")
-    sees(page, "Tom too?")
-    key(page, "1")
-    key(page, "s")
-    sees(page, "This is Tom.")
-    assert len(ids_of(gallery, tom)) == 3
+    page, cards = opened(sign_in)
+    expect(page.locator(".offers :checked")).to_have_count(2)
+    key(page, "2")
+    expect(cards).to_have_count(2)
+    assert len(ids_of(gallery, bo)) == 3
+    assert [one.not_cat_id for one in gallery.sightings.all() if one.cat_id is None] == [None, None]
 
 
 def test_one_visit_shows_at_a_time_and_its_loudest_button_is_the_likeliest_action(sign_in, gallery):

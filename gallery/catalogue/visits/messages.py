@@ -92,15 +92,15 @@ def conversations_of(record: Record, visit_ids: Iterable[int]) -> dict[int, Conv
     return {visit_id: Conversation(tuple(said)) for visit_id, said in messages.items()}
 
 
-def open_injuries(record: Record) -> dict[int | None, list[int]]:
-    """By cat, the visits on which it was reported as hurt. None stands for the cats that have no name yet."""
+def open_injuries(record: Record) -> dict[int, list[int]]:
+    """By cat, the visits on which it was reported as hurt."""
     rows = record.all(
         f"""SELECT DISTINCT s.cat_id, s.visit_id FROM messages m CROSS JOIN sightings s USING (visit_id)
-            WHERE {UNCLOSED} AND flag = ?""",
+            WHERE {UNCLOSED} AND flag = ? AND +cat_id NOT NULL""",
         Flag.INJURED,
     )
     conversations = conversations_of(record, [visit_id for _, visit_id in rows])
-    injuries: dict[int | None, list[int]] = {}
+    injuries: dict[int, list[int]] = {}
     for cat_id, visit_id in rows:
         if conversations[visit_id].is_injured:
             injuries.setdefault(cat_id, []).append(visit_id)

@@ -8,15 +8,13 @@ from itertools import accumulate
 
 import numpy as np
 
-from gallery.catalogue.cats import Cat, Cats
+from gallery.catalogue.cats import Cats
 from gallery.catalogue.visits.messages import Conversation
 from gallery.catalogue.visits.sightings import SHOWS_CAT, Sighting
 from gallery.catalogue.visits.visits import Visit, Visits
 from gallery.recognition.identification import Answer, Identification
 from gallery.recognition.index import PENDING, Index
-from gallery.store.history.entries import Action
 from gallery.store.record import LISTED, Record, listed
-from gallery.store.roles import Person
 
 GROUPS_A_PAGE = 36
 LARGEST_GROUP = 48  # photos that are shown of one visit; the rest take their place once those are named
@@ -27,7 +25,6 @@ VISITS_JUDGED = 16
 PHOTOS_OFFERED = 20  # no further group is added to this many, so that all can be seen at a glance
 LEAST_OFFERED = 0.15  # probability
 LEAST_PROPOSED = 0.5  # an offer that is this probable comes ticked
-LEAST_WORTH_A_DECISION = 2  # groups that come ticked
 
 # Each visit that has unnamed photos. One that waits for a curator's word is never set aside.
 UNNAMED_VISITS = f"""
@@ -51,17 +48,6 @@ class Group:
 
 
 @dataclass(frozen=True)
-class InboxPage:
-    groups: list[Group]
-    number: int  # from 0
-    pages: int
-    visits: int  # on all pages
-    photos: int
-    empty_frames: int  # which are set aside
-    by_colony: dict[int | None, int]  # how many visits each has, whichever was chosen
-
-
-@dataclass(frozen=True)
 class Offer:
     """A group that may be a certain cat."""
 
@@ -71,6 +57,18 @@ class Offer:
     @property
     def proposed(self) -> bool:
         return self.probability is not None and self.probability >= LEAST_PROPOSED
+
+
+@dataclass(frozen=True)
+class InboxPage:
+    groups: list[Group]
+    offers: list[Offer]  # which one tap names along with the first group
+    number: int  # from 0
+    pages: int
+    visits: int  # on all pages
+    photos: int
+    empty_frames: int  # which are set aside
+    by_colony: dict[int | None, int]  # how many visits each has, whichever was chosen
 
 
 class Inbox:
@@ -98,6 +96,7 @@ class Inbox:
         groups.sort(key=lambda group: (waiting.get(group.sightings[0].visit_id, len(waiting)), -_sureness(group)))
         return InboxPage(
             groups=groups,
+            offers=self._going_with(groups[0]) if groups else [],
             number=number,
             pages=pages,
             visits=len(chosen),
@@ -114,17 +113,6 @@ class Inbox:
             listed(self.visits.waiting()),
         )
 
-    def just_named(self, by: Person) -> Cat | None:
-        """The cat that a person's latest action gave photos to."""
-        cat_id = self.record.value(
-            """SELECT cat_id FROM change_cats JOIN changes c ON c.id = change_id
-               WHERE c.id = (SELECT max(id) FROM changes WHERE person_id IS ?) AND action IN (?, ?)""",
-            by.id,
-            Action.NAME,
-            Action.NEW_CAT,
-        )
-        return self.cats.by_id([cat_id]).get(cat_id)
-
     def offers(self, cat_id: int) -> list[Offer]:
         """The groups for which this is the likeliest of the known cats, the most probable first."""
         nearest = self.visits.sightings.existing(self._nearest(cat_id))
@@ -139,10 +127,11 @@ class Inbox:
         photos_before = accumulate((len(offer.group.sightings) for offer in offers), initial=0)
         return [offer for offer, photos in zip(offers, photos_before, strict=False) if photos < PHOTOS_OFFERED]
 
-    def offers_worth_a_decision(self, cat_id: int) -> list[Offer]:
-        """In Pending an offer takes a turn of its own, so it comes only where it is likely to save one."""
-        offers = self.offers(cat_id)
-        return offers if sum(offer.proposed for offer in offers) >= LEAST_WORTH_A_DECISION else []
+    def _going_with(self, group: Group) -> list[Offer]:
+        """The other visits that are probably this one's likeliest cat too."""
+        likeliest = group.answer.likeliest
+        offers = self.offers(likeliest.cat.id) if likeliest else []
+        return [offer for offer in offers if offer.proposed and offer.group.ids != group.ids]
 
     def _nearest(self, cat_id: int) -> list[int]:
         """Unnamed sightings, the most like the cat first."""

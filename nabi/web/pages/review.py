@@ -15,12 +15,9 @@ VISITS_A_PAGE = 24
 @page(Permission.CURATE)
 def review(call: Call, page: int = 0, colony: int | None = None) -> Reply:
     gallery = call.gallery
-    named = gallery.inbox.just_named(call.person)
     return call.screen(
         "review/pending",
         inbox=gallery.inbox.page(page, colony),
-        named=named,
-        offers=gallery.inbox.offers_worth_a_decision(named.id) if named else [],
         spare_name=gallery.cats.spare_name(call.texts("Cat")),
         roster=gallery.cats.names_without_photos(),
         colonies=gallery.colonies.all(),
@@ -37,9 +34,13 @@ def empty_frames(call: Call, page: int = 0) -> Reply:
 
 
 @action(Permission.IDENTIFY)
-def name_offered(call: Call, cat: int, group: list[str], proposed: list[str]) -> Reply:
-    """`proposed` are the groups that came ticked."""
-    ticked = [sighting_id for text in group for sighting_id in ids_in(text)]
+def name_offered(
+    call: Call, cat: int, group: list[str], proposed: list[str], sighting: list[int], offered_as: int | None = None
+) -> Reply:
+    """`proposed` are the groups that came ticked. In Pending they go with a visit, unless that gets another name."""
+    if offered_as not in (None, cat):
+        group = proposed = []
+    ticked = sighting + [sighting_id for text in group for sighting_id in ids_in(text)]
     declined = [sighting_id for text in proposed if text not in group for sighting_id in ids_in(text)]
     return call.notice("Saved: {subject}", call.gallery.labelling.name(ticked, cat, call.person, declined))
 

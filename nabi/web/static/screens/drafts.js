@@ -12,6 +12,8 @@ import { find, findAll } from "../core/dom.js";
  */
 
 const CONTROLS = "input:not([type=hidden]):not([type=file]), select, textarea, details, button";
+// What a form offers besides may change with every redraw, and it is still that form.
+const OFFERED = /^(proposed|offered_as)=/;
 
 /** @type {Draft[]} */
 let drafts = [];
@@ -174,7 +176,7 @@ function identify(control, screen) {
   const pairs = (type) =>
     (form ? findAll(form, `input[type=${type}]`, HTMLInputElement) : []).map((input) => `${input.name}=${input.value}`);
   const sightings = pairs("hidden").filter((pair) => pair.startsWith("sighting="));
-  const ids = pairs("hidden").filter((pair) => !sightings.includes(pair));
+  const ids = pairs("hidden").filter((pair) => !sightings.includes(pair) && !OFFERED.test(pair));
   const key = JSON.stringify([screen, form?.dataset.call, ids, nameOf(control)]);
   return { key, members: isTickable(control) ? sightings : [...sightings, ...pairs("checkbox")] };
 }

@@ -45,11 +45,11 @@ function turnTheQueue() {
 }
 
 /**
- * An item is known by the ids that its form would send.
+ * An item is known by the ids that its form would send. What is offered along with it may change.
  * @param {Element} item
  */
 function identityOf(item) {
-  const fields = findAll(item, "input[type=hidden], input[type=checkbox]", HTMLInputElement);
+  const fields = findAll(item, "input:is([type=hidden], [type=checkbox]):not(.offers *)", HTMLInputElement);
   return fields.map((field) => field.value).join();
 }
 

@@ -40,13 +40,11 @@ def test_after_a_naming_the_cats_other_visits_are_offered_until_they_are_decline
     first, second, third = (send(gallery, photo(10, shot=shot)) for shot in range(3))
     send(gallery, photo(40))
     gallery.labelling.name_new(first, "Tom", OPERATOR)
-    assert gallery.inbox.just_named(OPERATOR).name == "Tom"
     assert sorted(offered(gallery, "Tom")) == [second, third]
     assert all(offer.proposed for offer in gallery.inbox.offers(find(gallery, "Tom")))
     change = gallery.labelling.name(second, find(gallery, "Tom"), OPERATOR, declined=third)
     assert offered(gallery, "Tom") == []
     gallery.undo(change.id)
-    assert gallery.inbox.just_named(OPERATOR) is None
     assert sorted(offered(gallery, "Tom")) == [second, third]
 
 
@@ -75,3 +73,11 @@ def test_sifting_removes_empty_frames_in_one_change_and_spares_one_that_was_name
     assert [group.ids for group in gallery.inbox.page().groups] == [[missed]]
     gallery.undo(change.id)
     assert gallery.inbox.empty_frames() == [empty, missed]
+
+
+def test_the_first_visit_comes_with_the_others_that_are_probably_its_likeliest_cat(gallery):
+    enrol(gallery, "Tom", 10)
+    toms = [send(gallery, photo(10, shot=shot)) for shot in (2, 3, 4)]
+    send(gallery, photo(40))
+    page = gallery.inbox.page()
+    assert sorted([page.groups[0].ids, *(offer.group.ids for offer in page.offers)]) == toms
