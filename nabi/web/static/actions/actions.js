@@ -6,7 +6,7 @@ import { describeWaiting, hideBusy, makeRoom, showBusy, whileLoading } from "../
 import { appendFiles, uploadRemaining } from "../core/uploads.js";
 import * as outbox from "../offline/outbox.js";
 import { listOutbox, reminderOf } from "../offline/outbox_list.js";
-import { redrawIfShown, shownAddress, showScreen } from "../screens/navigation.js";
+import { presentAddress, redrawIfShown, showScreen } from "../screens/navigation.js";
 import { ActionQueue } from "./queue.js";
 import { announce, ask, follow } from "./replies.js";
 
@@ -36,7 +36,7 @@ export const actions = new ActionQueue(outbox, {
 export function perform(wish) {
   // Someone who comes back from the camera has not yet seen an error that came meanwhile.
   makeRoom({ keepErrors: Boolean(wish.files?.length) });
-  actions.add({ owner: pageOwner(), address: shownAddress(), files: [], options: {}, drafts: [], ...wish });
+  actions.add({ owner: pageOwner(), address: presentAddress(), files: [], options: {}, drafts: [], ...wish });
   retryNow();
 }
 

@@ -8,7 +8,7 @@ import { sendForImport } from "../importing/bulk_upload.js";
 import { isTooLargeAPhoto, MOST_BYTES, shrunk } from "../media/shrinking.js";
 import { draftsOf, endDrafts, seenBy } from "../screens/drafts.js";
 import { replaceAddress } from "../screens/history.js";
-import { shownAddress, showScreen } from "../screens/navigation.js";
+import { presentAddress, showScreen } from "../screens/navigation.js";
 import { perform } from "./actions.js";
 import { ask } from "./replies.js";
 
@@ -118,7 +118,7 @@ function submit(form, button, fields = fieldsOf(form, button), files = []) {
  */
 async function performWithSmallPhotos(wish, form) {
   // Shrinking takes a moment, in which the person may go to another screen.
-  const address = shownAddress();
+  const address = presentAddress();
   const shrunkFiles = shrinking.then(() => shrinkAll(wish.files));
   shrinking = shrunkFiles;
   const fields = new URLSearchParams(wish.fields);

@@ -7,7 +7,7 @@ import { attempt, sleep } from "../core/retrying.js";
 import { call, Offline, Refused } from "../core/server.js";
 import { makeRoom, showError, showLasting, showProgress, toastButton } from "../core/toast.js";
 import { appendFiles, hasArrived, MEGABYTE, tokenFor } from "../core/uploads.js";
-import { goTo, shownAddress } from "../screens/navigation.js";
+import { goTo, presentAddress } from "../screens/navigation.js";
 import { handOver, lostAmong, openHandOvers } from "./hand_over.js";
 
 /** @import { ChosenFile } from "../core/uploads.js" */
@@ -45,7 +45,7 @@ export async function sendForImport(name, fields, files) {
   }
   isSending = true;
   reminder?.remove();
-  const address = shownAddress();
+  const address = presentAddress();
   const sending = { files: withKeys(files), cancel: new AbortController(), isOffline: false };
   const stopShowing = showSending(sending);
   try {

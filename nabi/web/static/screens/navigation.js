@@ -64,8 +64,13 @@ function noteArrival() {
   if (sameScreen && !visited) forgetScroll(location.hash);
 }
 
-export function shownAddress() {
+function shownAddress() {
   return shown ?? "";
+}
+
+/** Where an action is made. Someone who has just chosen a filter, such as a colony, is at its address already. */
+export function presentAddress() {
+  return partsOf(shownAddress()).name === partsOf(location.hash).name ? location.hash : shownAddress();
 }
 
 /** @param {string} address */
