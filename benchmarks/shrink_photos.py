@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--quality", type=float, default=0.8, help="the page goes down to 0.6 for a busy scene")
+    parser.add_argument("--quality", type=float, default=0.8, help="the page goes down to 0.5 for a busy scene")
     args = parser.parse_args()
     with chromium() as browser:
         page = browser.new_page()

@@ -8,7 +8,7 @@ from nabi.web.handlers import HANDLERS
 from nabi.web.site import Site
 from tests.support.drawn import photo
 from tests.support.galleries import enrol, ids_of, populate, send
-from tests.support.pages import from_more, go, identify, sees
+from tests.support.pages import from_more, go, identify, script, sees
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
@@ -56,7 +56,8 @@ def test_a_toast_covers_no_control_for_good(sign_in, gallery):
     enrol(gallery, "Tom", 1)
     page = sign_in()
     identify(page, photo(1, shot=5))
-    page.evaluate("import('/nabi/core/toast.js').then((toast) => toast.showError('A long message. '.repeat(30)))")
+    show_error = "(address) => import(address).then((toast) => toast.showError('A long message. '.repeat(30)))"
+    page.evaluate(show_error, script(page, "core/toast.js"))
     from_more(page, "Fix the box")
     page.wait_for_function("document.querySelector('[data-draw] img')?.naturalWidth")  # it pushes the button down
     assert page.get_by_role("button", name="Use this box").evaluate(IS_ON_TOP)

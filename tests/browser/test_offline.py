@@ -187,7 +187,7 @@ def test_an_outbox_waits_for_its_owner_while_another_is_signed_in(sign_in, galle
 @pytest.mark.slow
 @pytest.mark.parametrize("revoked", [False, True])
 def test_signing_out_or_being_revoked_wipes_the_kept_cats(sign_in, gallery, revoked):
-    enrol(gallery, "Tom", 1)
+    enrol(gallery, "Tom", 1, [0])
     page = sign_in(service_workers="allow")
     kept = ["/kept/kept_cats?", "/picture/1/thumbnail"]
     until_kept(page, *kept)
@@ -249,7 +249,7 @@ def test_a_share_that_brings_no_photo_says_so(sign_in):
 def test_a_stalled_signal_opens_the_kept_app_with_its_faces(phone, gallery, site, server):
     port = free_port()
     url = server.enter_context(serving(site, port))
-    enrol(gallery, "Tom", 10)
+    enrol(gallery, "Tom", 10, [0])
     with phone(f"{url}/join/{gallery.people.invite('Jun', Role.VOLUNTEER, OPERATOR)}") as page:
         page.click("button")
         page.wait_for_selector(".shell")

@@ -42,6 +42,11 @@ def launch_options(*arguments):
     return {"executable_path": chromium_path(), "args": [features, "--disable-gpu", *arguments]}
 
 
+def script(page, name):
+    """The address of one of the page's running modules, for `import`."""
+    return page.locator(f"link[href$='/{name}']").get_attribute("href")
+
+
 def until_kept(page, *paths):
     for path in paths:
         wait_for(lambda path=path: page.evaluate(IS_KEPT, path))
