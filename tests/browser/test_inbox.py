@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from gallery.store.roles import Role
+from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, find, ids_of, send
+from tests.support.galleries import enrol, find, ids_of, send, visit_of
 from tests.support.pages import go, key, press, sees
 
 pytestmark = pytest.mark.slow
@@ -44,6 +44,19 @@ def test_the_offered_visits_go_along_only_with_the_cat_that_they_were_offered_as
     expect(cards).to_have_count(2)
     assert len(ids_of(gallery, bo)) == 3
     assert [one.not_cat_id for one in gallery.sightings.all() if one.cat_id is None] == [None, None]
+
+
+def test_visits_still_go_together_after_a_skip(sign_in, gallery):
+    enrol(gallery, "Tom", 10)
+    gallery.conversations.ask(visit_of(gallery, send(gallery, photo(40))).id, "Who?", OPERATOR)
+    for shot in (2, 3, 4):
+        send(gallery, photo(10, shot=shot))
+    page, cards = opened(sign_in)
+    key(page, "s")
+    key(page, "1")
+    expect(cards).to_have_count(3)
+    key(page, "1")
+    sees(page, "You have skipped the rest.")
 
 
 def test_one_visit_shows_at_a_time_and_its_loudest_button_is_the_likeliest_action(sign_in, gallery):

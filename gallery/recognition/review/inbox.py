@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -62,7 +62,8 @@ class Offer:
 @dataclass(frozen=True)
 class InboxPage:
     groups: list[Group]
-    offers: list[Offer]  # which one tap names along with the first group
+    current: Group | None  # the first that was not skipped
+    offers: list[Offer]  # which one tap names along with that
     number: int  # from 0
     pages: int
     visits: int  # on all pages
@@ -79,10 +80,11 @@ class Inbox:
         self.index = index
         self.identify = identify
 
-    def page(self, number: int = 0, colony_id: int | None = None) -> InboxPage:
+    def page(self, number: int = 0, colony_id: int | None = None, skipped: Collection[int] = ()) -> InboxPage:
         """Pages take questions first, then the largest visits. Within one, the surest answers come first.
 
         A `colony_id` of 0 gives the visits of no colony. A page beyond the last gives the last.
+        `skipped` are the sightings that the curator has passed over.
         """
         waiting = {visit_id: place for place, visit_id in enumerate(self.visits.waiting())}
         rows = self.record.all(f"{UNNAMED_VISITS} ORDER BY photos DESC, seen_at, visit_id", listed(waiting))
@@ -94,9 +96,11 @@ class Inbox:
         shown = chosen[number * GROUPS_A_PAGE : (number + 1) * GROUPS_A_PAGE]
         groups = self._groups(self.visits.existing([row["visit_id"] for row in shown]))
         groups.sort(key=lambda group: (waiting.get(group.sightings[0].visit_id, len(waiting)), -_sureness(group)))
+        current = next((group for group in groups if set(group.ids).isdisjoint(skipped)), None)
         return InboxPage(
             groups=groups,
-            offers=self._going_with(groups[0]) if groups else [],
+            current=current,
+            offers=self._going_with(current, skipped) if current else [],
             number=number,
             pages=pages,
             visits=len(chosen),
@@ -114,10 +118,13 @@ class Inbox:
         )
 
     def offers(self, cat_id: int) -> list[Offer]:
-        """The groups for which this is the likeliest of the known cats, the most probable first."""
+        """The groups for which this is the likeliest of the known cats, the most probable first.
+
+        A visit with a question or a flag is never offered, since its words must be read before it is named.
+        """
         nearest = self.visits.sightings.existing(self._nearest(cat_id))
         visits = self.visits.existing(list(dict.fromkeys(sighting.visit_id for sighting in nearest)))
-        open_to_it = [visit for visit in visits if not _was_told_from(visit, cat_id)]
+        open_to_it = [visit for visit in visits if not (visit.conversation.waiting or _was_told_from(visit, cat_id))]
         offers = []
         for group in self._groups(open_to_it[:VISITS_JUDGED]):
             first = next(iter(group.answer.candidates), None)
@@ -127,11 +134,13 @@ class Inbox:
         photos_before = accumulate((len(offer.group.sightings) for offer in offers), initial=0)
         return [offer for offer, photos in zip(offers, photos_before, strict=False) if photos < PHOTOS_OFFERED]
 
-    def _going_with(self, group: Group) -> list[Offer]:
-        """The other visits that are probably this one's likeliest cat too."""
+    def _going_with(self, group: Group, skipped: Collection[int]) -> list[Offer]:
+        """The other visits to its colony that are probably this one's likeliest cat too."""
         likeliest = group.answer.likeliest
         offers = self.offers(likeliest.cat.id) if likeliest else []
-        return [offer for offer in offers if offer.proposed and offer.group.ids != group.ids]
+        colonies, taken = (None, group.sightings[0].colony_id), {*group.ids, *skipped}
+        offers = [offer for offer in offers if offer.proposed and taken.isdisjoint(offer.group.ids)]
+        return [offer for offer in offers if offer.group.sightings[0].colony_id in colonies]
 
     def _nearest(self, cat_id: int) -> list[int]:
         """Unnamed sightings, the most like the cat first."""

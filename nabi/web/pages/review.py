@@ -13,11 +13,11 @@ VISITS_A_PAGE = 24
 
 
 @page(Permission.CURATE)
-def review(call: Call, page: int = 0, colony: int | None = None) -> Reply:
+def review(call: Call, skipped: list[str], page: int = 0, colony: int | None = None) -> Reply:
     gallery = call.gallery
     return call.screen(
         "review/pending",
-        inbox=gallery.inbox.page(page, colony),
+        inbox=gallery.inbox.page(page, colony, [one for text in skipped for one in ids_in(text)]),
         spare_name=gallery.cats.spare_name(call.texts("Cat")),
         roster=gallery.cats.names_without_photos(),
         colonies=gallery.colonies.all(),

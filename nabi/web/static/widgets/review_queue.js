@@ -12,6 +12,11 @@ export function forgetSkipsOnLeaving() {
   window.addEventListener("hashchange", () => skipped.clear());
 }
 
+/** The fields that tell the server which items to look past. */
+export function skippedFields() {
+  return [...skipped].map((identity) => `&skipped=${identity}`).join("");
+}
+
 /** Call it with each screen that has just been drawn. */
 export function showFirstItem() {
   const items = findAll(pageRoot(), ".item", HTMLElement);
@@ -50,7 +55,7 @@ function turnTheQueue() {
  */
 function identityOf(item) {
   const fields = findAll(item, "input:is([type=hidden], [type=checkbox]):not(.offers *)", HTMLInputElement);
-  return fields.map((field) => field.value).join();
+  return fields.map((field) => field.value).join("-");
 }
 
 /**

@@ -81,3 +81,14 @@ def test_the_first_visit_comes_with_the_others_that_are_probably_its_likeliest_c
     send(gallery, photo(40))
     page = gallery.inbox.page()
     assert sorted([page.groups[0].ids, *(offer.group.ids for offer in page.offers)]) == toms
+
+
+def test_a_visit_with_a_question_or_of_another_colony_or_that_was_skipped_does_not_go_along(gallery):
+    enrol(gallery, "Tom", 10)
+    first, asked, skipped, plain = (send(gallery, photo(10, shot=shot), colony="Park") for shot in (2, 3, 4, 5))
+    elsewhere = send(gallery, photo(10, shot=6), colony="Dock")
+    for ids in (first, asked):
+        gallery.conversations.ask(visit_of(gallery, ids).id, "Not Tom: no tail", OPERATOR)
+    assert [offer.group.ids for offer in gallery.inbox.page(skipped=skipped).offers] == [plain]
+    later = gallery.inbox.page(skipped=first + asked + elsewhere)
+    assert sorted([later.current.ids, *(offer.group.ids for offer in later.offers)]) == [skipped, plain]
