@@ -104,7 +104,7 @@ def test_a_visit_is_one_card_and_a_worse_injury_reaches_the_curator_after_an_ans
         expect(curator.locator(".item")).to_have_count(1)
         expect(curator.locator(".item img")).to_have_count(3)
         curator.get_by_label("Answer (optional)").fill(reply)
-        press(curator, "Answer, and keep it open")
+        press(curator, "Close the injury")
         sees(curator, "Nothing to review")
     go(volunteer, "mine")
     expect(volunteer.locator(".tile")).to_have_count(1)

@@ -50,7 +50,7 @@ class Conversations:
         return change
 
     def answer(self, visit_id: int, text: str, by: Person, *, leaves_open: bool = False) -> Change:
-        """An answer closes the visit's injury, unless it `leaves_open`. Either way the visit leaves the queue."""
+        """An answer closes the visit's injury, unless it `leaves_open`."""
         by.require(Permission.CURATE)
         with changing(self.record, Action.REPLY, by) as change:
             visit = self.visits.get(visit_id)

@@ -126,9 +126,17 @@ class Visits:
                 AND EXISTS (SELECT 1 FROM sightings WHERE visit_id = m.visit_id AND (?1 IS NULL OR person_id = ?1))""",
             sender_id,
         )
-        return {visit_id: said for visit_id, said in self.conversations(unanswered).items() if said.waiting}
+        sql = f"SELECT visit_id FROM sightings WHERE visit_id IN {LISTED} AND +cat_id NOT NULL"
+        named = set(self.record.column(sql, listed(unanswered)))
+        # An open injury shows on its cat. Until it has one, only this list keeps it in sight.
+        return {
+            visit_id: said
+            for visit_id, said in self.conversations(unanswered).items()
+            if said.waiting or (said.is_injured and visit_id not in named)
+        }
 
 
-def _urgency(conversation: Conversation) -> tuple[bool, bool, int]:
+def _urgency(conversation: Conversation) -> tuple[bool, bool, bool, int]:
     only_from_an_import = conversation.flags == [Flag.SEVERAL_CATS] and not conversation.asked
-    return not conversation.is_injured, only_from_an_import, conversation.unanswered[0].id
+    oldest = (conversation.unanswered or conversation.messages)[0]
+    return not conversation.waiting, not conversation.is_injured, only_from_an_import, oldest.id

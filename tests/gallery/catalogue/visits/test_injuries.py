@@ -63,3 +63,13 @@ def test_it_is_still_open_after_an_export_and_an_import(gallery, opened, visit, 
     other = opened("other")
     run(other, tmp_path / "out.zip")
     assert (is_hurt(other), other.visits.waiting()) == (True, [])
+
+
+def test_an_open_injury_with_no_cat_stays_at_the_end_of_the_queue(gallery, ann):
+    hurt, asked = (visit_of(gallery, send(gallery, photo(coat), by=ann)).id for coat in (1, 2))
+    gallery.conversations.tell(hurt, "limps", ann, Flag.INJURED)
+    gallery.conversations.ask(asked, "", ann)
+    gallery.conversations.answer(hurt, "Where was it?", OPERATOR, leaves_open=True)
+    assert gallery.visits.waiting() == [asked, hurt]
+    gallery.conversations.answer(hurt, "", OPERATOR)
+    assert gallery.visits.waiting() == [asked]
