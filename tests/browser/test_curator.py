@@ -86,3 +86,12 @@ def test_deleting_a_cat_and_merging_colonies_ask_first(sign_in, gallery):
     go(page, "cats")
     assert [question.split("“")[1].split("”")[0] for question in page.evaluate("asked")] == ["Tom", "Dock"]
     assert contents(gallery) == before
+
+
+def test_hiding_the_colonies_names_applies_at_once(sign_in, gallery):
+    enrol(gallery, "Tom", 1, colony="Park")
+    page = sign_in()
+    go(page, "colony_report")
+    page.get_by_label("Hide the colonies' names").check()
+    sees(page, "Colony 1")
+    assert "unnamed=" in page.get_by_role("link", name="Save as XLSX").get_attribute("href")

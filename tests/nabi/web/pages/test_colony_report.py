@@ -54,12 +54,15 @@ def test_a_period_that_cannot_be_read_is_refused_in_words(gallery, url):
 
 
 def test_the_printout_names_its_colony_and_day_and_shows_different_views(site, gallery):
-    enrol(gallery, "Tom", 10, (0, 1), colony="Park", notes="white chin", ear_tip="none")
+    tom = enrol(gallery, "Tom", 10, (0, 1), colony="Park", notes="white chin", ear_tip="none")
     enrol(gallery, "Tom", 20, (0,), colony="Park")
     enrol(gallery, "Done", 30, colony="Park", neutered="yes")
     page = answer(site, "page_printout", "colony=1&show=not_neutered").html
     assert f"Park · {gallery.clock.now().date()}" in page
-    assert list(map(int, re.findall(r"/picture/(\d+)/", page))) == [cat.cover for cat in gallery.cats.named("Tom")]
+    assert list(map(int, re.findall(r"/picture/(\d+)/", page))) == [
+        gallery.cats.get(tom).cover,
+        ids_of(gallery, tom)[2],
+    ]
     assert ("white chin" in page, "Ear tip: None" in page, "Done" in page) == (True, True, False)
 
 
