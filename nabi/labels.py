@@ -173,7 +173,7 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         Headline.CANNOT_SAY: Text("Nabi cannot say yet."),
     },
     Advice: {
-        Advice.NO_CAT: Text("No cat was found, so the whole photo was compared. Fix the box if there is one."),
+        Advice.NO_CAT: Text("No cat was found, so the whole photo was compared."),
         Advice.SMALL: Text("The cat is very small in this photo. Zoom in if you can."),
         Advice.DARK: Text("The photo is very dark. More light would help."),
         Advice.BLURRED: Text("The photo is blurred. Hold still and try another."),

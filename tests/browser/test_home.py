@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from gallery.store.roles import OPERATOR, Role
 from tests.support.drawn import photo
-from tests.support.galleries import enrol, find, visit_of
+from tests.support.galleries import enrol, find, happen, visit_of
 from tests.support.pages import choose, go, identify, press, sees, settled, until_kept
 
 pytestmark = pytest.mark.slow
@@ -90,10 +90,30 @@ def test_with_no_signal_one_colonys_faces_are_never_shown_as_anothers(sign_in, g
     page.context.set_offline(True)
     page.get_by_role("radio", name="Dock").check()
     sees(page, "No signal.")
+    sees(page, "will appear when there is a signal")
     expect(page.locator(".face:visible")).to_have_count(0)
     settled(page)
     page.get_by_role("radio", name="Park").check()
     expect(page.locator(".face:visible .name")).to_have_text(["Bo", "Tom"])
+
+
+def test_a_chosen_colony_outlasts_redraws_and_other_screens(sign_in, cats):
+    page = sign_in()
+    page.get_by_role("radio", name="Dock").check()
+    for address in ("identify?colony=2", "cats", "identify"):
+        go(page, address)
+    expect(page.locator(".face:visible .name")).to_have_text(["Far"])
+
+
+def test_a_cat_at_the_clinic_is_marked_and_a_tap_on_it_asks_first(sign_in, gallery, cats):
+    happen(gallery, cats["Bo"], f"clinic {gallery.clock.now().date() - timedelta(days=1)}")
+    page = sign_in()
+    page.evaluate("window.confirm = () => false; null")
+    expect(face(page, "Bo")).to_contain_text("At the clinic")
+    for name in ("Bo", "Tom"):
+        face(page, name).click()
+    sees(page, "Tom: Seen.")
+    assert gallery.cats.get(cats["Bo"]).care.is_held
 
 
 def test_a_curators_reply_comes_into_view_by_itself(sign_in, gallery, cats):
@@ -127,5 +147,7 @@ def test_just_checking_compares_up_close_and_leaves_nothing_in_the_outbox(sign_i
     expect(page.locator(".pinned img")).not_to_have_js_property("naturalWidth", 0)
     press(page.locator("dialog[open]"), "Open Tom's page")
     page.wait_for_selector(".profile")
+    page.go_back()
+    sees(page, "This is Tom.")
     go(page, "mine")
     expect(page.locator("#outbox li, .tile")).to_have_count(0)

@@ -14,7 +14,7 @@ import { watchHandOvers } from "./importing/hand_over.js";
 import { listOutbox } from "./offline/outbox_list.js";
 import { keepStartFiles } from "./offline/start_files.js";
 import { startNavigation } from "./screens/navigation.js";
-import { updateRound } from "./screens/round.js";
+import { updateRound, watchRound } from "./screens/round.js";
 import { listenForDrawing, showSavedBox } from "./widgets/box_drawing.js";
 import { listenForClicks } from "./widgets/clicks.js";
 import { reopenComparison } from "./widgets/comparison.js";
@@ -41,7 +41,7 @@ export function start(element) {
   listenForKeys();
   listenForObservations(root);
   forgetSkipsOnLeaving();
-  root.addEventListener("change", updateRound);
+  watchRound(root);
   listenForSearches(root);
   listenToForms(root);
   retryWhenOnline();

@@ -1,6 +1,6 @@
 // Shows the screen that the address names, such as #/cat?id=7.
 import { isAt, partsOf } from "../core/addresses.js";
-import { find } from "../core/dom.js";
+import { find, findAll } from "../core/dom.js";
 import { settle } from "../core/double_taps.js";
 import { word } from "../core/layout.js";
 import { attempt, retryNow } from "../core/retrying.js";
@@ -8,6 +8,7 @@ import { call, isNotFound, Offline } from "../core/server.js";
 import { localiseTimes } from "../core/times.js";
 import { showError, whileLoading } from "../core/toast.js";
 import { keepScreen, keptScreen, noteOfAge } from "../offline/screen_copies.js";
+import { skippedFields } from "../widgets/review_queue.js";
 import { holdFocus, restoreDrafts, saveDrafts } from "./drafts.js";
 import { canGoBack, forgetScroll, noteEntry, replaceAddress, restoreScroll, saveScroll } from "./history.js";
 
@@ -15,6 +16,7 @@ import { canGoBack, forgetScroll, noteEntry, replaceAddress, restoreScroll, save
 /** @typedef {Reply & { keptAt?: string, missing?: boolean }} Screen The server's reply, or a kept copy of one. */
 
 const POLLED = "[data-poll]";
+const LASTING = "[data-lasts]";
 const REVEALED = "[data-reveal]";
 const POLL_MS = 1000;
 const RENEW_MS = 30000;
@@ -36,6 +38,11 @@ let latestTurn = 0;
 // While a kept copy is on the screen, the signal has failed already, and the next copy need not wait for it.
 let showsKeptCopy = false;
 let latestMarkup = "";
+/**
+ * By an element's id, the reply that was put into it.
+ * @type {Map<string, string>}
+ */
+const lasting = new Map();
 
 /**
  * `completeScreen` is called as soon as a screen's markup is in place, before it is scrolled.
@@ -140,6 +147,7 @@ export async function showScreen({ region, reply } = {}) {
 export function showInside(selector, reply) {
   const element = find(root, selector, Element);
   element.innerHTML = reply.html ?? "";
+  if (element.matches(LASTING)) lasting.set(element.id, element.innerHTML);
   localiseTimes(element);
   restoreDrafts(element, partsOf(shownAddress()).name, reply.version);
   element.scrollIntoView({ block: "nearest" });
@@ -178,7 +186,16 @@ async function renew() {
   if (document.hidden || !root.querySelector("[data-renew]") || !isAt(shownAddress())) return;
   const reply = await fetchScreen(address).catch(() => null);
   const isInUse = turn !== latestTurn || root.querySelector("button:active, dialog[open]");
-  if (reply?.html && !reply.error && reply.html !== latestMarkup && !isInUse) await showScreen({ reply });
+  if (!reply?.html || reply.error || reply.html === latestMarkup || isInUse) return;
+  const before = placesOfButtons();
+  await showScreen({ reply });
+  // Nothing has moved under the finger, so the next tap need not wait.
+  if (placesOfButtons() === before) settle(root, 0);
+}
+
+function placesOfButtons() {
+  const buttons = findAll(root, "button", HTMLButtonElement);
+  return JSON.stringify(buttons.map((button) => [button.form?.id, button.value, button.getBoundingClientRect()]));
 }
 
 /**
@@ -214,7 +231,7 @@ async function fetchOrShowKept(address, turn) {
 async function fetchScreen(address) {
   const { name, query } = partsOf(address);
   try {
-    return await call(`page_${name}`, query);
+    return await call(`page_${name}`, query + skippedFields());
   } catch (error) {
     if (isNotFound(error) && !isAt("#/")) return { go: "#/", missing: true };
     throw error;
@@ -243,6 +260,7 @@ function draw({ html = "", version, keptAt }, address, region) {
   } else {
     root.prepend(newPart);
   }
+  for (const element of newPart.querySelectorAll(LASTING)) element.innerHTML = lasting.get(element.id) ?? "";
   shown = address;
   showsKeptCopy = Boolean(keptAt);
   if (!onlyRegion) latestMarkup = html;
