@@ -4,11 +4,12 @@ import pytest
 
 from benchmarks.driving import Client
 from gallery.store.roles import OPERATOR, Role
-from nabi.web.assembly import build_blocks
+from nabi.web.assembly import STATIC, build_blocks
 from nabi.web.bench import downloads as bench_downloads
 from nabi.web.handlers import HANDLERS
 from nabi.web.http import api, downloads, report_workbook, routes, sign_in
 from nabi.web.http.access import RULES, rule_for
+from nabi.web.http.page_files import PageFiles
 from tests.support.galleries import enrol
 
 LADDER = ["stranger", "volunteer", "curator", "admin"]
@@ -169,7 +170,7 @@ def signed_in_as(role, gallery, url):
 
 def test_the_table_has_every_handler_and_every_gradio_event(site):
     assert set(HANDLER_ROLES) == set(HANDLERS)
-    assert set(HANDLER_ROLES) == {event.api_name for event in build_blocks(site).fns.values()}
+    assert set(HANDLER_ROLES) == {event.api_name for event in build_blocks(site, PageFiles(STATIC)).fns.values()}
 
 
 @pytest.mark.parametrize("role", ["volunteer", "curator", "admin"])
