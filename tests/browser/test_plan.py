@@ -81,7 +81,7 @@ def test_a_person_changes_the_plan_and_the_import_obeys(page, gallery, tmp_path)
     assert len(gallery.sightings.all()) == 2
     press(page, "Import")
     press(page, "Go on to Pending")
-    page.wait_for_selector(".inbox .item")
+    page.wait_for_selector(".item")
     assert [(cat.id, cat.details.coat) for cat in all_cats(gallery)] == [(tom, "grey")]
     assert {one.colony for one in gallery.sightings.all()} == {"Park"}
 
