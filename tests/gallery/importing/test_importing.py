@@ -142,7 +142,10 @@ def test_an_uploaded_csv_reads_only_what_came_with_it(gallery, tmp_path):
     assert (counts(gallery), len(report.skipped)) == ({"A": 1}, 2)
 
 
-def test_every_field_survives_export_and_import(gallery, opened, tmp_path):
+def test_every_field_survives_export_and_import(gallery, opened, tmp_path, monkeypatch):
+    # An event that a plain column stands for is recorded when it is imported, which may be a second later.
+    now = gallery.clock.now()
+    monkeypatch.setattr("gallery.store.clock.Clock.now", lambda _: now)
     details = {"coat": "@tabby", "sex": "female", "age": "adult", "neutered": "yes", "neutered_on": "2024-01-02"}
     details |= {"ear_tip": "none", "vaccinated": "yes", "vaccinated_on": "2024-03-04", "microchip": "004100012345678"}
     details |= {"status": "missing", "notes": 'two\nlines, "quoted"', "other_names": "치즈\n-2"}
