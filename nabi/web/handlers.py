@@ -121,7 +121,12 @@ class Handler:
     def _show(self, call: Call) -> Reply:
         try:
             version = call.gallery.version()  # read first, so that it is never newer than what is drawn
-            return replace(self._run(call), version=str(version))
+            was_importing = call.site.is_importing
+            reply = self._run(call)
+            if was_importing and not call.site.is_importing:
+                # It would say that the import is done, beside what it read before that, and not be drawn again.
+                return self._show(call)
+            return replace(reply, version=str(version))
         except Exception as error:
             message = call.texts.say(explain(error))
             return replace(call.screen("problem", message=message), error=message)

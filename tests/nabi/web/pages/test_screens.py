@@ -1,6 +1,8 @@
 """A screen says which cat it means, and when it shows only part of a list."""
 
 import re
+import threading
+from functools import partial
 
 import pytest
 
@@ -69,3 +71,21 @@ def test_a_colony_of_which_nothing_is_known_shows_no_share(site, gallery):
     assert "%" not in words(site, "page_colonies")
     gallery.timeline.add(find(gallery, "Tom"), EventKind.NEUTERED, "", OPERATOR)
     assert "Neutered 50%" in words(site, "page_colonies")
+
+
+def test_a_screen_that_is_read_while_an_import_ends_shows_all_that_it_stored(site, gallery, monkeypatch):
+    may_end, read_inbox = threading.Event(), gallery.inbox.page
+
+    def importing(_):
+        may_end.wait()
+        return gallery.import_from(Source([Item("a", {}, partial(photo, 1))]))
+
+    def read_and_let_it_end(*arguments):
+        inbox = read_inbox(*arguments)
+        may_end.set()
+        site.importing.join()
+        return inbox
+
+    monkeypatch.setattr(gallery.inbox, "page", read_and_let_it_end)
+    site.importing.begin("plan", 1, importing)
+    assert "Unnamed photos: 1." in words(site, "page_review")
