@@ -197,16 +197,17 @@ class Cats:
 
     def whereabouts(self) -> list[Whereabouts]:
         rows = self.record.all(f"SELECT id, colony_id, {HAS_PHOTO}, {LAST_SEEN} FROM cats c ORDER BY id")
-        gone = self._gone()
+        gone = self._gone(row["id"] for row in rows)
         return [
             Whereabouts(cat_id, colony_id, cat_id in gone, bool(has_photo), last_seen)
             for cat_id, colony_id, has_photo, last_seen in rows
         ]
 
-    def _gone(self) -> set[int]:
+    def _gone(self, among: Iterable[int]) -> set[int]:
         """Only a cat that has left at some time can be gone, and the others' events need not be read."""
         sql = f"SELECT DISTINCT cat_id FROM events WHERE kind != 'seen' AND kind IN {sql_list(DEPARTURES)}"
-        return {cat_id for cat_id, care in self.care(self.record.column(sql)).items() if care.gone}
+        have_left = set(self.record.column(sql)).intersection(among)
+        return {cat_id for cat_id, care in self.care(list(have_left)).items() if care.gone}
 
     def regulars(self, colony_id: int, most: int) -> list[tuple[Cat, int]]:
         """A colony's cats, each with the number of days on which it was seen lately, the most days first."""
@@ -219,7 +220,7 @@ class Cats:
             since.date().isoformat(),
             colony_id,
         )
-        gone = self._gone()
+        gone = self._gone(cat_id for cat_id, _ in rows)
         days_seen = dict([(cat_id, days) for cat_id, days in rows if cat_id not in gone][:most])
         cats = self.by_id(days_seen)
         return [(cats[cat_id], days) for cat_id, days in days_seen.items() if cat_id in cats]
@@ -255,7 +256,7 @@ class Cats:
             recently.date().isoformat(),
         )
         if show in WITHOUT_THE_GONE:
-            gone = self._gone()
+            gone = self._gone(ids)
             ids = [cat_id for cat_id in ids if cat_id not in gone]
         if show in BY_CARE:
             care = self.care(ids)
