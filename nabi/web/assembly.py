@@ -28,7 +28,7 @@ from nabi.web.site import Site
 from reid_core.errors import NabiError
 
 STATIC = FOLDER / "static"
-GZIP_LEVEL = 6  # higher levels take twice as long, and save 2%
+GZIP_LEVEL = 6  # zlib's own default, where Starlette's is the slowest
 
 
 def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:
