@@ -107,6 +107,7 @@ def join(request: Request, token: str) -> Response:
     response = _redirect("/")
     if invited != request.state.person:  # a browser that is signed in already does not spend the link
         response.headers["set-cookie"] = cookie_header(site_of(request), request, people.sign_in(token))
+        people.sign_out(browser_token(site_of(request), request))  # and with that, the last person's notifications
     return response
 
 
