@@ -17,6 +17,7 @@ from reid_core.images.exif import plausible
 # Every pattern here is for text in lower case, with plain digits and single spaces.
 EXCEL_EPOCH = datetime(1899, 12, 30)
 EXCEL_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # days since that epoch, from 1982 to 2091
+UNIX_SECONDS = re.compile(r"1[0-9]{9}(\.[0-9]+)?")  # from 2001 to 2033
 MONTHS = 12
 YEAR = r"(?P<year>(?:19|20)\d\d)"
 GAP = r"(?: ?[-/._] ?| )"
@@ -250,3 +251,17 @@ def capture_time(clock: Clock, in_photo: str | None, file_name: str, told: datet
         if moment and clock.is_possible(clock.local(moment)):
             return clock.local(moment).isoformat()
     return None
+
+
+def wrong_time(clock: Clock, by_camera: datetime | None) -> str | None:
+    """What a clock that cannot be right said. It still tells how far apart its photos are."""
+    return by_camera.isoformat() if by_camera and not clock.is_possible(by_camera) else None
+
+
+def stated_time(clock: Clock, text: str) -> datetime:
+    """When a person or a program says that a photo was taken, on the gallery's clock."""
+    is_unix_time = UNIX_SECONDS.fullmatch(text.strip())
+    moment = clock.local(datetime.fromtimestamp(float(text), UTC) if is_unix_time else parse_moment(text))
+    if not clock.is_possible(moment):
+        raise NabiError("That date is in the future or too long ago.")
+    return moment

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gallery.catalogue.cats import Cats
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.dates import capture_time
+from gallery.catalogue.dates import capture_time, wrong_time
 from gallery.catalogue.visits.sightings import Sighting
 from gallery.catalogue.visits.visits import Visits
 from gallery.importing.cat_changes import CatChange
@@ -170,13 +170,11 @@ class Storing:
         file_name = "" if row.is_exported else row.item.file_name  # a hash's digits can spell a date by chance
         in_sidecar = self.plan.source.sidecars.time_of(row.item.path)
         moments = {"taken_at": capture_time(clock, view.taken_at, file_name, in_sidecar)} | row.moments
-        camera_time = row.written_time or view.camera_time
-        if camera_time and not clock.is_possible(camera_time):
-            moments["wrong_time"] = camera_time.isoformat()
         return self.change.insert(
             "sightings",
             **self.intake.keep(view),
             **moments,
+            wrong_time=wrong_time(clock, row.written_time or view.camera_time),
             cat_id=cat_id,
             colony_id=self.colony_id(step.colony),
             visit_id=visit_id,

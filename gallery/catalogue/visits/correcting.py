@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from gallery.catalogue.colonies import Colonies
-from gallery.catalogue.dates import parse_moment
+from gallery.catalogue.dates import stated_time
 from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.catalogue.visits.visits import Visits
 from gallery.store.clock import Clock
@@ -12,7 +12,6 @@ from gallery.store.history.changes import Change, changing
 from gallery.store.history.entries import Action
 from gallery.store.record import Record
 from gallery.store.roles import Person
-from reid_core.errors import NabiError
 
 CLOSE_IN_TIME = timedelta(hours=1)
 
@@ -68,9 +67,7 @@ class Circumstances:
         """A photo that was taken moments from the corrected one stays that far from it, within the day."""
         if not text:
             return {"taken_at": None, "uploaded_at": None}
-        moment = self.clock.local(parse_moment(text))
-        if not self.clock.is_possible(moment):
-            raise NabiError("That date is in the future or too long ago.")
+        moment = stated_time(self.clock, text)
         if sighting.seen_at and corrected.seen_at:
             gap = datetime.fromisoformat(sighting.seen_at) - datetime.fromisoformat(corrected.seen_at)
             if abs(gap) <= CLOSE_IN_TIME and (moment + gap).date() == moment.date():

@@ -32,6 +32,7 @@ class SentPhoto:
     saved_at: datetime | None = None  # when the file was written, by the sender's clock
     just_taken: bool = False  # it comes straight from the phone's camera, so that is when it was taken
     sent_at: datetime | None = None  # when it was handed to Nabi, which may be days before it arrives
+    taken_at: str | None = None  # as its sender stated it, which goes before all else
 
     def refused(self, error: NabiError) -> NabiError:
         return NabiError("{file}: {reason}", file=self.name, reason=error) if self.name else error
@@ -197,7 +198,7 @@ class Uploading:
         by_phone = photo.saved_at if photo.just_taken else None
         is_old = photo.saved_at is not None and sent_at - self.clock.local(photo.saved_at) > FRESH_FILE
         return {
-            "taken_at": capture_time(self.clock, prepared.taken_at, photo.name, by_phone),
+            "taken_at": photo.taken_at or capture_time(self.clock, prepared.taken_at, photo.name, by_phone),
             "uploaded_at": None if is_album or is_old else sent_at.isoformat(),
         }
 

@@ -1,10 +1,12 @@
 """The HTTP call, for a feeder camera or another program."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, UploadFile
 from starlette.responses import JSONResponse, Response
 
+from gallery.catalogue.dates import stated_time
 from gallery.gallery import Gallery
 from gallery.recognition.identification import Answer
 from gallery.recognition.intake.uploading import SentPhoto, refuse_too_many
@@ -22,9 +24,12 @@ def identify(
     photo: list[UploadFile],
     colony: Annotated[str, Form()] = "",
     keep: Annotated[bool, Form()] = True,
+    taken_at: Annotated[str, Form()] = "",
 ) -> Response:
-    photos = [SentPhoto(upload.file.read, upload.filename or "") for upload in photo]
-    return JSONResponse(answer_for(gallery_of(request), photos, request.state.person, colony, keep=keep))
+    gallery = gallery_of(request)
+    moment = stated_time(gallery.clock, taken_at).isoformat() if taken_at.strip() else None
+    photos = [SentPhoto(upload.file.read, upload.filename or "", taken_at=moment) for upload in photo]
+    return JSONResponse(answer_for(gallery, photos, request.state.person, colony, keep=keep))
 
 
 def answer_for(gallery: Gallery, photos: list[SentPhoto], by: Person, colony: str, *, keep: bool) -> dict[str, Any]:
@@ -53,7 +58,8 @@ def _only_ask(gallery: Gallery, photos: list[SentPhoto], colony: str) -> Answer:
     with gallery.vision.foreground():
         for photo in photos:
             try:
-                files.append(gallery.identify.cats_in(photo.read()))
+                cats = gallery.identify.cats_in(photo.read())
             except NabiError as error:
                 raise photo.refused(error) from error
+            files.append([[replace(one, seen_at=photo.taken_at or one.seen_at) for one in cat] for cat in cats])
         return gallery.identify.of_cats(files, colony)

@@ -131,3 +131,17 @@ def test_a_camera_identifies_with_a_token_and_leaves_the_photo_for_review(galler
     assert answer["candidates"][0]["probability"] + answer["new_probability"] == pytest.approx(1, abs=0.001)
     assert [group.ids for group in gallery.inbox.page().groups] == [answer["sightings"]]
     assert camera.get("/picture/1/thumbnail").status_code == 401
+
+
+@pytest.mark.parametrize("text", ["2024-06-15T11:13:20Z", "2024-06-15 20:13:20", "1718450000.25"])
+def test_a_camera_says_when_its_photo_was_taken(gallery, person, url, text):
+    gallery.change_settings(time_zone="Asia/Seoul")
+    token = gallery.people.issue_api_token(person("Feeder").id, OPERATOR)
+    camera = Client(url, headers={"authorization": f"Bearer {token}"})
+
+    def status(taken_at):
+        files = [("photo", ("20200101_000001.jpg", photo(1)))]
+        return camera.post("/api/identify", files=files, data={"taken_at": taken_at}).status_code
+
+    assert [status(one) for one in ("soon", "2999-01-01", "03/04/2024", text)] == [400, 400, 400, 200]
+    assert [one.seen_at for one in gallery.sightings.all()] == ["2024-06-15T20:13:20"]
