@@ -29,6 +29,8 @@ TYPED = {
     "messages": ("text",),
     "events": ("note",),
     "visits": ("label",),
+    "cameras": ("folder",),
+    "bad_files": ("name",),
     "changes": ("subject",),
 }
 PRESENT_NAMES = """

@@ -41,6 +41,7 @@ class Sighting:
     wrong_time: str | None  # what a clock that cannot be right said
     person_id: int | None
     person: str | None
+    camera_id: int | None
     brightness: float | None
     flaw: Flaw | None
     checked: bool

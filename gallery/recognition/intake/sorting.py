@@ -18,6 +18,11 @@ from reid_core.matching.visit_sorting import GAPS, Photos, sort_into_visits
 LONGEST_GAP = timedelta(seconds=GAPS[-1])
 
 
+def as_seconds(times: Sequence[str | None]) -> np.ndarray:
+    """NaN where there is no time."""
+    return (np.array(times, "datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
 class Sorting:
     def __init__(self, record: Record, sightings: Sightings, visits: Visits, index: Index) -> None:
         self.record = record
@@ -27,9 +32,9 @@ class Sorting:
 
     def sort(self, change: Change, visit_ids: Iterable[int]) -> None:
         """Join those of these visits that seem to be one. Call it outside any transaction."""
-        by_source: dict[tuple[int | None, int | None], list[Sighting]] = defaultdict(list)
+        by_source: dict[tuple[int | None, ...], list[Sighting]] = defaultdict(list)
         for sighting in self._sortable(visit_ids):
-            by_source[sighting.colony_id, sighting.person_id].append(sighting)
+            by_source[sighting.colony_id, sighting.person_id, sighting.camera_id].append(sighting)
         groups = [group for sightings in by_source.values() for group in self._groups(sightings)]
         with self.record.transaction():
             # Someone may have named, removed or spoken about a photo meanwhile.
@@ -69,10 +74,9 @@ class Sorting:
         known = [by_id[sighting_id] for sighting_id in embedded.ids[in_order].tolist()]
         if len(known) < 2:
             return []
-        times = np.array([sighting.wrong_time or sighting.seen_at for sighting in known], "datetime64[s]")
         photos = Photos(
             embeddings=embedded.vectors[in_order],
-            seconds=(times - np.datetime64(0, "s")) / np.timedelta64(1, "s"),
+            seconds=as_seconds([sighting.wrong_time or sighting.seen_at for sighting in known]),
             visits=np.array([sighting.visit_id for sighting in known]),
             pictures=np.unique([sighting.photo for sighting in known], return_inverse=True)[1],
         )

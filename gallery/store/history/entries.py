@@ -19,6 +19,7 @@ class Action(StrEnum):
 
     UPLOAD = "upload"
     IMPORT = "import"
+    DELIVERY = "delivery"
     NAME = "name"
     CORRECT = "correct"
     NEW_CAT = "new_cat"
@@ -44,6 +45,8 @@ class Action(StrEnum):
     ADD_COLONY = "add_colony"
     RENAME_COLONY = "rename_colony"
     MERGE_COLONIES = "merge_colonies"
+    ADD_CAMERA = "add_camera"
+    REMOVE_CAMERA = "remove_camera"
     UNDO = "undo"
     INVITE = "invite"
     ROLE = "role"

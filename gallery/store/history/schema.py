@@ -13,13 +13,14 @@ class Link:
 
 
 # Only a Change writes to these, so that all their changes can be undone.
-UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings", "messages", "events")
+UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings", "messages", "events", "cameras")
 
 # A test compares this list with the foreign keys of the real schema.
 LINKS = (
     Link("cats", "colony_id", "colonies"),
     Link("sightings", "colony_id", "colonies"),
     Link("sightings", "cat_id", "cats"),
+    Link("cameras", "colony_id", "colonies"),
     Link("events", "left_colony_id", "colonies"),
     Link("events", "cat_id", "cats"),
     Link("names", "cat_id", "cats"),

@@ -18,6 +18,48 @@ CREATE TABLE clarities ( -- how well a box shows its cat, by which covers are ch
     PRIMARY KEY (photo, box)
 ) WITHOUT ROWID;
 
+CREATE TABLE cameras (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder TEXT NOT NULL,
+    colony_id INTEGER NOT NULL REFERENCES colonies DEFERRABLE INITIALLY DEFERRED,
+    by_server INTEGER NOT NULL, -- the server watches it, and else `nabi watch` does
+    added_at TEXT NOT NULL
+);
+ALTER TABLE sightings ADD COLUMN camera_id INTEGER; -- it may have been removed
+CREATE INDEX sightings_by_camera ON sightings (camera_id) WHERE camera_id NOT NULL;
+CREATE TABLE deliveries ( -- what a camera brought on one day of the gallery's clock
+    camera_id INTEGER NOT NULL,
+    day TEXT NOT NULL,
+    last_at TEXT NOT NULL,
+    files INTEGER NOT NULL,
+    change_id INTEGER, -- the line of the history that has the day's frames
+    PRIMARY KEY (camera_id, day)
+) WITHOUT ROWID;
+CREATE TABLE taken_files ( -- two for each file: of its content, and of its path, size and time
+    digest INTEGER PRIMARY KEY
+);
+CREATE TABLE bad_files ( -- in a camera's folder
+    id INTEGER PRIMARY KEY, -- a digest of its whole path
+    camera_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    stamp INTEGER, -- it is tried again when this digest of its path, size and time differs
+    sentence TEXT NOT NULL,
+    blanks TEXT NOT NULL -- the sentence's values, as JSON
+);
+
+CREATE TABLE subscriptions ( -- a browser that takes Web Push. Signing out or being revoked deletes it
+    token TEXT PRIMARY KEY REFERENCES tokens (hash) ON DELETE CASCADE,
+    endpoint TEXT NOT NULL UNIQUE,
+    public_key TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    language TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    last_message INTEGER NOT NULL, -- it has been told of the messages up to this id
+    digest_day TEXT NOT NULL, -- of its last digest
+    known_needs TEXT NOT NULL -- their keys, as JSON
+);
+INSERT INTO settings VALUES ('push_key', json_quote(lower(hex(randomblob(32)))));
+
 -- Format 2 took a person's undated finding to be of the day on which it was entered. Format 3 takes it for a roster's,
 -- which overrules nothing. So it gets that day, wherever it was entered to overrule something.
 CREATE TEMPORARY TABLE findings AS
