@@ -1,5 +1,7 @@
 """Removing for good the photos that no sighting uses any more, and what was said about them."""
 
+from collections.abc import Collection
+
 from gallery.store.history.changes import log
 from gallery.store.history.entries import Action
 from gallery.store.kept import forget_kept
@@ -36,7 +38,21 @@ def purge(record: Record, photos: PhotoStore, by: Person) -> int:
         record.run("DELETE FROM features WHERE photo NOT IN (SELECT sha FROM photos)")
         forget_kept(record.folder)
         photos.delete({*unused, *once_used} - set(record.column("SELECT sha FROM photos")))
+        photos.delete_drafts()
     return len(unused)
+
+
+def purge_only(record: Record, photos: PhotoStore, shas: Collection[str]) -> None:
+    """Those of these photos that no sighting uses. It does not look through the whole gallery, as a purge does."""
+    if not shas:
+        return
+    with record.transaction():
+        record.run(f"DELETE {UNUSED} AND sha IN {LISTED}", listed(shas))
+    with record.transaction():
+        gone = set(shas) - set(record.column(f"SELECT sha FROM photos WHERE sha IN {LISTED}", listed(shas)))
+        for table in ("clarities", "features"):
+            record.run(f"DELETE FROM {table} WHERE photo IN {LISTED}", listed(gone))
+        photos.delete(gone)
 
 
 def _forget_ended_visits(record: Record) -> None:

@@ -111,10 +111,14 @@ class PhotoStore:
         write_whole(self._thumbnail(sha, box), jpeg, sync=False)
 
     def delete(self, shas: set[str]) -> None:
-        """These photos and their thumbnails, and what a killed writer left half written. No writer may be at work."""
-        for path in [*self.folder.glob("photos/??/*"), *self.folder.glob("thumbnails/??/*")]:
-            if path.name[:SHA_LENGTH] in shas:
-                path.unlink(missing_ok=True)
+        """These photos and their thumbnails."""
+        for prefix in {sha[:2] for sha in shas}:
+            for path in [*self.folder.glob(f"photos/{prefix}/*"), *self.folder.glob(f"thumbnails/{prefix}/*")]:
+                if path.name[:SHA_LENGTH] in shas:
+                    path.unlink(missing_ok=True)
+
+    def delete_drafts(self) -> None:
+        """What a killed writer left half written. No writer may be at work."""
         for draft in self.folder.glob(f"photos/??/.*{PARTIAL}"):
             draft.unlink()
 
