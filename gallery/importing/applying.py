@@ -97,10 +97,10 @@ class Applying:
                 self._count(step, self._store(step, prepared))
             except Exception as error:
                 self.change.id = report.change_id  # if this row began the change, that was rolled back too
-                if _ends_the_import(error):
+                if is_the_gallerys_fault(error):
                     report.failure, report.not_reached = _failure(error), len(steps) - done
                     break
-                report.skipped.append((step.row.item.label, _reason_to_skip(error)))
+                report.skipped.append((step.row.item.label, reason_to_skip(error)))
             progress(done + 1, len(steps))
         try:
             self._finish()
@@ -122,7 +122,7 @@ class Applying:
         try:
             data = item.read()
         except OSError as error:  # the source's disk, which says nothing about the gallery's
-            raise _reason_to_skip(error) from None
+            raise reason_to_skip(error) from None
         if step.is_clip:
             return self.services.clips.prepare(data, item.file_name)
         return intake.prepare(intake.read(data), step.row.box)
@@ -173,7 +173,7 @@ def rows_added(record: Record, change_id: int | None, table: str) -> list[int]:
     return record.column(sql, change_id, table)
 
 
-def _ends_the_import(error: Exception) -> bool:
+def is_the_gallerys_fault(error: Exception) -> bool:
     """Whether the gallery's own disk or database failed, so that every further row would too."""
     return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError) or cause_of(error) in DISK_FULL | READ_ONLY
 
@@ -191,7 +191,7 @@ def _failure(error: Exception) -> NabiError:
     )
 
 
-def _reason_to_skip(error: Exception) -> NabiError:
+def reason_to_skip(error: Exception) -> NabiError:
     if isinstance(error, NabiError):
         return error
     logging.getLogger(__name__).info("A row of an import failed", exc_info=error)

@@ -50,7 +50,7 @@ def frames_with_cats(clip: "Clip", find: Callable[[Image.Image], list[Box]]) -> 
                 coming = pool.submit(next, pictures, None)
                 number, image = picture
                 if found := find(image):
-                    with_cat[number] = _frame(number, image, found)
+                    with_cat[number] = frame_with_cat(number, image, found)
                 elif not empty:
                     empty.append(Frame(number, image, []))
 
@@ -67,7 +67,7 @@ def frame_between(clip: "Clip", find: Callable[[Image.Image], list[Box]], first:
     """None if there is no such frame, or it shows no cat."""
     for number, image in clip.sharpest(clip.between(first.number, last.number)):
         if found := find(image):
-            return _frame(number, image, found)
+            return frame_with_cat(number, image, found)
     return None
 
 
@@ -80,7 +80,7 @@ def _closer(stretches: Sequence[np.ndarray], seen: list[int]) -> list[np.ndarray
     return [part for place, part in enumerate(parts) if 0 < min(abs(place - hit) for hit in hits) < CLOSER_PARTS]
 
 
-def _frame(number: int, image: Image.Image, found: list[Box]) -> Frame:
+def frame_with_cat(number: int, image: Image.Image, found: list[Box]) -> Frame:
     grey = grey_square(image, found[0])
     sketch = image.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BOX, found[0].pixels(*image.size), 2)
     contrast = max(float(grey.std()), 1 / 255)

@@ -15,7 +15,7 @@ from reid_core.errors import NabiError
 def list_folder(root: Path) -> list[Entry]:
     """By path below `root`. Links are followed, and each folder is listed once."""
     entries = []
-    for path, fault in _walk(root):
+    for path, fault in walk(root):
         parts = path.relative_to(root).parts or (root.name,)
         names = [name_on_disk(part) for part in parts]
         if None in names and fault is None:
@@ -33,7 +33,8 @@ def name_on_disk(name: str) -> str | None:
     return printable(decoded[0]) if decoded else None
 
 
-def _walk(root: Path) -> Iterator[tuple[Path, NabiError | None]]:
+def walk(root: Path) -> Iterator[tuple[Path, NabiError | None]]:
+    """Each file, and each path that cannot be read with its cause."""
     listed = set(root.resolve().parents)  # a link to one of these would lead back to the root
     waiting = deque([root])
     while waiting:

@@ -129,12 +129,15 @@ class Intake:
         sha = self._known_by_hash(upload_sha)
         if sha and self.has_file(sha):
             return self.stored(sha)
-        picture = decode(data)
-        found = self.vision.find(picture.image)
-        return CleanPhoto(None, upload_sha, None, picture.image.size, picture.image, _taken_at(picture), found)
+        return self.search(decode(data), upload_sha)
 
-    def read(self, data: bytes) -> CleanPhoto:
-        """Read a photo in order to keep it. A copy of a stored photo gives that photo."""
+    def search(self, picture: Picture, upload_sha: str = "") -> CleanPhoto:
+        """Look for its cats."""
+        image = picture.image
+        return CleanPhoto(None, upload_sha, None, image.size, image, _taken_at(picture), self.vision.find(image))
+
+    def read(self, data: bytes, found: list[Box] | None = None) -> CleanPhoto:
+        """Read a photo in order to keep it. Its cats may have been `found` before. A copy gives the stored photo."""
         upload_sha = sha256(data)
         sha = self._known_by_hash(upload_sha)
         if sha and self.has_file(sha):
@@ -146,7 +149,7 @@ class Intake:
             stored = self.stored(original)
             return replace(stored, taken_at=stored.taken_at or taken_at)
         jpeg = encode(full) if sha is None else _lost_file(sha, data, picture, full)
-        found = self.vision.find(picture.image)
+        found = found or self.vision.find(picture.image)
         sha = sha or sha256(jpeg)
         return CleanPhoto(sha, upload_sha, jpeg, full.size, picture.image, taken_at, found, picture.camera_time)
 

@@ -1,0 +1,1 @@
+"""Feeder cameras that write into a folder: `watching` finds their files, and `receiving` takes them in."""
