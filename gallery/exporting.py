@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from gallery.catalogue.visits.messages import Conversation
 from gallery.catalogue.visits.sightings import Sighting, Sightings
 from gallery.catalogue.visits.visits import Visits
 from gallery.importing.exported_cells import Summary, event_cells, utterances, write_transcript
+from gallery.recognition.review.guesses import Guesses
 from gallery.store.files import clear_abandoned_drafts, replacing, sha256
 from gallery.store.names import LONGEST_NAME, name_key
 from gallery.store.photos import PhotoStore
 from gallery.store.record import Record
-from gallery.tables.columns import COUNTED_COLUMNS, EXPORT_COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS
+from gallery.tables.columns import COUNTED_COLUMNS, EXPORT_COLUMNS, HOME_NAMED_DASH, NO_HOME, NO_WORDS, PROBABLE_CAT
 from gallery.tables.csv_files import Verbatim, write_table
 from reid_core.errors import NabiError
 
@@ -52,8 +54,11 @@ class Export:
     The ZIP is made as it is read, so no copy of it outlives an erasure or a purge.
     """
 
-    def __init__(self, record: Record, photos: PhotoStore, cats: Cats, sightings: Sightings, visits: Visits) -> None:
+    def __init__(
+        self, record: Record, photos: PhotoStore, cats: Cats, sightings: Sightings, visits: Visits, guesses: Guesses
+    ) -> None:
         self._photos = photos
+        self._guesses = guesses
         self._faults: dict[str, NabiError] = {}  # by photo
         with record.transaction(write=False):
             self._sightings = sightings.all()
@@ -83,12 +88,21 @@ class Export:
                 archive.writestr(file_of(sha), jpeg)
                 yield window.take()
             written = [sighting for sighting in self._sightings if sighting.photo not in self._faults]
-            rows = _with_events(_rows(written, self._cats, self._conversations), self._cats, self._histories)
+            rows = _rows(written, self._cats, self._conversations, self._probable_cats())
+            rows = _with_events(rows, self._cats, self._histories)
             rows += [{"colony": Verbatim(name)} for name in self._empty_colonies]
-            archive.writestr("sightings.csv", _table(EXPORT_COLUMNS, rows))
+            archive.writestr("sightings.csv", _table((*EXPORT_COLUMNS, PROBABLE_CAT), rows))
             if left_out := self._report().left_out:
                 archive.writestr(LEFT_OUT_FILE, "".join(f"{one.label}: {one.reason}\n" for one in left_out))
         yield window.take()
+
+    def _probable_cats(self) -> dict[int, Cat]:
+        """By visit. A model that cannot answer must not keep the photos in."""
+        with suppress(NabiError):
+            self._guesses.renew()
+            by_cat = self._guesses.probably_seen()
+            return {guess.visit_id: cat for cat in self._cats.values() for guess in by_cat.get(cat.id, [])}
+        return {}
 
     def _whole_photos(self) -> Iterator[tuple[str, bytes]]:
         for sha in dict.fromkeys(sighting.photo for sighting in self._sightings):
@@ -137,7 +151,9 @@ def file_of(sha: str) -> str:
     return f"photos/{sha}.jpg"
 
 
-def _rows(sightings: list[Sighting], cats: dict[int, Cat], conversations: dict[int, Conversation]) -> list[Cells]:
+def _rows(
+    sightings: list[Sighting], cats: dict[int, Cat], conversations: dict[int, Conversation], probable: dict[int, Cat]
+) -> list[Cells]:
     labels = _visit_labels(sightings)
     rows = [
         _sighting_cells(sighting, cats.get(sighting.cat_id or 0))
@@ -145,6 +161,9 @@ def _rows(sightings: list[Sighting], cats: dict[int, Cat], conversations: dict[i
         | {"visit": _verbatim(labels.get(sighting.visit_id))}
         for sighting in sightings
     ]
+    for row, sighting in zip(rows, sightings, strict=True):
+        if sighting.cat_id is None and sighting.visit_id in probable:
+            row[PROBABLE_CAT] = Verbatim(probable[sighting.visit_id].label)
     with_photos = {sighting.cat_id for sighting in sightings}
     return rows + [_cat_cells(cat) for cat in cats.values() if cat.id not in with_photos]
 

@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gallery import exporting
+from gallery.attention import Attention
 from gallery.batch_identify import Question, Reply, reply_to
+from gallery.cameras.cameras import Cameras
+from gallery.cameras.receiving import Receiving
 from gallery.catalogue.care.recording import Timeline
 from gallery.catalogue.care.report import Census
 from gallery.catalogue.care.rounds import Rounds
@@ -30,6 +33,7 @@ from gallery.importing.storing import Services
 from gallery.maintenance import checking, erasing, purging
 from gallery.maintenance.backup.restoring import Restored, restore
 from gallery.maintenance.backup.saving import BackedUp, Saver
+from gallery.notifications import Notifications
 from gallery.recognition.features import Features, Progress, quietly
 from gallery.recognition.identification import Identification
 from gallery.recognition.index import Index
@@ -39,6 +43,7 @@ from gallery.recognition.intake.sorting import Sorting
 from gallery.recognition.intake.uploading import Uploading
 from gallery.recognition.models import Models
 from gallery.recognition.review.faults import Review
+from gallery.recognition.review.guesses import Guesses
 from gallery.recognition.review.inbox import Inbox
 from gallery.recognition.varied_photos import different_views
 from gallery.store.clock import Clock
@@ -94,7 +99,13 @@ class Gallery:
         self.uploading = Uploading(record, clock, vision, sightings, visits, intake, clips)
         self.identify = Identification(record, vision, cats, colonies, features, models, intake, clips, index)
         self.review = Review(record, cats, sightings, features, index)
-        self.inbox = Inbox(record, cats, visits, index, self.identify)
+        self.guesses = guesses = Guesses(record, cats, visits, index, self.identify)
+        self.inbox = Inbox(record, visits, index, guesses)
+
+        self.cameras = cameras = Cameras(record, clock, colonies)
+        self.receiving = Receiving(cameras, visits, clips)
+        self.attention = Attention(record, cats, visits, cameras)
+        self.notifications = Notifications(record, self.people, visits, self.attention)
 
     @property
     def settings(self) -> Settings:
@@ -138,7 +149,7 @@ class Gallery:
 
     def exporting(self, by: Person = OPERATOR) -> exporting.Export:
         by.require(Permission.MANAGE_DATA)
-        return exporting.Export(self.record, self.photos, self.cats, self.sightings, self.visits)
+        return exporting.Export(self.record, self.photos, self.cats, self.sightings, self.visits, self.guesses)
 
     def back_up(self, folder: Path, by: Person = OPERATOR, *, may_claim: bool = True) -> BackedUp:
         by.require(Permission.MANAGE_DATA)

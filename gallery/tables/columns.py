@@ -20,7 +20,9 @@ EVENT_COLUMNS = {
     "died_on": EventKind.DIED,
 }
 COLUMNS = (*EXPORT_COLUMNS, *EVENT_COLUMNS, "status_on", "species")
-COUNTED_COLUMNS = ("last_seen", "sightings")  # in the list of cats; Nabi works them out, and never reads them
+# Nabi works these out, and never reads them.
+COUNTED_COLUMNS = ("last_seen", "sightings")  # in the list of cats
+PROBABLE_CAT = "probable_cat"  # in the export
 AS_NOTES = "as_notes"  # in place of a column: its cells are kept in the notes, under their header
 LEFT_OUT = "left_out"
 COLUMN_CHOICES = (LEFT_OUT, AS_NOTES, *COLUMNS)

@@ -15,6 +15,7 @@ from gallery.tables.columns import (
     COUNTED_COLUMNS,
     EXPORT_COLUMNS,
     LEFT_OUT,
+    PROBABLE_CAT,
     SIGHTING_COLUMNS,
     Fit,
     header_key,
@@ -122,7 +123,11 @@ class Table:
     def left_out(self) -> list[str]:
         """The headers of the columns that hold something, and are not read."""
         unread = [column for column in self.columns if column.means == LEFT_OUT and column.counts]
-        return [column.header for column in unread if not (self.is_export and column.header in COUNTED_COLUMNS)]
+        return [
+            column.header
+            for column in unread
+            if not (self.is_export and column.header in (*COUNTED_COLUMNS, PROBABLE_CAT))
+        ]
 
     @property
     def has_private(self) -> bool:

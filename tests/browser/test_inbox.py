@@ -21,28 +21,41 @@ def card_of(page, sighting_ids):
     return page.locator(".item", has=page.locator(f"[name=sighting][value='{sighting_ids[0]}']"))
 
 
-def test_one_key_names_a_new_cat_and_one_more_takes_its_other_visits(sign_in, gallery):
+def test_one_key_names_a_strangers_visits_as_one_new_cat(sign_in, gallery):
     first = send(gallery, photo(10), photo(10, shot=1))
     later = [send(gallery, photo(10, shot=shot))[0] for shot in (2, 3)]
     send(gallery, photo(40))
     page, cards = opened(sign_in)
+    sees(page, "3 visits seem to be one cat.")
     key(page, "n")
-    sees(page, "Are these unnamed sightings Cat 1 too?")
-    key(page, "1")
     expect(cards).to_have_count(1)
     assert ids_of(gallery, find(gallery, "Cat 1")) == first + later
 
 
-def test_the_offered_visits_go_along_only_with_the_cat_that_they_were_offered_as(sign_in, gallery):
+def test_one_tap_confirms_a_group_and_an_unticked_visit_does_not_come_back_as_that_cat(sign_in, gallery):
+    tom = enrol(gallery, "Tom", 10)
+    for shot in (2, 3, 4, 5):
+        send(gallery, photo(10, shot=shot))
+    page, _ = opened(sign_in, width=390)
+    expect(page.locator(".own-photos img")).to_have_count(2)
+    page.locator(".frames input").uncheck()
+    page.locator(".offers [type=checkbox]").last.uncheck()
+    press(page, "The ticked ones are Tom")
+    sees(page, "Saved: Tom")
+    expect(page.locator(".item:visible .primary")).to_have_text(["New cat"])
+    assert [one.not_cat_id for one in gallery.sightings.all() if one.cat_id is None] == [tom, tom]
+
+
+@pytest.mark.parametrize("other_name", ["2", "n"])
+def test_a_groups_visits_go_along_only_with_the_cat_that_they_were_offered_as(sign_in, gallery, other_name):
     enrol(gallery, "Tom", 10)
-    bo = enrol(gallery, "Bo", 20)
+    enrol(gallery, "Bo", 20)
     for shot in (2, 3, 4):
         send(gallery, photo(10, shot=shot))
-    page, cards = opened(sign_in)
+    page, _ = opened(sign_in)
     expect(page.locator(".offers :checked")).to_have_count(2)
-    key(page, "2")
-    expect(cards).to_have_count(2)
-    assert len(ids_of(gallery, bo)) == 3
+    key(page, other_name)
+    sees(page, "Saved: ")
     assert [one.not_cat_id for one in gallery.sightings.all() if one.cat_id is None] == [None, None]
 
 
@@ -51,12 +64,11 @@ def test_visits_still_go_together_after_a_skip(sign_in, gallery):
     gallery.conversations.ask(visit_of(gallery, send(gallery, photo(40))).id, "Who?", OPERATOR)
     for shot in (2, 3, 4):
         send(gallery, photo(10, shot=shot))
-    page, cards = opened(sign_in)
+    page, _ = opened(sign_in)
     key(page, "s")
     key(page, "1")
-    expect(cards).to_have_count(3)
-    key(page, "1")
     sees(page, "You have skipped the rest.")
+    assert gallery.sightings.count_pending() == 1
 
 
 def test_one_visit_shows_at_a_time_and_its_loudest_button_is_the_likeliest_action(sign_in, gallery):
@@ -95,9 +107,11 @@ def test_empty_frames_go_in_one_tap_and_an_unticked_one_joins_the_inbox(sign_in,
     assert [sighting.id for sighting in gallery.sightings.all()] == frames[:1]
 
 
-def test_any_page_can_be_chosen(sign_in, gallery, monkeypatch):
-    monkeypatch.setattr("gallery.recognition.review.inbox.GROUPS_A_PAGE", 1)
-    visits = [send(gallery, photo(coat)) for coat in (10, 40, 70, 100)]
+def test_skipping_the_last_visit_on_the_screen_brings_the_next(sign_in, gallery, monkeypatch):
+    monkeypatch.setattr("gallery.recognition.review.inbox.VISITS_A_PAGE", 1)
+    visits = [send(gallery, photo(coat)) for coat in (10, 40, 70)]
     page, _ = opened(sign_in)
-    page.get_by_label("Page").select_option("3")
-    expect(card_of(page, visits[3])).to_be_visible()
+    for visit in visits:
+        expect(card_of(page, visit)).to_be_visible()
+        key(page, "s")
+    sees(page, "You have skipped the rest.")

@@ -41,7 +41,7 @@ class Labelling:
     ) -> Change:
         """Confirm, correct, or move sightings to another cat. In a split, `events` go along.
 
-        The `declined` sightings are not offered as that cat again.
+        The `declined` sightings are not offered as that cat again. It may be all of them.
         """
         with changing(self.record, Action.NAME, by) as change:
             cat = self.cats.get(cat_id)
@@ -51,7 +51,7 @@ class Labelling:
             if not stale:
                 require_seen(change, cat.id, DEPARTURES)
             self.timeline.hand_over(change, events, cat)
-            self._assign(change, self.visits.with_additions(change, ids), cat)
+            self._assign(change, self.visits.with_additions(change, ids) if ids or not declined else [], cat)
             for sighting in self.sightings.existing(declined):
                 if sighting.cat_id is None:
                     change.update("sightings", sighting.id, not_cat_id=cat.id)

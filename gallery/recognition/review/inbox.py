@@ -1,6 +1,5 @@
-"""The unnamed visits, as a curator works through them."""
+"""The unnamed visits, in groups that a curator can name with one tap."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,23 +7,22 @@ from itertools import accumulate
 
 import numpy as np
 
-from gallery.catalogue.cats import Cats
-from gallery.catalogue.visits.messages import Conversation
-from gallery.catalogue.visits.sightings import SHOWS_CAT, Sighting
-from gallery.catalogue.visits.visits import Visit, Visits
-from gallery.recognition.identification import Answer, Identification
+from gallery.catalogue.visits.sightings import SHOWS_CAT
+from gallery.catalogue.visits.visits import Visits
+from gallery.recognition.identification import Candidate
 from gallery.recognition.index import PENDING, Index
+from gallery.recognition.review.guesses import Guesses, UnnamedVisit
+from gallery.recognition.review.strangers import by_stranger
 from gallery.store.record import LISTED, Record, listed
 
-GROUPS_A_PAGE = 36
-LARGEST_GROUP = 48  # photos that are shown of one visit; the rest take their place once those are named
-PHOTOS_ASKED = 5  # of a group
+VISITS_A_PAGE = 36
+PHOTOS_A_GROUP = 60  # no further visit is added to this many, so that each still gets a look
 OWN_PHOTOS_SEARCHED = 50
 PHOTOS_SEARCHED_FURTHER = 60  # the unnamed photos nearest to a cat, whose visits are then judged
 VISITS_JUDGED = 16
-PHOTOS_OFFERED = 20  # no further group is added to this many, so that all can be seen at a glance
+PHOTOS_OFFERED = 20  # on a cat's page, and after a naming
 LEAST_OFFERED = 0.15  # probability
-LEAST_PROPOSED = 0.5  # an offer that is this probable comes ticked
+LEAST_PROPOSED = 0.5  # a visit that is this probable comes ticked
 
 # Each visit that has unnamed photos. One that waits for a curator's word is never set aside.
 UNNAMED_VISITS = f"""
@@ -34,77 +32,73 @@ FROM sightings s JOIN photos p ON p.sha = s.photo WHERE cat_id IS NULL GROUP BY 
 
 
 @dataclass(frozen=True)
-class Group:
-    """The unnamed photos of one visit."""
+class Offer:
+    """A visit that may be a certain cat."""
 
-    sightings: list[Sighting]
-    not_shown: int
-    conversation: Conversation
-    answer: Answer
+    visit: UnnamedVisit
+    probability: float | None
+    proposed: bool
 
-    @property
-    def ids(self) -> list[int]:
-        return [sighting.id for sighting in self.sightings]
+    @classmethod
+    def of_first_cat(cls, visit: UnnamedVisit) -> "Offer":
+        probability = visit.answer.candidates[0].probability
+        return cls(visit, probability, (probability or 0) >= LEAST_PROPOSED)
 
 
 @dataclass(frozen=True)
-class Offer:
-    """A group that may be a certain cat."""
+class Group:
+    """Visits of one known cat, or of one stranger."""
 
-    group: Group
-    probability: float | None
+    lead: UnnamedVisit  # the surest, or a stranger's largest
+    others: list[Offer]
 
     @property
-    def proposed(self) -> bool:
-        return self.probability is not None and self.probability >= LEAST_PROPOSED
+    def likeliest(self) -> Candidate | None:
+        return self.lead.likeliest
+
+    @property
+    def ids(self) -> list[int]:
+        return self.lead.ids + [sighting_id for offer in self.others for sighting_id in offer.visit.ids]
 
 
 @dataclass(frozen=True)
 class InboxPage:
     groups: list[Group]
-    current: Group | None  # the first that was not skipped
-    offers: list[Offer]  # which one tap names along with that
-    number: int  # from 0
-    pages: int
-    visits: int  # on all pages
+    visits: int  # that wait, shown or not
     photos: int
+    skipped: int  # of those visits
     empty_frames: int  # which are set aside
     by_colony: dict[int | None, int]  # how many visits each has, whichever was chosen
 
 
 class Inbox:
-    def __init__(self, record: Record, cats: Cats, visits: Visits, index: Index, identify: Identification) -> None:
+    def __init__(self, record: Record, visits: Visits, index: Index, guesses: Guesses) -> None:
         self.record = record
-        self.cats = cats
         self.visits = visits
         self.index = index
-        self.identify = identify
+        self.guesses = guesses
 
-    def page(self, number: int = 0, colony_id: int | None = None, skipped: Collection[int] = ()) -> InboxPage:
-        """Pages take questions first, then the largest visits. Within one, the surest answers come first.
+    def page(self, colony_id: int | None = None, skipped: Collection[int] = ()) -> InboxPage:
+        """The next few groups. Questions come first, then known cats, the surest first, and then strangers.
 
-        A `colony_id` of 0 gives the visits of no colony. A page beyond the last gives the last.
-        `skipped` are the sightings that the curator has passed over.
+        A `colony_id` of 0 gives the visits of no colony. `skipped` are the sightings that the curator has passed over.
         """
-        waiting = {visit_id: place for place, visit_id in enumerate(self.visits.waiting())}
+        waiting = self.visits.waiting()
         rows = self.record.all(f"{UNNAMED_VISITS} ORDER BY photos DESC, seen_at, visit_id", listed(waiting))
         with_cat = [row for row in rows if row["has_cat"]]
         chosen = [row for row in with_cat if colony_id in (None, row["colony_id"] or 0)]
-        chosen.sort(key=lambda row: waiting.get(row["visit_id"], len(waiting)))
-        pages = max(1, -(-len(chosen) // GROUPS_A_PAGE))
-        number = min(number, pages - 1)
-        shown = chosen[number * GROUPS_A_PAGE : (number + 1) * GROUPS_A_PAGE]
-        groups = self._groups(self.visits.existing([row["visit_id"] for row in shown]))
-        groups.sort(key=lambda group: (waiting.get(group.sightings[0].visit_id, len(waiting)), -_sureness(group)))
-        current = next((group for group in groups if set(group.ids).isdisjoint(skipped)), None)
+        passed = set(self.record.column(f"SELECT visit_id FROM sightings WHERE id IN {LISTED}", listed(skipped)))
+        visit_ids = [row["visit_id"] for row in chosen if row["visit_id"] not in passed]
+        judged = self.guesses.judge(self._in_turn(visit_ids, waiting)[:VISITS_A_PAGE])
+        # A visit with a question or a flag stands alone, since its words must be read before it is named.
+        asked = [Group(visit, []) for visit in judged if visit.visit_id in waiting]
+        plain = [visit for visit in judged if visit.visit_id not in waiting]
+        known = _by_likeliest_cat([visit for visit in plain if visit.likeliest])
         return InboxPage(
-            groups=groups,
-            current=current,
-            offers=self._going_with(current, skipped) if current else [],
-            number=number,
-            pages=pages,
+            groups=asked + known + self._strangers([visit for visit in plain if not visit.likeliest]),
             visits=len(chosen),
             photos=sum(row["photos"] for row in chosen),
+            skipped=len(chosen) - len(visit_ids),
             empty_frames=sum(row["photos"] for row in rows if not row["has_cat"]),
             by_colony=Counter(row["colony_id"] for row in with_cat),
         )
@@ -118,29 +112,32 @@ class Inbox:
         )
 
     def offers(self, cat_id: int) -> list[Offer]:
-        """The groups for which this is the likeliest of the known cats, the most probable first.
+        """The visits for which this is the likeliest of the known cats.
 
-        A visit with a question or a flag is never offered, since its words must be read before it is named.
+        Those on which it was probably seen come first, the newest leading, and then the most probable.
         """
-        nearest = self.visits.sightings.existing(self._nearest(cat_id))
-        visits = self.visits.existing(list(dict.fromkeys(sighting.visit_id for sighting in nearest)))
-        open_to_it = [visit for visit in visits if not (visit.conversation.waiting or _was_told_from(visit, cat_id))]
-        offers = []
-        for group in self._groups(open_to_it[:VISITS_JUDGED]):
-            first = next(iter(group.answer.candidates), None)
-            if first and first.cat.id == cat_id and (first.probability is None or first.probability >= LEAST_OFFERED):
-                offers.append(Offer(group, first.probability))
-        offers.sort(key=lambda offer: -(offer.probability or 0))
-        photos_before = accumulate((len(offer.group.sightings) for offer in offers), initial=0)
-        return [offer for offer, photos in zip(offers, photos_before, strict=False) if photos < PHOTOS_OFFERED]
+        latest = [guess.visit_id for guess in self.guesses.probably_seen().get(cat_id, [])][: VISITS_JUDGED // 2]
+        nearest = [sighting.visit_id for sighting in self.visits.sightings.existing(self._nearest(cat_id))]
+        judged = self.guesses.judge(list(dict.fromkeys(latest + nearest))[:VISITS_JUDGED])
+        own = [visit for visit in judged if visit.first and visit.first.cat.id == cat_id]
+        offers = [Offer.of_first_cat(visit) for visit in own if not visit.conversation.waiting]
+        offers = [offer for offer in offers if offer.probability is None or offer.probability >= LEAST_OFFERED]
+        offers.sort(key=_standing_on_a_cat, reverse=True)
+        return _up_to(PHOTOS_OFFERED, offers)
 
-    def _going_with(self, group: Group, skipped: Collection[int]) -> list[Offer]:
-        """The other visits to its colony that are probably this one's likeliest cat too."""
-        likeliest = group.answer.likeliest
-        offers = self.offers(likeliest.cat.id) if likeliest else []
-        colonies, taken = (None, group.sightings[0].colony_id), {*group.ids, *skipped}
-        offers = [offer for offer in offers if offer.proposed and taken.isdisjoint(offer.group.ids)]
-        return [offer for offer in offers if offer.group.sightings[0].colony_id in colonies]
+    def _in_turn(self, visit_ids: list[int], waiting: list[int]) -> list[int]:
+        """By the last guesses, so that one cat's visits get onto one page. Those of a stranger come last."""
+        guesses = self.guesses.all()
+        cats = {one: guesses[one].cat_id for one in visit_ids if one in guesses}
+        sizes = Counter(cats.values())
+        asked = {visit_id: place for place, visit_id in enumerate(waiting)}
+
+        def turn(visit_id: int) -> tuple[int, int, int]:
+            if cat_id := cats.get(visit_id):
+                return asked.get(visit_id, len(asked)), -sizes[cat_id], cat_id
+            return asked.get(visit_id, len(asked)), visit_id in cats, 0
+
+        return sorted(visit_ids, key=turn)
 
     def _nearest(self, cat_id: int) -> list[int]:
         """Unnamed sightings, the most like the cat first."""
@@ -153,28 +150,33 @@ class Inbox:
             best = np.argsort(-cosines)[:PHOTOS_SEARCHED_FURTHER]
             return index.ids[unnamed[best[cosines[best] >= index.least_likely]]].tolist()
 
-    def _groups(self, visits: Sequence[Visit]) -> list[Group]:
-        unnamed = {visit.id: [one for one in visit.sightings if one.cat_id is None] for visit in visits}
-        waiting = [visit for visit in visits if unnamed[visit.id]]
-        shown = [unnamed[visit.id][:LARGEST_GROUP] for visit in waiting]
-        answers = self.identify.of_visits([(_spread_out(photos), photos[0].colony or "") for photos in shown])
+    def _strangers(self, visits: Sequence[UnnamedVisit]) -> list[Group]:
         return [
-            Group(photos, len(unnamed[visit.id]) - len(photos), visit.conversation, answer)
-            for visit, photos, answer in zip(waiting, shown, answers, strict=True)
+            Group(lead, _up_to(PHOTOS_A_GROUP, [Offer(visit, None, proposed=True) for visit in others]))
+            for lead, *others in by_stranger(self.index, visits)
         ]
 
 
-def _spread_out(photos: list[Sighting]) -> list[Sighting]:
-    """Those of a group that are asked about."""
-    return photos[:: math.ceil(len(photos) / PHOTOS_ASKED)]
+def _by_likeliest_cat(visits: Sequence[UnnamedVisit]) -> list[Group]:
+    groups: list[list[Offer]] = []
+    for offer in sorted(map(Offer.of_first_cat, visits), key=lambda offer: -(offer.probability or 0)):
+        fitting = (group for group in groups if all(_go_together(offer.visit, other.visit) for other in group))
+        if group := next(fitting, None):
+            group.append(offer)
+        else:
+            groups.append([offer])
+    return [Group(lead.visit, _up_to(PHOTOS_A_GROUP, others)) for lead, *others in groups]
 
 
-def _sureness(group: Group) -> float:
-    """How probable its likeliest cat is; 0 where that is a new one."""
-    likeliest = group.answer.likeliest
-    return (likeliest.probability or 0) if likeliest else 0
+def _go_together(one: UnnamedVisit, other: UnnamedVisit) -> bool:
+    return one.answer.candidates[0].cat.id == other.answer.candidates[0].cat.id and one.may_share_a_cat(other)
 
 
-def _was_told_from(visit: Visit, cat_id: int) -> bool:
-    """Whether a person has left these photos out when naming that cat."""
-    return any(cat_id in (sighting.cat_id, sighting.not_cat_id) for sighting in visit.sightings)
+def _standing_on_a_cat(offer: Offer) -> tuple[bool, str, float]:
+    is_sure = offer.visit.is_probably_seen
+    return is_sure, (offer.visit.seen_at or "") if is_sure else "", offer.probability or 0
+
+
+def _up_to(photos: int, offers: list[Offer]) -> list[Offer]:
+    photos_before = accumulate((len(offer.visit.sightings) for offer in offers), initial=0)
+    return [offer for offer, before in zip(offers, photos_before, strict=False) if before < photos]

@@ -13,11 +13,11 @@ VISITS_A_PAGE = 24
 
 
 @page(Permission.CURATE)
-def review(call: Call, skipped: list[str], page: int = 0, colony: int | None = None) -> Reply:
+def review(call: Call, skipped: list[str], colony: int | None = None) -> Reply:
     gallery = call.gallery
     return call.screen(
         "review/pending",
-        inbox=gallery.inbox.page(page, colony, [one for text in skipped for one in ids_in(text)]),
+        inbox=gallery.inbox.page(colony, [one for text in skipped for one in ids_in(text)]),
         spare_name=gallery.cats.spare_name(call.texts("Cat")),
         roster=gallery.cats.names_without_photos(),
         colonies=gallery.colonies.all(),
@@ -33,23 +33,31 @@ def empty_frames(call: Call, page: int = 0) -> Reply:
     return call.screen("review/empty_frames", shown=shown, frames=frames, page=page, more=more)
 
 
+def _ticked(sighting: list[int], group: list[str]) -> list[int]:
+    return sighting + [sighting_id for text in group for sighting_id in ids_in(text)]
+
+
 @action(Permission.IDENTIFY)
 def name_offered(
     call: Call, cat: int, group: list[str], proposed: list[str], sighting: list[int], offered_as: int | None = None
 ) -> Reply:
-    """`proposed` are the groups that came ticked. In Pending they go with a visit, unless that gets another name."""
-    if offered_as not in (None, cat):
-        group = proposed = []
-    ticked = sighting + [sighting_id for text in group for sighting_id in ids_in(text)]
-    declined = [sighting_id for text in proposed if text not in group for sighting_id in ids_in(text)]
-    return call.notice("Saved: {subject}", call.gallery.labelling.name(ticked, cat, call.person, declined))
+    """`group` are the visits that are ticked, and `proposed` the photos that came so.
+
+    Visits that were `offered_as` one cat go with no other name. Those of a stranger go with any.
+    """
+    ticked = _ticked(sighting, group if offered_as in (None, cat) else [])
+    declined = set(_ticked([], proposed)) - set(ticked) if offered_as in (None, cat) else set()
+    return call.notice("Saved: {subject}", call.gallery.labelling.name(ticked, cat, call.person, sorted(declined)))
 
 
 @action(Permission.CURATE)
-def name_group(call: Call, sighting: list[int], name: str = "") -> Reply:
+def name_group(
+    call: Call, sighting: list[int], group: list[str], name: str = "", offered_as: int | None = None
+) -> Reply:
     """As a new cat, which gets a number if no name was typed."""
     name = name.strip() or call.gallery.cats.spare_name(call.texts("Cat"))
-    return call.notice("Saved: {subject}", call.gallery.labelling.name_new(sighting, name, call.person))
+    ticked = _ticked(sighting, [] if offered_as else group)
+    return call.notice("Saved: {subject}", call.gallery.labelling.name_new(ticked, name, call.person))
 
 
 @action(Permission.CURATE, slow=True)

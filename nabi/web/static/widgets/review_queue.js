@@ -32,10 +32,14 @@ export function showFirstItem() {
   }
 }
 
-/** @param {Element} item */
+/**
+ * Returns whether that was the last item on the screen. The server may have more.
+ * @param {HTMLElement} item
+ */
 export function skipItem(item) {
   skipped.add(identityOf(item));
   turnTheQueue();
+  return !pageRoot().querySelector(".item:not([hidden])");
 }
 
 export function unskip() {
@@ -50,12 +54,12 @@ function turnTheQueue() {
 }
 
 /**
- * An item is known by the ids that its form would send. What is offered along with it may change.
- * @param {Element} item
+ * An item is known by its data-ids, or else by the ids that its form would send.
+ * @param {HTMLElement} item
  */
 function identityOf(item) {
-  const fields = findAll(item, "input:is([type=hidden], [type=checkbox]):not(.offers *)", HTMLInputElement);
-  return fields.map((field) => field.value).join("-");
+  const fields = findAll(item, "input:is([type=hidden], [type=checkbox])", HTMLInputElement);
+  return item.dataset.ids ?? fields.map((field) => field.value).join("-");
 }
 
 /**

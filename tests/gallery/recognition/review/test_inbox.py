@@ -7,15 +7,21 @@ from tests.support.galleries import enrol, find, send, visit_of
 
 
 def offered(gallery, name):
-    return [offer.group.ids for offer in gallery.inbox.offers(find(gallery, name))]
+    return [offer.visit.ids for offer in gallery.inbox.offers(find(gallery, name))]
 
 
-def test_every_visit_is_on_just_one_page(gallery, monkeypatch):
-    monkeypatch.setattr("gallery.recognition.review.inbox.GROUPS_A_PAGE", 2)
+def grouped(page):
+    return [sorted([group.lead.ids, *(offer.visit.ids for offer in group.others)]) for group in page.groups]
+
+
+def test_skipping_reaches_every_visit_once(gallery, monkeypatch):
+    monkeypatch.setattr("gallery.recognition.review.inbox.VISITS_A_PAGE", 2)
     visits = [send(gallery, photo(coat)) for coat in range(10, 60, 10)]
-    pages = [gallery.inbox.page(number) for number in range(3)]
-    assert sorted(group.ids for page in pages for group in page.groups) == visits
-    assert gallery.inbox.page(99) == pages[-1]
+    skipped = []
+    for _ in range(4):
+        page = gallery.inbox.page(skipped=skipped)
+        skipped += [one for group in page.groups for one in group.ids]
+    assert (sorted([one] for one in skipped), page.groups, page.skipped) == (visits, [], 5)
 
 
 def test_an_injury_comes_first_then_a_known_cat_then_the_largest_visit(gallery):
@@ -27,13 +33,13 @@ def test_an_injury_comes_first_then_a_known_cat_then_the_largest_visit(gallery):
     gallery.conversations.tell(visit_of(gallery, hurt).id, "", OPERATOR, Flag.INJURED)
     groups = gallery.inbox.page().groups
     assert [group.ids for group in groups] == [hurt, known, large, small]
-    assert [bool(group.answer.likeliest) for group in groups] == [False, True, False, False]
+    assert [bool(group.likeliest) for group in groups] == [False, True, False, False]
 
 
 def test_a_colony_shows_only_its_own_visits(gallery):
     park, nowhere = send(gallery, photo(10), colony="Park"), send(gallery, photo(20))
-    assert [group.ids for group in gallery.inbox.page(0, gallery.colonies.find("Park")).groups] == [park]
-    assert [group.ids for group in gallery.inbox.page(0, 0).groups] == [nowhere]
+    assert [group.ids for group in gallery.inbox.page(gallery.colonies.find("Park")).groups] == [park]
+    assert [group.ids for group in gallery.inbox.page(0).groups] == [nowhere]
 
 
 def test_after_a_naming_the_cats_other_visits_are_offered_until_they_are_declined(gallery):
@@ -75,20 +81,37 @@ def test_sifting_removes_empty_frames_in_one_change_and_spares_one_that_was_name
     assert gallery.inbox.empty_frames() == [empty, missed]
 
 
-def test_the_first_visit_comes_with_the_others_that_are_probably_its_likeliest_cat(gallery):
+def test_visits_are_grouped_by_their_likeliest_cat_and_a_strangers_as_one_new_cat(gallery):
     enrol(gallery, "Tom", 10)
-    toms = [send(gallery, photo(10, shot=shot)) for shot in (2, 3, 4)]
-    send(gallery, photo(40))
+    strangers, toms = ([send(gallery, photo(coat, shot=shot)) for shot in (2, 3, 4)] for coat in (40, 10))
+    passer_by = send(gallery, photo(70))
     page = gallery.inbox.page()
-    assert sorted([page.groups[0].ids, *(offer.group.ids for offer in page.offers)]) == toms
+    assert grouped(page) == [toms, strangers, [passer_by]]
+    assert [group.likeliest and group.likeliest.cat.name for group in page.groups] == ["Tom", None, None]
+    gallery.labelling.name_new(strangers[0], "Bo", OPERATOR)
+    assert {group.likeliest.cat.name for group in gallery.inbox.page().groups[:2]} == {"Tom", "Bo"}
 
 
-def test_a_visit_with_a_question_or_of_another_colony_or_that_was_skipped_does_not_go_along(gallery):
+def test_one_cats_visits_get_onto_one_page_however_many_wait(gallery, monkeypatch):
+    monkeypatch.setattr("gallery.recognition.review.inbox.VISITS_A_PAGE", 3)
     enrol(gallery, "Tom", 10)
-    first, asked, skipped, plain = (send(gallery, photo(10, shot=shot), colony="Park") for shot in (2, 3, 4, 5))
+    visits = [send(gallery, photo(coat, shot=shot)) for shot in (2, 3, 4) for coat in (40, 70, 10)]
+    gallery.guesses.renew()
+    assert grouped(gallery.inbox.page()) == [visits[2::3]]
+
+
+def test_a_visit_with_a_question_or_of_another_colony_or_that_was_declined_stands_alone(gallery):
+    tom = enrol(gallery, "Tom", 10)
+    asked, declined, *plain = (send(gallery, photo(10, shot=shot), colony="Park") for shot in (2, 3, 4, 5))
     elsewhere = send(gallery, photo(10, shot=6), colony="Dock")
-    for ids in (first, asked):
-        gallery.conversations.ask(visit_of(gallery, ids).id, "Not Tom: no tail", OPERATOR)
-    assert [offer.group.ids for offer in gallery.inbox.page(skipped=skipped).offers] == [plain]
-    later = gallery.inbox.page(skipped=first + asked + elsewhere)
-    assert sorted([later.current.ids, *(offer.group.ids for offer in later.offers)]) == [skipped, plain]
+    gallery.conversations.ask(visit_of(gallery, asked).id, "Not Tom: no tail", OPERATOR)
+    gallery.labelling.name([], tom, OPERATOR, declined)
+    assert sorted(grouped(gallery.inbox.page())) == [[asked], [declined], plain, [elsewhere]]
+
+
+def test_two_cats_in_one_photo_are_never_one_group(gallery):
+    (left,) = send(gallery, photo(10, 10))
+    gallery.uploading.add_second_cat(left, gallery.sightings.get([left])[0].found[1], OPERATOR)
+    assert len(gallery.inbox.page().groups) == 2
+    enrol(gallery, "Tom", 10)
+    assert len(gallery.inbox.page().groups) == 2

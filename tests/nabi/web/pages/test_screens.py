@@ -47,7 +47,7 @@ def test_an_answer_and_pending_say_when_a_visit_is_too_long_to_show(site, galler
     assert "shows only" not in words(site, "page_answer", visit)
     assert "come next" not in words(site, "page_review")
     monkeypatch.setattr("nabi.web.pages.identify.MOST_SIGHTINGS_A_VISIT", 3)
-    monkeypatch.setattr("gallery.recognition.review.inbox.LARGEST_GROUP", 2)
+    monkeypatch.setattr("gallery.recognition.review.guesses.LARGEST_VISIT", 2)
     assert "shows only 3 of 4 photos" in words(site, "page_answer", visit)
     assert "come next: 2" in words(site, "page_review")
 
