@@ -27,6 +27,7 @@ def build(words: list[str]) -> typer.Typer:
     app = typer.Typer(help="Which cat is this, or is it new?", add_completion=False, rich_markup_mode=None)
     app.command("serve")(serving.serve)
     app.command("import")(photos.import_)
+    app.command("watch")(photos.watch)
     app.command("identify")(photos.identify)
     app.command("export")(photos.export)
     app.command("export-model")(models.export_model)

@@ -1,4 +1,4 @@
-"""`nabi import`, `identify` and `export`."""
+"""`nabi import`, `watch`, `identify` and `export`."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +19,7 @@ from nabi.cli.terminal import (
 )
 
 if TYPE_CHECKING:
+    from gallery.cameras.receiving import Received
     from gallery.importing.applying import ImportReport
     from gallery.recognition.identification import Answer
 
@@ -102,6 +103,54 @@ def _print_import(report: "ImportReport") -> None:
     for heading, cats in (("Cats made", report.cats_made), ("Cats added to", report.cats_added_to)):
         if cats:
             print(plain(f"{heading} ({len(cats)}): {', '.join(cat.label for cat in cats)}."))
+
+
+def watch(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    colony: Annotated[str, typer.Option(help="Where the camera stands.")],
+    once: Annotated[bool, typer.Option("--once", help="Take what is there, and end.")] = False,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Take in a camera's frames and clips as they arrive in a folder. Its files are never changed or deleted."""
+    from trainer.jobs.priority import yield_the_processor
+
+    yield_the_processor()
+    from gallery.cameras.receiving import Received
+    from gallery.cameras.watching import Watcher
+    from gallery.recognition.prefetching import THREADS
+
+    gallery = open_gallery(data, create=True, lanes=THREADS)
+    is_new_colony = gallery.colonies.find(colony) is None
+    camera = gallery.cameras.for_the_command(folder, colony)
+    if is_new_colony:
+        warn(f"The colony “{camera.colony}” is new, and was added.")
+    total = Received()
+
+    def report(batch: Received) -> None:
+        nonlocal total
+        for file in batch.bad:
+            warn(f"Skipped {file.name}: {file.reason}")
+        if once:
+            total += batch
+        elif batch.files:
+            _print_received(batch)
+
+    watcher = Watcher(gallery.receiving, camera, report)
+    if not once:
+        warn(f"Watching {camera.folder}. Press Ctrl+C to stop.")
+        watcher.run()
+        return
+    watcher.once()
+    for path in watcher.waiting:
+        warn(f"Left for the next time, since it is still being written: {path}")
+    _print_received(total)
+    if total.bad:
+        raise typer.Exit(1)
+
+
+def _print_received(received: "Received") -> None:
+    counts = f"{received.files} new files, {received.empty} with no cat, {len(received.bad)} skipped"
+    print(f"{counts}; {received.added} sightings added.", flush=True)
 
 
 def identify(

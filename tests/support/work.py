@@ -4,6 +4,7 @@ from functools import partial
 from itertools import count
 
 import trainer.heads.projection  # noqa: F401  (loaded once, before the workers are forked)
+from gallery.cameras import watching as cameras
 from gallery.gallery import Gallery
 from gallery.importing.sources import Item, Source
 from gallery.maintenance.backup.saving import Saver
@@ -32,8 +33,17 @@ def backing_up(gallery, step):
     Saver(gallery.record, gallery.folder.with_suffix(".backup")).save()
 
 
+def watching(gallery, pipe):
+    """The camera's folder is the test's, so that the survivor can finish it. Each batch of two files is a step."""
+    cameras.SETTLED_SECONDS, cameras.BATCH_FILES = 0.01, 2
+    steps = count()
+    cameras.Watcher(gallery.receiving, gallery.cameras.all()[0], lambda _: pipe.send(next(steps))).run()
+
+
 def forever(kind, folder, pipe):
     gallery = Gallery(folder, DrawnVision())
+    if kind == "watching":
+        watching(gallery, pipe)
     if kind == "importing":
         items = [Item("", {"cat": f"New {step}"}, partial(photo, 1000 + step)) for step in range(200)]
         gallery.import_from(Source(items), progress=lambda done, _: pipe.send(done - 1))

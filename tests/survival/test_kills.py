@@ -5,13 +5,16 @@ import os
 import random
 import shutil
 import time
+from itertools import product
 
 import pytest
 
+from gallery.cameras.watching import Watcher
 from gallery.maintenance.backup.restoring import restore
 from gallery.maintenance.backup.saving import Saver
 from gallery.store.roles import OPERATOR
 from tests.support import work
+from tests.support.cameras import add_camera, visit_sizes, write
 from tests.support.drawn import photo
 from tests.support.galleries import ask, names, populate
 from trainer.runs import Runs
@@ -19,6 +22,11 @@ from trainer.runs import Runs
 pytestmark = pytest.mark.slow
 
 KILLS = int(os.environ.get("NABI_KILLS", 2))
+CAMERA_VISITS = 6
+
+
+def files_taken(gallery):
+    return gallery.record.value("SELECT sum(files) FROM deliveries")
 
 
 def verify(kind, gallery, last, opened):
@@ -30,6 +38,11 @@ def verify(kind, gallery, last, opened):
     elif kind == "merging":
         assert len([e for page in range(999) for e in gallery.history(page=page)]) - 8 in (last + 1, last + 2)
         assert sorted(cats.values()) == ([3] * 6 + [6] if gallery.history()[0].action == "merge" else [3] * 8)
+    elif kind == "watching":
+        assert files_taken(gallery) in (2 * last + 2, 2 * last + 4)
+        Watcher(gallery.receiving, gallery.cameras.all()[0]).once()
+        assert (files_taken(gallery), visit_sizes(gallery)[-CAMERA_VISITS:]) == (6 * CAMERA_VISITS, [4] * CAMERA_VISITS)
+        assert gallery.sightings.count_pending() == 4 * CAMERA_VISITS
     elif kind == "training":
         assert gallery.models.live().id - 1 in (last + 1, last + 2)
         assert gallery.models.live().id == len(gallery.models.all())
@@ -42,9 +55,14 @@ def verify(kind, gallery, last, opened):
         Saver(gallery.record, gallery.folder.with_suffix(".backup")).save()
 
 
-@pytest.mark.parametrize("kind", ["importing", "confirming", "merging", "training", "backing_up"])
-def test_a_kill_loses_nothing_that_was_acknowledged(gallery, opened, tmp_path, kind):
+@pytest.mark.parametrize("kind", ["importing", "confirming", "merging", "training", "backing_up", "watching"])
+def test_a_kill_loses_nothing_that_was_acknowledged(gallery, opened, tmp_path, kind, monkeypatch):
     populate(gallery)
+    if kind == "watching":
+        monkeypatch.setattr("gallery.cameras.watching.SETTLED_SECONDS", 0.01)
+        camera = add_camera(gallery, tmp_path / "ftp")
+        for visit, frame in product(range(CAMERA_VISITS), range(6)):
+            write(camera, photo(1000 + 10 * visit, shot=frame, noise=15), 4000 * visit + 30 * frame)
     context, chance = multiprocessing.get_context("forkserver"), random.Random(kind)
     context.set_forkserver_preload(["tests.support.work"])
     for number in range(KILLS):

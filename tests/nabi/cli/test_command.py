@@ -190,3 +190,21 @@ def test_comparing_backbones_recommends_one_and_names_any_that_cannot_be_had(run
     status, out, err = run("compare-backbones", "other,other=nowhere")
     assert (status, "Recommended: stay with tiny" in out, "on other (MIT, " in out) == (1, True, True)
     assert "No row for other=nowhere: nowhere holds no model.safetensors." in err
+
+
+def test_watch_once_takes_each_file_once_and_names_a_bad_one(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("gallery.cameras.watching.SETTLED_SECONDS", 0.01)
+    card = tmp_path / "card"
+    card.mkdir()
+    for name, data in {"cat.jpg": photo(10), "empty.jpg": photo(shot=1), "cut.jpg": photo(20)[:900]}.items():
+        (card / name).write_bytes(data)
+    code, out, err = run("watch", "card", "--colony", "Park", "--once")
+    assert (code, out) == (1, "2 new files, 1 with no cat, 1 skipped; 1 sightings added.\n")
+    assert "Skipped cut.jpg: The photo is damaged or cut off." in err
+    (card / "next.jpg").write_bytes(photo(40))
+    assert run("watch", "card", "--colony", "Dock", "--once")[0] == 0
+    assert run("watch", "card", "--colony", "park", "--once")[:2] == (
+        0,
+        "0 new files, 0 with no cat, 0 skipped; 0 sightings added.\n",
+    )
+    assert [one.colony for one in Gallery("data").sightings.all()] == ["Park", "Dock"]
