@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import Any
 
+from gallery.attention import Concern
 from gallery.catalogue.care.account import Disagreement, Neutering
 from gallery.catalogue.care.events import EventKind
 from gallery.catalogue.care.report import Figure
@@ -80,6 +81,13 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         Flag.NURSING: Text("Nursing"),
         Flag.SEEN_AGAIN: Text("Was missing, seen again"),
         Flag.SEVERAL_CATS: Text("Several cats: is the box on the right one?"),
+    },
+    Concern: {
+        Concern.INJURED: Text("Injured"),
+        Concern.IN_A_TRAP: Text("Still in a trap"),
+        Concern.QUIET_CAMERA: Text("Camera gone quiet"),
+        Concern.OVERDUE: Text("Overdue"),
+        Concern.NEWCOMER: Text("New, not known to be neutered"),
     },
     Show: {
         Show.ALL: Text("All cats"),
@@ -209,6 +217,9 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
     Action: {
         Action.UPLOAD: Text("Sent photos"),
         Action.IMPORT: Text("Import, rows read:"),
+        Action.DELIVERY: Text("Frames from the camera at"),
+        Action.ADD_CAMERA: Text("Added a camera"),
+        Action.REMOVE_CAMERA: Text("Removed a camera"),
         Action.NAME: Text("Confirmed", context="history"),
         Action.CORRECT: Text("Corrected", context="history"),
         Action.NEW_CAT: Text("Added a cat"),

@@ -20,6 +20,7 @@ from nabi.web.bench.mounting import mount_bench
 from nabi.web.forms import wrong_field
 from nabi.web.handlers import HANDLERS, Call, Handler
 from nabi.web.http import api, downloads, report_workbook, routes, sign_in
+from nabi.web.http.cookies import browser_token
 from nabi.web.http.gradio_mount import mount_blocks
 from nabi.web.http.guard import Guard, origin_of, refusal, texts_of, unknown_address
 from nabi.web.http.page_files import PageFiles
@@ -34,7 +35,7 @@ GZIP_LEVEL = 6  # zlib's own default, where Starlette's is the slowest
 def _event(site: Site, handler: Handler) -> Callable[..., dict[str, Any]]:
     def event(query: str, request: gr.Request) -> dict[str, Any]:
         http = cast(Request, request.request)
-        call = Call(site, http.state.person, texts_of(http), origin_of(http))
+        call = Call(site, http.state.person, texts_of(http), origin_of(http), browser_token=browser_token(site, http))
         return asdict(handler.answer(call.with_query(query)))
 
     return event

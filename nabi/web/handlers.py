@@ -41,6 +41,7 @@ class Call:
     texts: Texts
     origin: str  # the address that the browser used
     form: Form = field(default_factory=dict)
+    browser_token: str = ""
 
     @property
     def gallery(self) -> Gallery:

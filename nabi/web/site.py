@@ -3,10 +3,12 @@
 import threading
 from dataclasses import dataclass, field
 
+from gallery.cameras.watching import Watchers
 from gallery.gallery import Gallery
 from gallery.maintenance.backup.mirror import Mirror
 from gallery.store.roles import Person
 from nabi.hosting import Host
+from nabi.web.pushing import Pushing
 from nabi.web.replies import FirstReplies
 from nabi.web.tab_counts import TabCount, tab_counts
 from nabi.web.uploads.background_import import BackgroundImport
@@ -23,6 +25,8 @@ class Site:
     host: Host = field(default_factory=Host)
     mirror: Mirror | None = None
     importing: BackgroundImport = field(init=False)  # the one that is going, or else the last
+    watchers: Watchers = field(init=False)
+    pushing: Pushing = field(init=False)
     waiting_imports: dict[str, WaitingImport] = field(default_factory=dict)  # by id; replaced whole, never changed
     import_lock: threading.Lock = field(default_factory=threading.Lock)  # for changing a plan, and starting it
     first_replies: FirstReplies = field(default_factory=FirstReplies)
@@ -30,6 +34,8 @@ class Site:
 
     def __post_init__(self) -> None:
         self.importing = BackgroundImport(self.gallery)
+        self.pushing = Pushing(self.gallery.notifications)
+        self.watchers = Watchers(self.gallery.cameras, self.gallery.receiving)
 
     @property
     def uploads(self) -> Uploads:

@@ -1,4 +1,4 @@
-"""The loop that asks whether a run or a backup is due."""
+"""What a server does by itself, every few seconds."""
 
 import logging
 import threading
@@ -10,6 +10,8 @@ from nabi.web.site import Site
 from trainer.jobs import background
 
 TICK_SECONDS = 5
+PUSH_SECONDS = 1
+GUESSES_A_TICK = 60  # under a second's work, even in a large gallery
 BACKUP_SECONDS = 20  # with the time that a snapshot takes, well within the promised minute
 ABANDONED_SECONDS = 2 * 24 * 3600  # a large folder on a slow line takes many hours to send
 
@@ -24,11 +26,13 @@ class Upkeep:
 
     def start(self) -> None:
         self._every(TICK_SECONDS, self.tick)
+        self._every(PUSH_SECONDS, self.site.pushing.send_what_is_due)
         if self.site.mirror:  # apart from the tick, so that a slow tick cannot delay a backup
             self._every(BACKUP_SECONDS, self.site.mirror.save_if_changed)
 
     def stop(self) -> None:
         self._stop.set()
+        self.site.watchers.stop()
         if self.site.mirror:
             self.site.mirror.save_if_changed()
 
@@ -39,6 +43,8 @@ class Upkeep:
             gallery.load_networks,
             gallery.catch_up,
             gallery.older_photos.rate_some,
+            self.site.watchers.follow_the_record,
+            self._renew_guesses,
             self._start_due_run,
         ):
             self._attempt(job)
@@ -46,6 +52,10 @@ class Upkeep:
     def _sweep_uploads(self) -> None:
         if not self.site.is_importing:  # a long import still needs its files
             self.site.uploads.sweep(ABANDONED_SECONDS)
+
+    def _renew_guesses(self) -> None:
+        if not self.site.is_importing:
+            self.gallery.guesses.renew(GUESSES_A_TICK)
 
     def _start_due_run(self) -> None:
         """Only if nothing has changed since the last tick, so that no run starts in the middle of an import."""

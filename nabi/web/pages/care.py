@@ -48,7 +48,10 @@ def trapping(call: Call, id: int, paper: bool = False) -> Reply:
     today = gallery.clock.now().date()
     sections = trapping_day(gallery.cats.search(colony=id, show=Show.IN_THE_STREET).cats, today)
     views = gallery.different_views([cat for cats in sections.values() for cat in cats]) if paper else None
-    return call.screen("colonies/trapping", id=id, name=name, sections=sections, views=views, today=today)
+    probable = gallery.guesses.last_probably_seen()
+    return call.screen(
+        "colonies/trapping", id=id, name=name, sections=sections, views=views, today=today, probable=probable
+    )
 
 
 @page(Permission.CURATE)

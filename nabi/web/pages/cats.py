@@ -27,7 +27,14 @@ def cats(call: Call, q: str = "", colony: int | None = None, show: Show = Show.A
     filters = {"q": q, "colony": colony, "show": show}
     colonies = gallery.colonies.all()
     return call.screen(
-        "cats/cats", listing=listing, filters=filters, colonies=colonies, shows=Show, page=page, more=more
+        "cats/cats",
+        listing=listing,
+        filters=filters,
+        colonies=colonies,
+        shows=Show,
+        page=page,
+        more=more,
+        probable=gallery.guesses.last_probably_seen(),
     )
 
 
@@ -63,11 +70,13 @@ def cat(call: Call, id: int, page: int = 0) -> Reply:
         cat=the_cat,
         views=gallery.different_views([the_cat])[the_cat.id],
         injuries=gallery.visits.existing(the_cat.injuries),
+        needs=gallery.attention.of_cats([the_cat.id]),
         occasions=occasions,
         conversations=gallery.visits.conversations({s.visit_id for occasion in occasions for s in occasion}),
         page=page,
         more=has_next_page(len(all_occasions), page, VISITS_A_PAGE),
         offers=gallery.inbox.offers(the_cat.id),
+        probable=gallery.guesses.last_probably_seen(),  # after the offers, which renew this cat's guesses
     )
 
 

@@ -30,14 +30,17 @@ def _with_warnings(call: Call, reply: Reply, warnings: list[NabiError]) -> Reply
     return replace(reply, warnings=[call.texts.say(warning) for warning in warnings])
 
 
-def _backup_folder(call: Call, folder: str) -> Path:
-    """NABI_BACKUP where it is set, and else the folder that was typed."""
-    if call.host.backup:
-        return call.host.backup
-    path = Path(folder.strip()).expanduser()
+def typed_folder(text: str) -> Path:
+    """Windows' “Copy as path” puts quotes around it."""
+    path = Path(text.strip().strip('"')).expanduser()
     if not path.is_absolute():
         raise NabiError("Give the folder's full path, such as /media/usb/nabi or E:\\nabi.")
     return path
+
+
+def _backup_folder(call: Call, folder: str) -> Path:
+    """NABI_BACKUP where it is set, and else the folder that was typed."""
+    return call.host.backup or typed_folder(folder)
 
 
 @action(Permission.MANAGE_DATA, slow=True)

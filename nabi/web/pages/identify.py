@@ -19,6 +19,7 @@ from nabi.web.forms import ids_in
 from nabi.web.handlers import Call, Reply, action, page
 from nabi.web.rendering import address
 from reid_core.errors import NabiError
+from reid_core.findings import NO_COLONY
 from reid_core.images.box import Box
 
 MOST_SIGHTINGS_A_VISIT = 2 * MOST_AT_ONCE
@@ -117,11 +118,15 @@ def identify(call: Call, colony: int | None = None) -> Reply:
     colonies = gallery.colonies.all()
     wanted = gallery.people.remembered_colony(call.person) if colony is None else colony
     chosen = next((one.id for one in colonies if one.id == wanted), None)
+    needs_of = [chosen, NO_COLONY] if chosen else None
     return call.screen(
         "identify/identify",
         colonies=colonies,
         colony=chosen,
         round=gallery.rounds.today(chosen),
+        needs=gallery.attention.needs(needs_of),
+        needs_of=needs_of,
+        probable=gallery.guesses.last_probably_seen(),
         replied=gallery.visits.existing(gallery.visits.with_new_reply(call.person.id)[:REPLIES_SHOWN]),
         empty=not gallery.cats.count(),
         most=MOST_AT_ONCE,

@@ -31,6 +31,9 @@ def colony(call: Call, id: int) -> Reply:
         id=id,
         name=gallery.colonies.name_of(id),
         report=gallery.census.report(gallery.census.period(), [id]),
+        needs=gallery.attention.needs([id]),
+        cameras=gallery.cameras.all(),
+        probable=gallery.guesses.last_probably_seen(),
         regulars=gallery.cats.regulars(id, REGULARS_SHOWN),
         in_the_street=gallery.cats.search(colony=id, show=Show.IN_THE_STREET, size=0).total,
     )

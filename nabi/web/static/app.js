@@ -19,6 +19,7 @@ import { listenForDrawing, showSavedBox } from "./widgets/box_drawing.js";
 import { listenForClicks } from "./widgets/clicks.js";
 import { reopenComparison } from "./widgets/comparison.js";
 import { listenForKeys } from "./widgets/keyboard.js";
+import { renewSubscription, showNotificationState } from "./widgets/notifications.js";
 import { applyObservations, listenForObservations } from "./widgets/observations.js";
 import { forgetSkipsOnLeaving, showFirstItem } from "./widgets/review_queue.js";
 import { listenForSearches, repeatSearches } from "./widgets/search.js";
@@ -61,6 +62,7 @@ function completeScreen(root) {
   setTitle(root);
   showFirstItem();
   updateRound();
+  showNotificationState();
   localiseTimes(root);
   showSavedBox(root);
   repeatSearches(root);
@@ -79,6 +81,7 @@ function resumeWork() {
   remindOfArrivals();
   watchHandOvers();
   keepStartFiles();
+  renewSubscription();
 }
 
 /**

@@ -1,5 +1,5 @@
 // Starts Nabi without a signal, from what start_files.js and screen_copies.js have stored in the caches.
-// It never touches the outbox.
+// It never touches the outbox. It also shows the notifications that nabi/web/pushing.py sends.
 
 const worker = /** @type {ServiceWorkerGlobalScope & typeof globalThis} */ (self);
 
@@ -30,6 +30,28 @@ worker.addEventListener("fetch", (event) => {
     event.respondWith(keptFile(request).then((kept) => kept ?? fetch(request)));
   }
 });
+
+worker.addEventListener("push", (event) => {
+  const { title, body, address, tag, lang } = event.data?.json() ?? {};
+  const options = { body, tag, lang, renotify: true, icon: "/nabi/icon-192.png", data: address };
+  event.waitUntil(worker.registration.showNotification(title, options));
+});
+
+worker.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(openScreen(`/${event.notification.data}`));
+});
+
+/**
+ * In a tab that has Nabi already, only the part after "#" changes, so nothing that was typed there is lost.
+ * @param {string} address
+ */
+async function openScreen(address) {
+  const tabs = await worker.clients.matchAll({ type: "window" });
+  const tab = tabs.find(({ url }) => new URL(url).pathname === "/");
+  if (tab) await Promise.allSettled([tab.focus(), tab.navigate(address)]);
+  else await worker.clients.openWindow(address);
+}
 
 /** @param {Request} request */
 async function fetchOrWipe(request) {

@@ -1,7 +1,9 @@
 // What data-click can name: things that happen in the browser alone.
 import { around, checked, findAll, targetOf } from "../core/dom.js";
 import { attempt } from "../core/retrying.js";
+import { showScreen } from "../screens/navigation.js";
 import { enlarge, openComparison, turn } from "./comparison.js";
+import { turnOff, turnOn } from "./notifications.js";
 import { skipItem, unskip } from "./review_queue.js";
 import { drawCard, shareCard } from "./share_card.js";
 
@@ -10,13 +12,18 @@ const CLICKS = {
   compare: (button) => openComparison(button.value),
   "draw-card": (button) => attempt(() => drawCard(JSON.parse(button.value))),
   enlarge,
+  "notifications-off": () => attempt(turnOff),
+  "notifications-on": () => attempt(turnOn),
   print,
   select: (input) => checked(input, HTMLInputElement).select(),
   "share-card": shareCard,
-  skip: (button) => skipItem(around(button, ".item", Element)),
+  skip: (button) => skipItem(around(button, ".item", HTMLElement)) && attempt(showScreen),
   "tick-all": (button) => tickAll(around(button, "[data-ticks]", Element)),
   turn: (button) => turn(around(button, "dialog", HTMLDialogElement), Number(button.value)),
-  unskip,
+  unskip: () => {
+    unskip();
+    attempt(showScreen);
+  },
 };
 
 /** @param {HTMLElement} root */
