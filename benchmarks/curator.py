@@ -76,7 +76,7 @@ class Curator:
     def _name(self, group: Group) -> None:
         name, shown_as = self._cat_of(group.lead), group.likeliest and group.likeliest.cat.name
         ticked = [one for one in group.lead.ids if self.truth[one] == name]
-        declined: list[int] = []
+        declined = [one for one in group.lead.ids if one not in ticked]
         self.made.names += 1
         self.made.unticks += len(group.lead.ids) - len(ticked)
         if shown_as:
@@ -94,7 +94,7 @@ class Curator:
             self.made.searches += name not in [candidate.cat.name for candidate in group.lead.answer.candidates]
             self.gallery.labelling.name(ticked, known[0].id, OPERATOR, declined)
         else:
-            self.gallery.labelling.name_new(ticked, name, OPERATOR)
+            self.gallery.labelling.name_new(ticked, name, OPERATOR, declined=declined)
 
 
 def album(curator: Curator, rows: list[Row]) -> str:

@@ -7,6 +7,7 @@ what was taken back, or after their access has ended.
 import json
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 from gallery.attention import Attention, Concern, Need
@@ -18,9 +19,10 @@ from gallery.store.record import Record, listed, sql_list
 from gallery.store.roles import NotAllowed, Permission, Person, Role
 from reid_core.findings import NO_COLONY
 
+NEWS_LASTS = timedelta(days=1)  # so that a new curator is not told of every old injury
 DIGEST_HOURS = range(8, 21)  # by the gallery's clock
 # An import's messages have no author, and are no news.
-NEWS = "SELECT id, visit_id FROM messages m WHERE id > ?1 AND person_id != ?2"
+NEWS = "SELECT id, visit_id FROM messages m WHERE id > ?1 AND person_id != ?2 AND at > ?3"
 INJURIES = f"{NEWS} AND kind = '{Kind.FLAG}' AND flag = '{Flag.INJURED}'"
 REPLIES = f"""{NEWS} AND kind IN {sql_list(ANSWERS)} AND ?2 IN (
     SELECT person_id FROM sightings WHERE visit_id = m.visit_id
@@ -125,7 +127,7 @@ class Notifications:
 
     def next_alert(self, to: Subscription) -> Alert | None:
         """The oldest that is still news."""
-        since = (to.last_message, to.person.id)
+        since = (to.last_message, to.person.id, (datetime.now(UTC) - NEWS_LASTS).isoformat())
         queries = {Topic.REPLY: REPLIES} | ({Topic.INJURY: INJURIES} if to.person.may(Permission.CURATE) else {})
         news = [(row[0], row[1], topic) for topic, sql in queries.items() for row in self.record.all(sql, *since)]
         for message_id, visit_id, topic in sorted(news):

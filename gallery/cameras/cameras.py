@@ -6,9 +6,11 @@ from pathlib import Path
 
 from gallery.catalogue.colonies import Colonies
 from gallery.importing.files.encodings import printable
+from gallery.importing.past import Past
 from gallery.store.clock import Clock
-from gallery.store.history.changes import Change, changing
+from gallery.store.history.changes import Change, changing, log
 from gallery.store.history.entries import Action
+from gallery.store.names import name_key
 from gallery.store.record import Record, now
 from gallery.store.roles import OPERATOR, Permission, Person
 from reid_core.errors import NabiError
@@ -30,6 +32,11 @@ class Camera:
     delivered_at: str | None  # in UTC, as `added_at` is
 
 
+class CameraRemoved(NabiError):
+    def __init__(self) -> None:
+        super().__init__("That camera has been removed.")
+
+
 class Cameras:
     def __init__(self, record: Record, clock: Clock, colonies: Colonies) -> None:
         self.record = record
@@ -44,34 +51,32 @@ class Cameras:
         for camera in self.all():
             if camera.id == camera_id:
                 return camera
-        raise NabiError("That camera has been removed.")
+        raise CameraRemoved
 
-    def add(self, folder: Path, colony_id: int, by: Person) -> Change:
+    def add(self, folder: Path, colony_id: int, by: Person) -> Camera:
         """One that the server watches."""
         by.require(Permission.MANAGE_DATA)
-        folder = self._usable(folder)
-        with changing(self.record, Action.ADD_CAMERA, by, self.colonies.name_of(colony_id)) as change:
-            self._enter(change, folder, colony_id, by_server=True)
-        return change
+        return self._enter(self._usable(folder), colony_id, by, by_server=True)
 
     def for_the_command(self, folder: Path, colony: str) -> Camera:
-        """The server leaves its folder alone, since the next card at that path may be another colony's."""
+        """The server leaves its folder alone, since the next card at that path may be another colony's.
+
+        A colony's former name still finds it, so a script goes on working after a rename or a merge.
+        """
         folder = self._usable(folder)
-        with changing(self.record, Action.ADD_CAMERA, OPERATOR) as change:
-            colony_id = self.colonies.ensure(change, colony)
+        with changing(self.record, Action.ADD_COLONY, OPERATOR, colony) as change:
+            colony_id = self.colonies.ensure(change, Past(self.record).colony_names().get(name_key(colony), colony))
             if colony_id is None:
                 raise NabiError("A camera needs a colony.")
-            change.subject = self.colonies.name_of(colony_id)
-            return self.get(self._enter(change, folder, colony_id, by_server=False))
+            return self._enter(folder, colony_id, OPERATOR, by_server=False)
 
-    def remove(self, camera_id: int, by: Person) -> Change:
-        """Its sightings stay, and so does its folder."""
+    def remove(self, camera_id: int, by: Person) -> None:
+        """Its sightings stay, and so does its folder. No undo brings it back, since another may have that by then."""
         by.require(Permission.MANAGE_DATA)
-        with changing(self.record, Action.REMOVE_CAMERA, by) as change:
-            change.subject = self.get(camera_id).colony
-            change.delete("cameras", camera_id)
+        with self.record.transaction():
+            log(self.record, Action.REMOVE_CAMERA, self.get(camera_id).colony, by)
+            self.record.run("DELETE FROM cameras WHERE id = ?", camera_id)
             self.record.run("DELETE FROM bad_files WHERE camera_id = ?", camera_id)
-        return change
 
     def days_delivered(self, camera: Camera) -> list[str]:
         return self.record.column("SELECT day FROM deliveries WHERE camera_id = ? ORDER BY day", camera.id)
@@ -93,21 +98,22 @@ class Cameras:
     def _today(self) -> str:
         return self.clock.now().date().isoformat()
 
-    def _enter(self, change: Change, folder: Path, colony_id: int, *, by_server: bool) -> int:
-        """The id of the camera with this folder and colony, which is added if there is none."""
-        cameras = self.all()
-        same = next((one for one in cameras if (one.folder, one.colony_id) == (folder, colony_id)), None)
-        for other in cameras:
-            if other is not same and other.by_server and _overlap(other.folder, folder):
-                raise NabiError(
-                    "The camera at “{colony}” has that folder, or one inside or around it.", colony=other.colony
-                )
-        if same is None:
-            return change.insert(
-                "cameras", folder=str(folder), colony_id=colony_id, by_server=by_server, added_at=now()
-            )
-        change.update("cameras", same.id, by_server=by_server or same.by_server)
-        return same.id
+    def _enter(self, folder: Path, colony_id: int, by: Person, *, by_server: bool) -> Camera:
+        """The camera with this folder and colony, which is added if there is none."""
+        with self.record.transaction():
+            cameras = self.all()
+            same = next((one for one in cameras if (one.folder, one.colony_id) == (folder, colony_id)), None)
+            for other in cameras:
+                if other is not same and other.by_server and _overlap(other.folder, folder):
+                    raise NabiError(
+                        "The camera at “{colony}” has that folder, or one inside or around it.", colony=other.colony
+                    )
+            if same:
+                self.record.run("UPDATE cameras SET by_server = by_server OR ? WHERE id = ?", by_server, same.id)
+                return self.get(same.id)
+            log(self.record, Action.ADD_CAMERA, self.colonies.name_of(colony_id), by)
+            columns = {"folder": str(folder), "colony_id": colony_id, "by_server": by_server, "added_at": now()}
+            return self.get(self.record.insert("cameras", **columns))
 
     def _usable(self, folder: Path) -> Path:
         require_folder(folder)

@@ -15,6 +15,7 @@ from reid_core.errors import NabiError
 
 DIGEST_BYTES = 8  # what SQLite's integers hold
 NANOSECONDS = 10**9
+LAST_SECOND = 2**32  # in 2106; Windows cannot convert every later one
 
 
 def digest_of(content: bytes) -> int:
@@ -45,7 +46,7 @@ class File:
 
     @property
     def written_at(self) -> datetime:
-        return datetime.fromtimestamp(max(0, self.written_ns) // NANOSECONDS, UTC)
+        return datetime.fromtimestamp(min(max(0, self.written_ns // NANOSECONDS), LAST_SECOND), UTC)
 
 
 @dataclass(frozen=True)

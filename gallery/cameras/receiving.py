@@ -6,12 +6,13 @@ A frame may continue a visit that an earlier batch began, and take the place of 
 import threading
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from gallery.cameras.cameras import Camera, Cameras
 from gallery.cameras.files import BadFile, File, FileLedger, digest_of
@@ -21,6 +22,7 @@ from gallery.catalogue.visits.visits import Visits
 from gallery.importing.applying import is_the_gallerys_fault, reason_to_skip
 from gallery.importing.files.entries import read_path
 from gallery.importing.past import Past
+from gallery.maintenance.backup.saving import BACKUP_LOCK
 from gallery.maintenance.purging import purge_only
 from gallery.recognition.identification import ModelChanged
 from gallery.recognition.intake.clips import ClipIntake, PreparedClip
@@ -29,21 +31,20 @@ from gallery.recognition.intake.sorting import LONGEST_GAP, as_seconds
 from gallery.recognition.models import Model
 from gallery.recognition.prefetching import ahead
 from gallery.store.history.changes import Change
-from gallery.store.history.entries import Action
 from reid_core.clips.limits import is_clip
 from reid_core.errors import NabiError
 from reid_core.matching.visit_sorting import Photos, sort_into_visits
 
 FILES_A_THREAD = 25  # in a row, which it compares with each other
 EARLIER_FRAMES = 100
-# A camera's visits between two times, about which no person has done or said anything.
-UNTOUCHED_VISITS = f"""
+# A camera's visits between two times, if the history has nothing about them but today's frames.
+UNTOUCHED_VISITS = """
 SELECT visit_id FROM (
     SELECT DISTINCT visit_id FROM sightings
     WHERE cat_id IS NULL AND camera_id = ? AND coalesce(wrong_time, seen_at) BETWEEN ? AND ?) v
 WHERE NOT EXISTS (SELECT 1 FROM messages WHERE visit_id = v.visit_id) AND NOT EXISTS (
     SELECT 1 FROM sightings s JOIN change_rows ON table_name = 'sightings' AND row_id = s.id
-    JOIN changes c ON c.id = change_id WHERE s.visit_id = v.visit_id AND action != '{Action.DELIVERY}')"""
+    WHERE s.visit_id = v.visit_id AND change_id IS NOT ?)"""
 
 
 @dataclass
@@ -107,10 +108,22 @@ class Receiving:
         self.intake = clips.intake
         self.record = cameras.record
         self.ledger = FileLedger(self.record)
+        self._unkept: set[str] = set()  # photos
 
     def receive(self, camera: Camera, files: Sequence[File], stop: threading.Event) -> Received:
         """`files` come oldest first. Once `stop` is set, those that were not reached stay for the next time."""
+        camera = self.cameras.get(camera.id)
         self.intake.load_networks()
+        try:
+            return self._receive_together(camera, files, stop)
+        except Exception as error:  # one file's fault stops no other
+            if isinstance(error, NabiError) or is_the_gallerys_fault(error):
+                raise
+            if len(files) > 1:
+                return sum((self.receive(camera, [file], stop) for file in files), Received())
+            return Received(bad=self.ledger.note_bad(camera, files[0].path, reason_to_skip(error), None))
+
+    def _receive_together(self, camera: Camera, files: Sequence[File], stop: threading.Event) -> Received:
         with FileLock(self.record.folder / "cameras.lock"):  # the server and the command may both have these files
             model = self.intake.models.live()
             batch = self._look_at(camera, files, stop)
@@ -118,6 +131,7 @@ class Receiving:
                 raise ModelChanged
             while not self._store(camera, batch, model):
                 pass
+            self._purge_unkept()
         return batch.received
 
     def _look_at(self, camera: Camera, files: Sequence[File], stop: threading.Event) -> Batch:
@@ -153,10 +167,8 @@ class Receiving:
                 return Look(content, is_new=True, is_empty=not views, views=views, clip=clip)
             views = viewing.of_photo(file, data)
             return Look(content, is_new=True, is_empty=not viewing.cats_in_sight, views=views)
-        except Exception as error:  # one file's fault stops no other
-            if is_the_gallerys_fault(error):
-                raise
-            return Fault(reason_to_skip(error), is_in_content=True)
+        except NabiError as reason:
+            return Fault(reason, is_in_content=True)
 
     def _store(self, camera: Camera, batch: Batch, model: Model) -> bool:
         """False if a person touched one of the visits meanwhile, so that the frames must be sorted again."""
@@ -178,15 +190,21 @@ class Receiving:
                 self.cameras.note_delivery(camera, batch.received.files, change)
         replaced = [sighting.photo for visit in visits for sighting in visit.replaced]
         of_clips = [frame.sha for clip in batch.clips for frames in clip.cats for frame in frames if frame.prepared]
-        purge_only(self.record, self.intake.photos, replaced + of_clips)
+        self._unkept.update(replaced, of_clips)
         return True
+
+    def _purge_unkept(self) -> None:
+        """A backup that is under way may still need them, and then they wait for the next batch."""
+        with suppress(Timeout), FileLock(self.record.folder / BACKUP_LOCK, blocking=False):
+            purge_only(self.record, self.intake.photos, self._unkept)
+            self._unkept.clear()
 
     def _untouched_visits(self, camera: Camera, near: Sequence[View]) -> set[int]:
         if not near:
             return set()
         moments = [datetime.fromisoformat(view.times.for_sorting) for view in near]
         first, last = (min(moments) - LONGEST_GAP).isoformat(), (max(moments) + LONGEST_GAP).isoformat()
-        return set(self.record.column(UNTOUCHED_VISITS, camera.id, first, last))
+        return set(self.record.column(UNTOUCHED_VISITS, camera.id, first, last, self.cameras.todays_change(camera).id))
 
     def _stored_views(self, camera: Camera, untouched: set[int], model: Model) -> list[View]:
         """Those of the camera's latest visits too, from which sorting learns how alike its cats look."""
@@ -198,7 +216,7 @@ class Receiving:
             clarity = self.record.value(
                 "SELECT clarity FROM clarities WHERE photo = ? AND box = ?", one.photo, str(one.box)
             )
-            if features is not None and one.taken_at:
+            if features is not None and (one.taken_at or one.wrong_time):
                 views.append(
                     View(features, clarity or 0, Times(one.taken_at, one.wrong_time), one.photo, one.visit_id, one)
                 )
@@ -230,19 +248,19 @@ class Receiving:
         self, change: Change, camera: Camera, visit: SortedVisit, prepared: dict[View, PreparedSighting]
     ) -> int:
         """Returns how many more sightings there are."""
-        new = [view for view in visit.added if not self._was_ever_stored(prepared[view])]
-        if not new:
-            return 0
-        visit_id = visit.visit_id or self.visits.begin(by_sorting=True)
-        for view in new:
-            columns = self.intake.keep(prepared[view]) | {
-                "taken_at": view.times.taken_at,
-                "wrong_time": view.times.wrong_time,
-            }
-            change.insert("sightings", **columns, colony_id=camera.colony_id, camera_id=camera.id, visit_id=visit_id)
-        for sighting in visit.replaced:
+        visit_id, added = visit.visit_id, 0
+        for view in visit.added:
+            if not self._was_ever_stored(prepared[view]):
+                visit_id = visit_id or self.visits.begin(by_sorting=True)
+                times = {"taken_at": view.times.taken_at, "wrong_time": view.times.wrong_time}
+                columns = self.intake.keep(prepared[view]) | times
+                change.insert(
+                    "sightings", **columns, colony_id=camera.colony_id, camera_id=camera.id, visit_id=visit_id
+                )
+                added += 1
+        for sighting in visit.replaced[:added]:
             change.delete("sightings", sighting.id)
-        return len(new) - len(visit.replaced)
+        return added - len(visit.replaced[:added])
 
     def _was_ever_stored(self, prepared: PreparedSighting) -> bool:
         """The frame may be a smaller copy of one that is here, or that a person has removed."""

@@ -11,6 +11,7 @@ from datetime import datetime, time, timedelta
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
 from gallery.cameras.files import File
 from gallery.catalogue.covers import clarity_of
@@ -28,6 +29,9 @@ from reid_core.matching.visit_sorting import BURST_SECONDS
 
 SAME_POSE = 15  # grey levels between two frames' sketches. Of 46,756 pairs of two cats in `street`, 4 were closer
 CLEARLY_SHARPER = 1.25
+CLOCK_YEARS = range(1900, 2200)  # a clock that says anything else does not run
+SKETCH_SIZE = (32, 18)
+SOMETHING_CAME = 20  # grey levels, in any spot of that sketch
 FRAMES_COMPARED = 4
 FIRST_LOOKS = 3  # at a scene, however quickly its frames follow each other
 LATER_LOOKS = timedelta(seconds=5)  # and then one this often
@@ -36,23 +40,27 @@ STAYING_POWER = 1.25  # a stored view counts this much more, so that frames do n
 
 @dataclass(frozen=True)
 class Times:
-    taken_at: str
+    """A frame has at least one of the two."""
+
+    taken_at: str | None
     wrong_time: str | None
     is_the_files: bool = False  # which may only say when it was copied
 
     @classmethod
     def of(cls, clock: Clock, file: File, in_photo: str | None, by_camera: datetime | None) -> "Times":
         """A camera writes its file moments after the picture, so the file's time stands in where nothing else tells."""
-        written = clock.time_of_tap(file.written_at)
+        written = clock.local(file.written_at)
         stated = capture_time(clock, in_photo, file.path.name)
-        wrong = wrong_time(clock, by_camera)
-        if stated in (None, datetime.combine(written.date(), time()).isoformat()):
+        wrong = wrong_time(clock, by_camera) if by_camera and by_camera.year in CLOCK_YEARS else None
+        if stated not in (None, datetime.combine(written.date(), time()).isoformat()):
+            return cls(stated, wrong)
+        if clock.is_possible(written):
             return cls(written.isoformat(), wrong, is_the_files=wrong is None)
-        return cls(str(stated), wrong)
+        return cls(None, wrong or written.isoformat(), is_the_files=wrong is None)
 
     @property
     def for_sorting(self) -> str:
-        return self.wrong_time or self.taken_at
+        return str(self.wrong_time or self.taken_at)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +87,7 @@ class Viewing:
         self.intake = intake
         self.clock = clock
         self.cats_in_sight = 0  # at the last look
+        self._sketch = np.zeros(1, np.int16)  # of the last look
         self._looks: list[datetime] = []  # in a row that found so many
         self._described: deque[tuple[datetime, Frame]] = deque(maxlen=FRAMES_COMPARED)
 
@@ -88,8 +97,11 @@ class Viewing:
         in_photo = picture.taken_at.isoformat() if picture.taken_at else None
         times = Times.of(self.clock, file, in_photo, picture.camera_time)
         moment = datetime.fromisoformat(times.for_sorting)
-        if not times.is_the_files and self._is_too_soon(moment):
+        sketch = np.asarray(picture.image.resize(SKETCH_SIZE, Image.Resampling.BOX, reducing_gap=2), np.int16)
+        may_have_come = not self.cats_in_sight and np.abs(sketch - self._sketch).max() > SOMETHING_CAME
+        if self._is_too_soon(moment) and not (times.is_the_files or may_have_come):
             return []
+        self._sketch = sketch
         photo = self.intake.search(picture)
         self._note_look(moment, len(photo.found))
         if not photo.found or self._is_repeat(photo, moment):

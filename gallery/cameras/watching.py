@@ -5,6 +5,7 @@ a network drive's, and those of a card that was just put in.
 """
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,11 +13,12 @@ from pathlib import Path
 
 import watchfiles
 
-from gallery.cameras.cameras import Camera, Cameras, require_folder
+from gallery.cameras.cameras import Camera, CameraRemoved, Cameras, require_folder
 from gallery.cameras.files import File, key_of, oldest_first
 from gallery.cameras.receiving import Received, Receiving
 from gallery.importing.files.entries import is_litter
 from gallery.importing.files.listing import walk
+from gallery.maintenance.backup.snapshots import MARKER
 from gallery.store.error_messages import explain
 from reid_core.errors import NabiError
 
@@ -53,18 +55,21 @@ class Watcher:
             patience -= SETTLED_SECONDS
 
     def run(self) -> None:
-        """Until `stop` is set. It outlasts a folder that is gone for a while, and a full disk."""
+        """Until `stop` is set or the camera is removed. It outlasts a missing folder and a full disk."""
+        failures = 0
         while not self.stop.is_set():
             try:
                 self.once()  # first, so that a folder is still served where the system refuses to watch it
-                self.trouble = None
                 self._follow()
             except Exception as error:
                 trouble = explain(error)
-                if str(trouble) != str(self.trouble):
+                failures = failures + 1 if str(trouble) == str(self.trouble) else 0
+                if not failures:
                     logging.getLogger(__name__).error("%s", trouble)
                 self.trouble = trouble
-                self.stop.wait(RETRY_SECONDS)
+                if isinstance(error, CameraRemoved):
+                    return
+                self.stop.wait(min(RETRY_SECONDS * (1 + failures), SWEEP_SECONDS))
 
     def _follow(self) -> None:
         next_sweep = 0.0
@@ -76,6 +81,7 @@ class Watcher:
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):
+            self.trouble = None
             for event, path in events:
                 self._notice_event(event, Path(path))
             if (began := time.monotonic()) >= next_sweep:
@@ -108,7 +114,10 @@ class Watcher:
         self.ledger.forget_bad(gone)
 
     def _is_wanted(self, path: Path) -> bool:
-        return not (is_litter(path.relative_to(self.camera.folder).as_posix()) or path.suffix.lower() in UNFINISHED)
+        """A backup in the folder would list its own parts as bad files, and each listing would call for another."""
+        if is_litter(path.relative_to(self.camera.folder).as_posix()) or path.suffix.lower() in UNFINISHED:
+            return False
+        return not any(os.path.exists(folder / MARKER) for folder in path.parents)  # noqa: PTH110 (Path.exists may raise)
 
     def _notice(self, path: Path) -> None:
         file = File.at(path)

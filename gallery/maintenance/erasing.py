@@ -90,6 +90,8 @@ def _refuse_present_names(record: Record, pattern: re.Pattern[str]) -> None:
                 "“{name}” is the name of a cat, a colony or a person; rename it, or revoke the person, first.",
                 name=name,
             )
+    if any(map(pattern.search, record.column("SELECT folder FROM cameras"))):
+        raise NabiError("A camera's folder has that text in its path; remove the camera first.")
 
 
 def _ask_first(places: int, by: Person) -> None:

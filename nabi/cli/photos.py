@@ -120,9 +120,9 @@ def watch(
     from gallery.recognition.prefetching import THREADS
 
     gallery = open_gallery(data, create=True, lanes=THREADS)
-    is_new_colony = gallery.colonies.find(colony) is None
+    colonies = [one.id for one in gallery.colonies.all()]
     camera = gallery.cameras.for_the_command(folder, colony)
-    if is_new_colony:
+    if camera.colony_id not in colonies:
         warn(f"The colony “{camera.colony}” is new, and was added.")
     total = Received()
 
@@ -139,7 +139,7 @@ def watch(
     if not once:
         warn(f"Watching {camera.folder}. Press Ctrl+C to stop.")
         watcher.run()
-        return
+        raise typer.Exit(1)  # it ends only if its camera was removed
     watcher.once()
     for path in watcher.waiting:
         warn(f"Left for the next time, since it is still being written: {path}")

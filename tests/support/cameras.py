@@ -13,8 +13,7 @@ NIGHT = datetime(2025, 3, 5, 22)
 def add_camera(gallery, folder, colony="Park"):
     folder.mkdir(exist_ok=True)
     gallery.colonies.add(colony, OPERATOR)
-    gallery.cameras.add(folder, gallery.colonies.find(colony), OPERATOR)
-    return next(camera for camera in gallery.cameras.all() if camera.folder == folder)
+    return gallery.cameras.add(folder, gallery.colonies.find(colony), OPERATOR)
 
 
 def write(camera, data, second=0, name=None, start=NIGHT):

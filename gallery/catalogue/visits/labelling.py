@@ -52,12 +52,12 @@ class Labelling:
                 require_seen(change, cat.id, DEPARTURES)
             self.timeline.hand_over(change, events, cat)
             self._assign(change, self.visits.with_additions(change, ids) if ids or not declined else [], cat)
-            for sighting in self.sightings.existing(declined):
-                if sighting.cat_id is None:
-                    change.update("sightings", sighting.id, not_cat_id=cat.id)
+            self._decline(change, declined, cat.id)
         return change
 
-    def name_new(self, ids: Sequence[int], name: str, by: Person, events: Sequence[int] = ()) -> Change:
+    def name_new(
+        self, ids: Sequence[int], name: str, by: Person, events: Sequence[int] = (), declined: Sequence[int] = ()
+    ) -> Change:
         """Enrol a new cat, or split one off with its `events`. It is always a new cat, whoever else has the name."""
         with changing(self.record, Action.NEW_CAT, by) as change:
             sightings = self.visits.with_additions(change, ids)
@@ -68,6 +68,7 @@ class Labelling:
             cat_id = self.cats.add(change, name, self._home(sightings[0]))
             self.timeline.hand_over(change, events, self.cats.get(cat_id))
             self._assign(change, sightings, self.cats.get(cat_id))
+            self._decline(change, declined, cat_id)
         return change
 
     def vouch(self, ids: Sequence[int], by: Person) -> Change:
@@ -103,6 +104,11 @@ class Labelling:
                     change.update("sightings", frame.id, checked=True)
             change.subject = str(len(removed))
         return change
+
+    def _decline(self, change: Change, ids: Sequence[int], cat_id: int) -> None:
+        for sighting in self.sightings.existing(ids):
+            if sighting.cat_id is None:
+                change.update("sightings", sighting.id, not_cat_id=cat_id)
 
     def _take_back_name(self, change: Change, sightings: list[Sighting], name: str) -> bool:
         """Splitting off under the name of a cat that was merged in makes that a cat again, and the name goes along."""

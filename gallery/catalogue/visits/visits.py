@@ -61,8 +61,17 @@ class Visits:
             change.update("sightings", sighting.id, visit_id=visit_id)
 
     def with_additions(self, change: Change, ids: Sequence[int]) -> list[Sighting]:
-        """These sightings, and the photos that the person has added to their visits since the page was drawn."""
-        sightings = self.sightings.get(ids)
+        """These sightings, and the photos that the person has added to their visits since the page was drawn.
+
+        A frame that its camera has replaced since then is passed over.
+        """
+        replaced = self.record.column(
+            f"""SELECT row_id FROM change_rows JOIN changes c ON c.id = change_id
+                WHERE table_name = 'sightings' AND row_id IN {LISTED} AND after IS NULL AND action = ?""",
+            listed(ids),
+            Action.DELIVERY,
+        )
+        sightings = self.sightings.get([one for one in ids if one not in replaced] or ids)
         cats = {sighting.visit_id: sighting.cat_id for sighting in sightings}
         return sightings + [
             one

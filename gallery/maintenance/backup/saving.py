@@ -23,6 +23,7 @@ from gallery.store.record import FORMAT, RECORD_FILE, Record, now
 from gallery.store.roles import Person
 from reid_core.errors import NabiError
 
+BACKUP_LOCK = "backup.lock"
 GZIP_LEVEL = 3
 SCRATCH_PREFIX = ".snapshot"
 LAST_PURGE = "SELECT coalesce(max(id), 0) FROM changes WHERE action = 'purge'"
@@ -60,7 +61,7 @@ class Saver:
 
     def save(self, *, may_claim: bool = True) -> Snapshot:
         """`may_claim` lets a folder that holds no backup become this gallery's."""
-        with FileLock(self.record.folder / "backup.lock"):
+        with FileLock(self.record.folder / BACKUP_LOCK):
             self.check_folder(may_claim=may_claim)
             erased = erasures(self.record)  # read first, so that the new snapshot comes after all of them
             snapshot = self._write_contents()

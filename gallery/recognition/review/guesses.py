@@ -171,7 +171,7 @@ class Guesses:
         return self.record.value(LAST_CHANGE) or 0
 
     def _told_from(self, visit: Visit) -> frozenset[int]:
-        said = {cat_id for one in visit.sightings for cat_id in (one.cat_id, one.not_cat_id) if cat_id}
+        said = {one.not_cat_id for one in _unnamed(visit) if one.not_cat_id}
         return frozenset(filter(None, map(self.cats.survivor, said)))
 
 

@@ -12,7 +12,7 @@ class Link:
     parent: str
 
 
-# Only a Change writes to these, so that all their changes can be undone.
+# Only a Change writes to these, so that all their changes can be undone. Of a camera, that is only a new colony.
 UNDOABLE = ("colonies", "cats", "names", "merged_cats", "distinct_pairs", "sightings", "messages", "events", "cameras")
 
 # A test compares this list with the foreign keys of the real schema.
@@ -29,8 +29,8 @@ LINKS = (
     Link("distinct_pairs", "other_id", "cats"),
 )
 
-# A row of these only remarks on other rows. If one of those is gone, an undo leaves it out and is not held up.
-DISPENSABLE = ("distinct_pairs",)
+# Nothing depends on a row of these. If it is gone, or what it points at is, an undo leaves it out and is not held up.
+DISPENSABLE = ("distinct_pairs", "cameras")
 
 # Columns whose values no two rows of a table may share.
 UNIQUE = {"colonies": ("key",), "sightings": ("photo", "box")}

@@ -84,7 +84,7 @@ def _cats_of(record: Record, change_id: int) -> list[int]:
 
 def _ask_if_wide(change: Change, entry: Entry, steps: dict[Place, Step]) -> None:
     cats = len(_cats_of(change.record, entry.id))
-    is_wide = cats > CATS_IN_ONE_STEP or entry.original.action == Action.IMPORT
+    is_wide = cats > CATS_IN_ONE_STEP or entry.original.action in (Action.IMPORT, Action.DELIVERY)
     if is_wide and Consent.WIDE_UNDO not in change.by.agreed:
         raise Unconfirmed(
             "This changes all that the action touched (cats: {cats}, sightings: {sightings}).",

@@ -23,10 +23,11 @@ def add_camera(call: Call, folder: str, colony_id: str = "") -> Reply:
     if colony is None:
         raise NabiError("A camera needs a colony.")
     call.gallery.clock.adopt(call.fields.get("_zone", ""))
-    change = call.gallery.cameras.add(typed_folder(folder), colony, call.person)
-    return call.notice("Nabi is watching the folder. Its cats will appear under Review.", change)
+    call.gallery.cameras.add(typed_folder(folder), colony, call.person)
+    return call.notice("Nabi is watching the folder. Its cats will appear under Review.")
 
 
 @action(Permission.MANAGE_DATA)
 def remove_camera(call: Call, camera: int) -> Reply:
-    return call.notice("Removed.", call.gallery.cameras.remove(camera, call.person))
+    call.gallery.cameras.remove(camera, call.person)
+    return call.notice("Removed.")

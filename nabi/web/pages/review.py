@@ -33,31 +33,41 @@ def empty_frames(call: Call, page: int = 0) -> Reply:
     return call.screen("review/empty_frames", shown=shown, frames=frames, page=page, more=more)
 
 
-def _ticked(sighting: list[int], group: list[str]) -> list[int]:
-    return sighting + [sighting_id for text in group for sighting_id in ids_in(text)]
+def _ticked_and_not(call: Call, cat_id: int | None = None) -> tuple[list[int], list[int]]:
+    """The photos that go with this cat, and those that came ticked and are no longer.
+
+    `sighting` and `shown` are of a group's first visit, and `group` and `proposed` of its others. Those go only with
+    the cat that they were `offered_as`, and a stranger's with any.
+    """
+    goes_along = call.fields.get("offered_as", "") in ("", str(cat_id))
+
+    def ids(of_first: str, of_others: str) -> list[int]:
+        texts = call.form.get(of_first, []) + (call.form.get(of_others, []) if goes_along else [])
+        return [sighting_id for text in texts for sighting_id in ids_in(text)]
+
+    ticked = ids("sighting", "group")
+    return ticked, [one for one in ids("shown", "proposed") if one not in ticked]
 
 
 @action(Permission.IDENTIFY)
-def name_offered(
-    call: Call, cat: int, group: list[str], proposed: list[str], sighting: list[int], offered_as: int | None = None
-) -> Reply:
-    """`group` are the visits that are ticked, and `proposed` the photos that came so.
-
-    Visits that were `offered_as` one cat go with no other name. Those of a stranger go with any.
-    """
-    ticked = _ticked(sighting, group if offered_as in (None, cat) else [])
-    declined = set(_ticked([], proposed)) - set(ticked) if offered_as in (None, cat) else set()
-    return call.notice("Saved: {subject}", call.gallery.labelling.name(ticked, cat, call.person, sorted(declined)))
+def name_offered(call: Call, cat: int) -> Reply:
+    ticked, declined = _ticked_and_not(call, cat)
+    return call.notice("Saved: {subject}", call.gallery.labelling.name(ticked, cat, call.person, declined))
 
 
 @action(Permission.CURATE)
-def name_group(
-    call: Call, sighting: list[int], group: list[str], name: str = "", offered_as: int | None = None
-) -> Reply:
+def name_group(call: Call, name: str = "") -> Reply:
     """As a new cat, which gets a number if no name was typed."""
     name = name.strip() or call.gallery.cats.spare_name(call.texts("Cat"))
-    ticked = _ticked(sighting, [] if offered_as else group)
-    return call.notice("Saved: {subject}", call.gallery.labelling.name_new(ticked, name, call.person))
+    ticked, declined = _ticked_and_not(call)
+    return call.notice(
+        "Saved: {subject}", call.gallery.labelling.name_new(ticked, name, call.person, declined=declined)
+    )
+
+
+@action(Permission.CURATE)
+def remove_group(call: Call) -> Reply:
+    return call.notice("Removed.", call.gallery.labelling.remove(_ticked_and_not(call)[0], call.person))
 
 
 @action(Permission.CURATE, slow=True)

@@ -1,6 +1,9 @@
 """What is kept of a camera's files."""
 
+from datetime import datetime
+
 import pytest
+from filelock import FileLock
 from PIL import ExifTags, Image, ImageFilter
 
 from gallery.store.photos import photo_files
@@ -177,5 +180,75 @@ def test_a_folder_that_is_missing_or_shared_or_nabis_own_is_refused(gallery, cam
         gallery.cameras.for_the_command(camera.folder, "Dock")
     with pytest.raises(NotAllowed):
         gallery.cameras.remove(camera.id, person("Cu", Role.CURATOR))
-    assert gallery.cameras.add(camera.folder, camera.colony_id, OPERATOR).id is None
+    assert gallery.cameras.add(camera.folder, camera.colony_id, OPERATOR) == camera
     assert [colony.name for colony in gallery.colonies.all()] == ["Park"]
+
+
+def test_a_frozen_picture_and_an_absurd_clock_stop_no_other_file(gallery, camera):
+    times = ["2024:06:01 03:04:05", "2024:06:01 03:04:35", "0001:01:01 00:00:00"]
+    files = [write(camera, with_time(text), second) for second, text in enumerate(times)]
+    received = receive(gallery, camera, *files, *frames(camera, 40, [5000]))
+    assert (received.files, received.bad, visit_sizes(gallery)) == (4, [], [1, 1])
+
+
+def test_a_passing_fault_costs_only_its_own_file_and_only_until_the_next_try(gallery, camera, monkeypatch):
+    files, find = (
+        [write(camera, saved(draw(10).resize((240, 160))), 0), *frames(camera, 40, [5000])],
+        gallery.vision.find,
+    )
+
+    def fail_on_the_small_one(image):
+        if image.width == 240:
+            raise MemoryError
+        return find(image)
+
+    with monkeypatch.context() as meanwhile:
+        meanwhile.setattr(gallery.vision, "find", fail_on_the_small_one)
+        assert ([bad.name for bad in receive(gallery, camera, *files).bad], visit_sizes(gallery)) == (
+            ["frame-0.jpg"],
+            [1],
+        )
+    assert [gallery.receiving.ledger.is_new(file) for file in files] == [True, False]
+
+
+def test_frames_of_a_camera_whose_clock_was_reset_are_undated_and_still_one_visit(gallery, camera):
+    for second in (0, 30):
+        receive(gallery, camera, write(camera, photo(10, shot=second), second, start=datetime(2000, 1, 1, 5)))
+    assert ([one.seen_at for one in gallery.sightings.all()], visit_sizes(gallery)) == ([None, None], [2])
+
+
+def test_a_cat_that_passes_in_a_few_seconds_is_seen(gallery, camera):
+    scenes = [draw(*[10] * (3 <= at <= 6)) for at in range(10)]
+    receive(
+        gallery,
+        camera,
+        *(write(camera, saved(one, quality=95 - at), at, f"20250305_2200{at:02}.jpg") for at, one in enumerate(scenes)),
+    )
+    assert len(visit_sizes(gallery)) == 1
+
+
+def test_a_tap_passes_over_replaced_frames_and_the_newer_ones_are_offered_as_that_cat(gallery, camera):
+    receive(gallery, camera, *(write(camera, blurred(10, second), second) for second in range(0, 120, 30)))
+    shown = [one.id for one in gallery.sightings.all()]
+    receive(gallery, camera, *frames(camera, 10, [100]))
+    gallery.labelling.name_new(shown, "Tom", OPERATOR)
+    assert [one.cat for one in gallery.sightings.all()] == ["Tom"] * 3 + [None]
+    assert gallery.inbox.page().groups[0].likeliest.cat.name == "Tom"
+
+
+def test_a_replaced_frames_file_waits_for_a_backup_that_is_under_way(gallery, camera):
+    receive(gallery, camera, *(write(camera, blurred(10, second), second) for second in range(0, 120, 30)))
+    with FileLock(gallery.folder / "backup.lock"):
+        receive(gallery, camera, *frames(camera, 10, [100]))
+    before = len(list(photo_files(gallery.folder)))
+    receive(gallery, camera, write(camera, photo(shot=1), 5000))
+    assert (before, len(list(photo_files(gallery.folder)))) == (5, 4)
+
+
+def test_the_command_finds_a_colony_by_its_former_name_and_its_folder_cannot_be_erased(gallery, tmp_path):
+    (tmp_path / "Elm Street").mkdir()
+    first = gallery.cameras.for_the_command(tmp_path / "Elm Street", "Dock")
+    gallery.colonies.rename(first.colony_id, "Harbour", OPERATOR)
+    assert gallery.cameras.for_the_command(first.folder, "Dock").id == first.id
+    with pytest.raises(NabiError, match="remove the camera first"):
+        gallery.erase("elm street")

@@ -56,6 +56,7 @@ def test_a_bad_file_is_listed_and_stops_no_other_and_no_file_is_touched_or_read_
     write(camera, photo(10), 1, "day/b.jpg")
     for name in ("Thumbs.db", ".hidden/c.jpg", "d.jpg.part"):
         write(camera, photo(40), 5000, name)
+    gallery.back_up(camera.folder / "backup")
     (camera.folder / "link.jpg").symlink_to("nowhere")
     before = state_of(camera.folder)
     once(gallery, camera)

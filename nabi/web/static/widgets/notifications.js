@@ -45,6 +45,8 @@ export async function turnOff() {
   if (error) return showError(error);
   localStorage.removeItem(CHOICE);
   showNotificationState();
+  // A restored backup may still have the subscription.
+  await unsubscribe().catch(console.warn);
 }
 
 /** A browser may replace its subscription, and a restored gallery may lack it, so each start says it again. */
@@ -59,8 +61,13 @@ export function renewSubscription() {
 async function subscribe(key) {
   const { pushManager } = await navigator.serviceWorker.ready;
   // One that another gallery made at this address has another key, and stands in the way.
-  if (choice().key !== key) await (await pushManager.getSubscription())?.unsubscribe();
+  if (choice().key !== key) await unsubscribe();
   return pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
+}
+
+async function unsubscribe() {
+  const { pushManager } = await navigator.serviceWorker.ready;
+  await (await pushManager.getSubscription())?.unsubscribe();
 }
 
 /** @param {PushSubscription} subscription */

@@ -56,7 +56,7 @@ def test_after_a_naming_the_cats_other_visits_are_offered_until_they_are_decline
 
 def test_an_unticked_stray_stays_in_the_inbox_and_is_not_offered_back(gallery):
     kept, stray = send(gallery, photo(10), photo(10, shot=1))
-    gallery.labelling.name_new([kept], "Tom", OPERATOR)
+    gallery.labelling.name_new([kept], "Tom", OPERATOR, declined=[stray])
     assert offered(gallery, "Tom") == []
     assert [group.ids for group in gallery.inbox.page().groups] == [[stray]]
 

@@ -41,6 +41,7 @@ HANDLER_ROLES = {
     "page_attention": "volunteer",
     "turn_notifications_on": "volunteer",
     "turn_notifications_off": "volunteer",
+    "remove_group": "curator",
     "page_cameras": "admin",
     "add_camera": "admin",
     "remove_camera": "admin",
