@@ -16,13 +16,14 @@ from gallery.store.photos import PhotoLost, PhotoStore
 from gallery.store.record import LISTED, Record, listed
 from reid_core.images.box import WHOLE, Box
 from reid_core.networks.backbones import Backbone
-from reid_core.vision import Vision
+from reid_core.vision import Vision, side_by_side
 
 STORED = np.dtype("<f2")  # little-endian float16
 OF_SIGHTING = "features f ON f.photo = s.photo AND f.box = s.box AND f.fingerprint = ?"
 UNNAMED_WITH_CAT = f"""sightings s JOIN photos p ON p.sha = s.photo CROSS JOIN {OF_SIGHTING}
     WHERE s.cat_id IS NULL AND ({SHOWS_CAT})"""
 BATCH = 4096
+JOINED_AT_ONCE = 200
 Progress = Callable[[int, int], None]  # done, total
 
 
@@ -155,6 +156,9 @@ class Features:
         if not todo:
             return
         progress(0, len(todo))
+        if backbone.parts:
+            self._join_parts(backbone, todo, progress, named=named)
+            return
         size = self.vision.batch_size(backbone)
         # Another process may be at the same work, so each one is looked up again when its turn comes.
         still_missing = (crop for crop in todo if self.get(*crop, backbone) is None)
@@ -168,6 +172,17 @@ class Features:
                 for (photo, box), vector in zip(crops, vectors, strict=True):
                     self.put(photo, box, backbone, vector)
             done += len(batch)
+
+    def _join_parts(self, backbone: Backbone, crops: list[tuple[str, Box]], progress: Progress, *, named: bool) -> None:
+        """A part's features may be there already, and serve other joins afterwards."""
+        for part in backbone.parts:
+            self.complete(part, progress, named=named)
+        for start in range(0, len(crops), JOINED_AT_ONCE):
+            with self.record.transaction():
+                for crop in crops[start : start + JOINED_AT_ONCE]:
+                    vectors = [vector for part in backbone.parts if (vector := self.get(*crop, part)) is not None]
+                    if len(vectors) == len(backbone.parts):
+                        self.put(*crop, backbone, side_by_side(vectors))
 
     def _pixels(self, backbone: Backbone, crop: tuple[str, Box]) -> np.ndarray | None:
         """None if the photo is lost."""

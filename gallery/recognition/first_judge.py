@@ -6,6 +6,7 @@ The same sample always gives the same judge, so the page, the command and a rest
 import numpy as np
 
 from gallery.recognition.features import Features, Label, visit_numbers
+from gallery.recognition.learnt import learnt_cats
 from gallery.recognition.models import Model
 from gallery.store.files import sha256
 from gallery.store.kept import Kept
@@ -40,7 +41,8 @@ class FirstJudge:
     def of(self, model: Model, ids: np.ndarray, vectors: np.ndarray, references: np.ndarray) -> Judge | None:
         """`ids` and `vectors` are those of `sample_of`."""
         start = model.calibration.judge
-        labels = self.features.labels(model.backbone, ids.tolist())
+        learnt = learnt_cats(self.features.record, model.backbone) if start else set()
+        labels = [one for one in self.features.labels(model.backbone, ids.tolist()) if one.cat not in learnt]
         if start is None or len({label.cat for label in labels}) < FEWEST_CATS:
             return start
         key = sha256(repr((model.backbone.fingerprint, model.head, edition_of(model.starter), labels)).encode())

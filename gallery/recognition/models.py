@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from gallery.recognition.learnt import keep_learnt
 from gallery.store.files import sha256, write_whole
 from gallery.store.history.changes import log
 from gallery.store.history.entries import Action
@@ -136,6 +137,7 @@ class Models:
         calibration: Calibration,
         run_id: int | None = None,
     ) -> int:
+        keep_learnt(self.record, backbone)
         sha = None
         if head.weight is not None:
             data = head.to_bytes()

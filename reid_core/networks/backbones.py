@@ -1,7 +1,7 @@
-"""The registry of frozen backbones. Preprocessing, revision and licence travel with the weights."""
+"""The registry of backbones. Preprocessing, revision and licence travel with the weights."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -13,6 +13,7 @@ from reid_core.errors import NabiError
 from reid_core.images.box import Box
 
 Colour = tuple[float, float, float]
+JOIN = "+"
 NO_LICENCE = "none stated"
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -22,6 +23,8 @@ REDUCING_GAP = 1.5  # Pillow first shrinks by whole factors, which is fast, down
 class Pooling(StrEnum):
     TOKENS = "tokens"  # DINOv2: the last two class tokens, and the patches that resemble them
     PATCHES = "patches"  # DINOv2: every patch token, for the cat finder
+    CLASS_TOKEN = "class_token"  # DINOv2 with no registers, whose weights have the names of transformers
+    JOINED = "joined"  # the features of its `parts`, side by side
     OWN = "own"  # whatever the timm model gives without its classifier
     MIEWID = "miewid"
     ONNX = "onnx"  # an output of an ONNX file, averaged if it is tokens or a map
@@ -41,6 +44,8 @@ class Backbone:
     file: str | None = None  # an ONNX file
     output: str | None = None  # which of that file's outputs is used
     patches: int | None = None  # DINOv2 sees only so many, the nearest to the crop's middle; None is all
+    tuning: str = ""  # how `nabi tune-backbone` made it, if it did
+    parts: tuple["Backbone", ...] = ()
 
     @property
     def fingerprint(self) -> str:
@@ -50,7 +55,17 @@ class Backbone:
             recipe += f" {self.output}"
         if self.patches:
             recipe += f" {self.patches} patches"
+        recipe += "".join(f" {part.fingerprint}" for part in self.parts)
         return hashlib.sha256(recipe.encode()).hexdigest()[:16]
+
+    @property
+    def is_tuned(self) -> bool:
+        return bool(self.tuning)
+
+    @property
+    def networks(self) -> tuple["Backbone", ...]:
+        """What has to run for its features."""
+        return self.parts or (self,)
 
     def preprocess(self, image: Image.Image, box: Box) -> np.ndarray:
         """(1, 3, size, size). The box is squeezed to a square, since a centre crop cuts ears off."""
@@ -59,6 +74,23 @@ class Backbone:
         channels = np.asarray(square).transpose(2, 0, 1).astype(np.float32, order="C")
         mean, std = np.array([self.mean, self.std], np.float32)[:, :, None, None]
         return ((channels / 255 - mean) / std)[None]
+
+
+def joined(backbones: Iterable[Backbone]) -> Backbone:
+    """The order does not count, nor does a backbone that comes twice."""
+    distinct = {part.fingerprint: part for backbone in backbones for part in backbone.networks}
+    parts = tuple(part for _, part in sorted(distinct.items(), key=lambda pair: (pair[1].name, pair[0])))
+    if len(parts) == 1:
+        return parts[0]
+    return Backbone(
+        name=JOIN.join(part.name for part in parts),
+        repo="",
+        revision=None,
+        size=max(part.size for part in parts),
+        licence=", ".join(dict.fromkeys(part.licence for part in parts)),
+        pooling=Pooling.JOINED,
+        parts=parts,
+    )
 
 
 def _dinov2(name: str, width: str, revision: str, size: int, patches: int | None = None) -> Backbone:
@@ -81,6 +113,9 @@ REGISTRY = {
             "Apache-2.0",
             mean=(0.5, 0.5, 0.5),
             std=(0.5, 0.5, 0.5),
+        ),
+        Backbone(
+            "avito", "AvitoTech/DINO-v2-small-for-animal-identification", None, 224, "Apache-2.0", Pooling.CLASS_TOKEN
         ),
         # Trained with ImageNet's mean and deviation, whatever their cards say.
         Backbone("megadescriptor-l", "BVRA/MegaDescriptor-L-384", None, 384, "CC-BY-NC-4.0"),

@@ -74,11 +74,16 @@ def load_as_onnx(backbone: Backbone) -> "ModelProto":
 
 
 def _suits_int8(backbone: Backbone) -> bool:
-    return backbone.pooling in (Pooling.TOKENS, Pooling.PATCHES) and not _has_gpu()
+    return backbone.pooling in (Pooling.TOKENS, Pooling.PATCHES, Pooling.CLASS_TOKEN) and not _has_gpu()
+
+
+def may_have_gpu() -> bool:
+    """It asks without importing torch."""
+    return shutil.which("nvidia-smi") is not None
 
 
 def _has_gpu() -> bool:
-    if not shutil.which("nvidia-smi"):
+    if not may_have_gpu():
         return False
     from reid_core.networks.devices import torch_device
 

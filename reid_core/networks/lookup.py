@@ -4,14 +4,16 @@ timm and the hub's client are imported inside the functions that need them: timm
 and half a gigabyte, and a server on the default backbone needs neither.
 """
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reid_core.errors import NabiError
-from reid_core.networks.backbones import NO_LICENCE, REGISTRY, Backbone, downloading
+from reid_core.networks.backbones import JOIN, NO_LICENCE, REGISTRY, Backbone, downloading, joined
 from reid_core.networks.onnx.lookup import find_onnx, names_onnx
 from reid_core.networks.pins import digest_of_folder
+from reid_core.networks.tuned import notes_in
 
 HUB_PREFIX = "hf-hub:"
 
@@ -19,9 +21,14 @@ HUB_PREFIX = "hf-hub:"
 def find_backbone(choice: str) -> Backbone:
     """A registry name, a timm name, a folder that timm saved, or NAME=FOLDER for a registry backbone's own weights.
 
-    Or an ONNX file with its size and normalisation, or a folder that `nabi export-model` wrote.
+    Or an ONNX file with its size and normalisation, or a folder that `nabi export-model` wrote. A+B joins two.
     """
+    if parts := parts_of_join(choice):
+        return joined(map(find_backbone, parts))
     name, _, folder = choice.strip().partition("=")
+    is_listed = name in REGISTRY
+    if (folder or not is_listed) and (notes := notes_in(path := Path(folder if is_listed else choice))):
+        return _pinned_to_folder(notes.backbone_in(path), path)
     if name in REGISTRY and folder:
         return _pinned_to_folder(REGISTRY[name], Path(folder))
     if name in REGISTRY:
@@ -33,6 +40,14 @@ def find_backbone(choice: str) -> Backbone:
     if name.startswith(HUB_PREFIX):
         return _pinned_to_hub(_timm_repo(choice.strip()))
     return _pinned_to_hub(_timm_name(choice.strip()))
+
+
+def parts_of_join(choice: str) -> list[str]:
+    """Empty for a single backbone, whose path or licence may hold a plus sign too."""
+    parts = [part.strip() for part in choice.split(JOIN)]
+    paths = [choice, choice.partition("=")[2], choice.partition(".onnx")[0] + ".onnx"]
+    is_one_path = any(JOIN in path and os.path.exists(path) for path in paths)  # noqa: PTH110 (Path.exists may raise)
+    return parts if len(parts) > 1 and all(parts) and not is_one_path else []
 
 
 def _pinned_to_hub(backbone: Backbone) -> Backbone:

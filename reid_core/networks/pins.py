@@ -33,6 +33,8 @@ def digest_of_folder(folder: Path) -> str | None:
 
 def check_weights(backbone: Backbone) -> None:
     """Refuse weights on disk that are missing or have changed. Those on the hub are pinned by their commit."""
+    for part in backbone.parts:
+        check_weights(part)
     if backbone.folder and digest_of_folder(Path(backbone.folder)) != backbone.revision:
         raise WeightsChanged(Path(backbone.folder))
     if backbone.file:

@@ -1,4 +1,4 @@
-"""Backbones as frozen torch modules, from pixels (N, 3, size, size) to features (N, D)."""
+"""Backbones as torch modules, from pixels (N, 3, size, size) to features (N, D)."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,12 +12,13 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from reid_core.networks import transformers_dinov2
 from reid_core.networks.backbones import Backbone, Pooling, downloading
 from reid_core.networks.devices import torch_device
 from reid_core.networks.pins import check_weights
+from reid_core.networks.tuned import WEIGHTS_FILE
 
 PATCH_WEIGHT = 0.6  # of the patches' mean in the features, where each class token has 1
-MIEWID_WEIGHTS = "model.safetensors"
 MIEWID_WIDTH = 2152  # the channels of EfficientNetV2-M's last map
 
 
@@ -91,32 +92,47 @@ class MiewId(nn.Module):
         return self.bn(self.backbone(pixels))
 
 
-def _load_miewid(backbone: Backbone) -> MiewId:
-    network = MiewId()
+def file_of(backbone: Backbone, name: str) -> Path:
+    """One of its files, which is downloaded if need be."""
     if backbone.folder:
-        path = Path(backbone.folder, MIEWID_WEIGHTS)
-    else:
-        path = Path(hf_hub_download(backbone.repo, MIEWID_WEIGHTS, revision=backbone.revision))
-    wanted = network.state_dict()
-    network.load_state_dict({name: weights for name, weights in load_file(path).items() if name in wanted})
-    return network
+        return Path(backbone.folder, name)
+    return Path(hf_hub_download(backbone.repo, name, revision=backbone.revision))
+
+
+def _architecture(backbone: Backbone) -> Any:
+    """The network that holds the weights. timm loads them by itself where they are as it expects."""
+    if backbone.pooling == Pooling.MIEWID:
+        return MiewId()
+    if backbone.pooling == Pooling.CLASS_TOKEN:
+        return timm.create_model(transformers_dinov2.ARCHITECTURE, num_classes=0, img_size=backbone.size)
+    source = f"local-dir:{backbone.folder}" if backbone.folder else f"hf-hub:{backbone.repo}@{backbone.revision}"
+    size: dict[str, Any] = {} if backbone.pooling == Pooling.OWN else {"img_size": backbone.size}
+    return timm.create_model(source, pretrained=not backbone.is_tuned, num_classes=0, **size)
+
+
+def load_trunk(backbone: Backbone) -> Any:
+    """The network with its weights, before any pooling of Nabi's. It is frozen."""
+    check_weights(backbone)
+    with downloading(backbone.folder or backbone.repo):
+        trunk = _architecture(backbone)
+        if backbone.is_tuned or backbone.pooling == Pooling.MIEWID:
+            weights = load_file(file_of(backbone, WEIGHTS_FILE))
+            trunk.load_state_dict({name: weights[name] for name in trunk.state_dict() if name in weights})
+        elif backbone.pooling == Pooling.CLASS_TOKEN:
+            weights = load_file(file_of(backbone, WEIGHTS_FILE))
+            transformers_dinov2.load_into(trunk, weights, backbone.folder or backbone.repo)
+    if backbone.patches:
+        trunk.patch_drop = MiddlePatches(trunk, backbone.patches)  # timm calls it after the position embedding
+    return trunk.eval().requires_grad_(False)
+
+
+def pooled(trunk: nn.Module, backbone: Backbone) -> nn.Module:
+    poolings = {Pooling.TOKENS: Tokens, Pooling.PATCHES: Patches}
+    return poolings[backbone.pooling](trunk).eval() if backbone.pooling in poolings else trunk
 
 
 def build(backbone: Backbone) -> nn.Module:
-    check_weights(backbone)
-    source = f"local-dir:{backbone.folder}" if backbone.folder else f"hf-hub:{backbone.repo}@{backbone.revision}"
-    network: nn.Module
-    with downloading(backbone.folder or backbone.repo):
-        if backbone.pooling == Pooling.OWN:
-            network = timm.create_model(source, pretrained=True, num_classes=0)
-        elif backbone.pooling == Pooling.MIEWID:
-            network = _load_miewid(backbone)
-        else:
-            vit = timm.create_model(source, pretrained=True, num_classes=0, img_size=backbone.size)
-            if backbone.patches:
-                vit.patch_drop = MiddlePatches(vit, backbone.patches)  # timm calls it after the position embedding
-            network = Tokens(vit) if backbone.pooling == Pooling.TOKENS else Patches(vit)
-    return network.eval().requires_grad_(False)
+    return pooled(load_trunk(backbone), backbone)
 
 
 def run_in_torch(backbone: Backbone) -> Callable[[np.ndarray], np.ndarray]:

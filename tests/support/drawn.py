@@ -100,7 +100,7 @@ class DrawnVision(Vision):
 
         return Engine(run)
 
-    def as_onnx(self, backbone):
+    def _as_onnx(self, backbone):
         from tests.support.networks import tiny_network
 
         return tiny_network(backbone.size)

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from reid_core.errors import NabiError
 from reid_core.networks.backbones import Backbone
-from reid_core.networks.torch_modules import build
+from reid_core.networks.torch_modules import build, load_trunk, pooled
 
 ONNX_OPSET = 20
 
@@ -73,15 +73,15 @@ def _prepare_block(block: Any) -> None:
 
 
 def quantise(backbone: Backbone, out: Path) -> None:
-    network = build(backbone)
-    for block in network.get_submodule("vit.blocks").children():
+    trunk = load_trunk(backbone)
+    for block in trunk.blocks:
         _prepare_block(block)
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent) as folder:
         exact = Path(folder, "float.onnx")
         small = Path(folder, "int8.onnx")
-        trace(network, backbone.size, exact, free_batch=False)
-        del network  # frees its memory before the quantiser loads the graph
+        trace(pooled(trunk, backbone), backbone.size, exact, free_batch=False)
+        del trunk, block  # frees its memory before the quantiser loads the graph
         # Without reduce_range, processors that lack VNNI overflow, and the features are noise.
         quantize_dynamic(exact, small, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
         small.replace(out)

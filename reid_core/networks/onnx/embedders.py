@@ -19,6 +19,7 @@ from reid_core.networks.onnx.graphs import (
     Chain,
     for_any_batch,
     model_of,
+    opset_of,
     shape_of,
 )
 from reid_core.networks.onnx.sessions import open_session
@@ -85,7 +86,7 @@ def as_embedder(model: onnx.ModelProto, name: str, size: int, output: str | None
             size=size,
         )
     with refusing_faults(name):
-        if any(one.domain in ("", "ai.onnx") and one.version < OLDEST_OPSET for one in model.opset_import):
+        if opset_of(model) < OLDEST_OPSET:
             model = version_converter.convert_version(model, OLDEST_OPSET)
         results = _try_out(model, name, taken, size)
         output = _choose_output(results, name, output)

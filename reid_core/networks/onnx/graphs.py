@@ -1,12 +1,14 @@
-"""Building ONNX graphs around a network. Every operator here means the same from opset 11 on."""
+"""Building ONNX graphs around a network. Every operator here but Resize means the same from opset 11 on."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper, numpy_helper, version_converter
 
 from reid_core.matching.head import Head
+from reid_core.networks.backbones import Backbone
 from reid_core.networks.onnx.files import parts_of
 
 PIXELS = "pixels"
@@ -15,6 +17,9 @@ EMBEDDING = "embedding"
 FREE_BATCH = "batch"
 OLDEST_OPSET = 11
 OLDEST_IR = 6  # that of opset 11
+RESIZING_OPSET = 18  # the first that can smooth
+RESIZING_IR = 8
+AS_PILLOW_RESIZES = {"mode": "cubic", "cubic_coeff_a": -0.5, "antialias": 1, "exclude_outside": 1, "axes": [2, 3]}
 
 
 class Chain:
@@ -92,6 +97,34 @@ def for_any_batch(graph: onnx.GraphProto, batch: int) -> onnx.GraphProto:
     chain.then("Reshape", np.array([-1, width], np.int64))
     chain.then("Gather", chain.node("Range", zero, count, one))
     return chain.ending_in(FEATURES, [FREE_BATCH, width])
+
+
+def joined_model(backbone: Backbone, models: Sequence[onnx.ModelProto]) -> onnx.ModelProto:
+    """From the joined backbone's pixels to its parts' features. A part that takes fewer pixels gets them resized."""
+    newest = max(RESIZING_OPSET, *map(opset_of, models))
+    models = [one if opset_of(one) == newest else version_converter.convert_version(one, newest) for one in models]
+    chain = Chain(PIXELS, [FREE_BATCH, 3, backbone.size, backbone.size], "join")
+    outputs = []
+    for place, (part, model) in enumerate(zip(backbone.parts, models, strict=True)):
+        chain.tip, chain.scope = PIXELS, f"part{place}"
+        mean, std, own_mean, own_std = np.array([backbone.mean, backbone.std, part.mean, part.std], np.float32)[
+            ..., None, None
+        ]
+        chain.then("Mul", std / own_std)
+        chain.then("Add", (mean - own_mean) / own_std)
+        if part.size != backbone.size:
+            chain.then("Resize", "", "", np.array([part.size] * 2, np.int64), **AS_PILLOW_RESIZES)
+        chain.through(model.graph, PIXELS, FEATURES)
+        outputs.append(chain.node("LpNormalization", chain.tip, axis=1))
+    chain.tip = chain.node("Concat", *outputs, axis=1)
+    width = sum(shape_of(model.graph.output[0])[1] or 0 for model in models)
+    whole = model_of(chain.ending_in(FEATURES, [FREE_BATCH, width]), max(models, key=lambda one: len(one.opset_import)))
+    whole.ir_version = max(whole.ir_version, RESIZING_IR)
+    return whole
+
+
+def opset_of(model: onnx.ModelProto) -> int:
+    return max(one.version for one in model.opset_import if one.domain in ("", "ai.onnx"))
 
 
 def with_head(embedder: onnx.ModelProto, head: Head) -> onnx.ModelProto:

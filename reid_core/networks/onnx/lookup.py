@@ -4,6 +4,7 @@ The options have no commas, because the command lists backbones with commas betw
 """
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 
 from reid_core.errors import NabiError
 from reid_core.networks.backbones import NO_LICENCE, Backbone, Pooling
+from reid_core.networks.tuned import LEARNT_KEY
 
 MODEL_FILE = "model.onnx"
 FACTS_KEY = "nabi"  # in an exported model's metadata, which holds what its model.json does
@@ -74,9 +76,11 @@ def find_onnx(choice: str) -> Backbone:
         wrong = dict.fromkeys(str(fault["loc"][0]) if fault["loc"] else beside.name for fault in error.errors())
         raise _badly_described(name, ", ".join(wrong)) from None
     output = as_embedder(model, name, said.size, said.output).output
-    return Backbone(
+    backbone = Backbone(
         name, "", digest, said.size, said.licence, Pooling.ONNX, said.mean, said.std, file=str(path), output=output
     )
+    is_tuned = any(note.key == LEARNT_KEY for note in model.metadata_props)
+    return replace(backbone, tuning="an exported model") if is_tuned else backbone
 
 
 def _file_of(choice: str) -> Path:
