@@ -8,8 +8,8 @@ from benchmarks.photo_sets.galleries import imported
 from gallery.gallery import Gallery
 from trainer.execution import run_experiment, run_now
 from trainer.experiment import Experiment
+from trainer.orders import Retrain
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Loss, Miner, Recipe
-from trainer.runs import Order
 
 RECIPES = [
     NO_HEAD,
@@ -25,7 +25,7 @@ RECIPES = [
 
 
 def column(gallery: Gallery) -> dict[str, str]:
-    run_now(gallery, Order(recipe=WHITENING, force=True))  # each row's gain is over the live model
+    run_now(gallery, Retrain(recipe=WHITENING, force=True))  # each row's gain is over the live model
     result = run_experiment(gallery, Experiment(RECIPES[0], also=tuple(RECIPES))).result
     if fault := result.reason or next((failure.reason for failure in result.failures), None):
         sys.exit(str(fault))

@@ -15,8 +15,8 @@ from gallery.catalogue.visits.occasions import occasions_of
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
 from trainer.execution import run_now
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING
-from trainer.runs import Order
 
 PLANTED = 10
 SEEDS = 5
@@ -52,7 +52,7 @@ def plant_and_count(gallery: Gallery, chance: random.Random) -> Found:
         others = [cat_id for cat_id in real_cats if cat_id != true_cat]
         gallery.labelling.name([sighting.id], chance.choice(others), OPERATOR)
         mislabelled.add(sighting.id)
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     twins = {frozenset(pair) for pair in originals.items()}
     queued_pairs = {frozenset([pair.cat.id, pair.other.id]) for pair in gallery.review.duplicates().pairs}
     suspected = {suspect.sighting.id for suspect in gallery.review.suspects()}
@@ -66,7 +66,7 @@ def main() -> None:
             clean = imported(table, Path(scratch, "clean"))
             untrained = clean.review.duplicates().total
             trained = Gallery(shutil.copytree(clean.folder, Path(scratch, "trained")))
-            run_now(trained, Order(recipe=WHITENING))
+            run_now(trained, Retrain(recipe=WHITENING))
             offered = trained.review.duplicates().total
             print(f"{table.parent.name}, with nothing planted: {offered} pairs offered, or {untrained} before any run")
             for seed in range(SEEDS):

@@ -13,7 +13,7 @@ from benchmarks.speed.timing import busy_photo, new_photo, print_row
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR, Role
 from trainer.execution import run_now
-from trainer.runs import Order
+from trainer.orders import Retrain
 
 BYTES_A_SECOND = 750_000 / 8
 WEAK = {"offline": False, "latency": 150, "uploadThroughput": BYTES_A_SECOND, "downloadThroughput": BYTES_A_SECOND}
@@ -72,7 +72,7 @@ def main() -> None:
     with TemporaryDirectory() as name:
         gallery = Gallery(Path(name, "gallery"))
         fill(gallery, sightings=100, cats=25)
-        run_now(gallery, Order())  # or the server would start this run while the photos are timed
+        run_now(gallery, Retrain())  # or the server would start this run while the photos are timed
         plain, busy = Path(name, "plain.jpg"), Path(name, "busy.jpg")
         plain.write_bytes(new_photo())
         busy.write_bytes(busy_photo())

@@ -12,6 +12,7 @@ import numpy as np
 
 from gallery.gallery import Gallery
 from gallery.recognition.features import STORED, Progress, visit_numbers
+from gallery.recognition.learnt import learnt_cats
 from reid_core.errors import NabiError
 from reid_core.images.box import Box
 from reid_core.matching.starter import Starter, starter_of
@@ -38,6 +39,7 @@ class Dataset:
     crops: np.ndarray  # "photo box", which finds the features again whatever becomes of the sighting
     gone: np.ndarray  # the cat is adopted or dead
     cat_found: np.ndarray  # a cat was found or boxed in the photo
+    learnt: frozenset[int] = frozenset()  # the cats that a tuned backbone has seen
     starter: Starter | None = None  # of the backbone that gave the features
     in_gallery: np.ndarray | None = None  # in a researcher's own split, the rows that a query is compared with
 
@@ -59,6 +61,13 @@ class Dataset:
     def named(self) -> "Dataset":
         return self.take(self.cats > 0) if self.unnamed_visits else self  # taking copies the features
 
+    def without_features(self) -> "Dataset":
+        return replace(self, features=np.empty((len(self), 0)))
+
+    def unseen(self) -> "Dataset":
+        """The rows that may be asked about. It has no features, since taking those would copy them."""
+        return self.without_features().take(~np.isin(self.cats, list(self.learnt)))
+
     def take(self, rows: np.ndarray) -> "Dataset":
         taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
         return replace(self, **taken)
@@ -71,6 +80,14 @@ class Dataset:
 
     def _columns(self) -> dict[str, Any]:
         return {name: column for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+
+    def as_lists(self) -> dict[str, list[Any]]:
+        return {name: column.tolist() for name, column in self._columns().items()}
+
+    @classmethod
+    def from_lists(cls, lists: dict[str, list[Any]]) -> "Dataset":
+        columns: dict[str, Any] = {name: np.array(values) for name, values in lists.items()}
+        return cls(**columns)
 
     def cat_of_each_visit(self) -> np.ndarray:
         """In the order of the visits' numbers."""
@@ -99,6 +116,7 @@ class Dataset:
             features=np.array(vectors),
             gone=_are_gone(gallery, columns["cats"]),
             cat_found=np.array([crop not in without_cat for crop in columns["crops"]], bool),
+            learnt=frozenset(learnt_cats(gallery.record, backbone)),
             starter=starter_of(backbone),
             **{name: np.array(columns[name]) for name in LABEL_COLUMNS},
         )
@@ -132,6 +150,7 @@ def load_dataset(gallery: Gallery, backbone: Backbone | None = None, unnamed: Se
         crops=np.array([label.crop for label in labels], object),
         gone=gone,
         cat_found=np.array([label.cat_found for label in labels], bool),
+        learnt=frozenset(learnt_cats(gallery.record, backbone)),
         starter=starter_of(backbone),
     )
 
@@ -150,6 +169,11 @@ def _features_of(gallery: Gallery, backbone: Backbone, ids: np.ndarray) -> np.nd
 
 def _are_gone(gallery: Gallery, cats: list[int]) -> np.ndarray:
     return np.isin(cats, [cat.id for cat in gallery.cats.whereabouts() if cat.gone])
+
+
+def also_learnt_by(gallery: Gallery, data: Dataset, *backbones: Backbone) -> Dataset:
+    """Backbones are compared on the cats that none of them has seen."""
+    return replace(data, learnt=data.learnt | learnt_cats(gallery.record, *backbones))
 
 
 def describable(gallery: Gallery, data: Dataset, backbones: list[Backbone]) -> Dataset:

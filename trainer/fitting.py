@@ -19,7 +19,7 @@ from trainer.recipe import Recipe, Start
 if TYPE_CHECKING:
     from trainer.heads.projection import Step
 
-KEPT_WHITENINGS = 6  # each takes 5 MB, and an experiment with many seeds has one for each
+KEPT_WHITENINGS = 6  # each takes 5 MB, and an experiment with many widths has one for each
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Fitter:
         return self._whitening(recipe)
 
     def _whitening(self, recipe: Recipe) -> Head:
-        key = recipe.width, recipe.shrinkage, recipe.seed, recipe.self_supervised
+        key = recipe.width, recipe.shrinkage, recipe.self_supervised
         if key not in self._whitenings:
             if len(self._whitenings) == KEPT_WHITENINGS:
                 self._whitenings.popitem()
@@ -72,7 +72,7 @@ class Fitter:
             if starter is None:
                 _require_pairs(data)
             experience = starter.experience if starter else None
-            self._whitenings[key] = fit_whitening(data, experience, recipe.width, recipe.shrinkage, recipe.seed)
+            self._whitenings[key] = fit_whitening(data, experience, recipe.width, recipe.shrinkage)
         return self._whitenings[key]
 
     def _taught_by(self, recipe: Recipe) -> Dataset:

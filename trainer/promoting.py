@@ -6,8 +6,9 @@ from gallery.gallery import Gallery
 from gallery.recognition.models import Model
 from gallery.store.roles import OPERATOR, Person
 from trainer.evaluation.results import Baseline, Row
+from trainer.orders import PutLive
 from trainer.recipe import Recipe
-from trainer.runs import Kind, Order, RowSource, Runs
+from trainer.runs import Runs
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,15 @@ def promotion_of(gallery: Gallery, run_id: int, number: int) -> Promotion:
     )
 
 
-def promoting_order(gallery: Gallery, run_id: int, number: int, by: Person = OPERATOR) -> Order:
-    """The row's recipe and seed, fitted on all of today's cats for the row's number of steps."""
+def promoting_order(gallery: Gallery, run_id: int, number: int, by: Person = OPERATOR) -> PutLive:
     run = Runs(gallery.folder).get(run_id)
     row = run.row(number)
-    split_seed = run.order.experiment.split_seed if run.order.experiment else 0
-    source = RowSource(run_id, number, row.backbone, row.steps, split_seed)
-    return Order(Kind.TRAIN, row.recipe, force=True, source=source, person_id=by.id)
+    return PutLive(
+        recipe=row.recipe,
+        backbone=row.backbone,
+        run_id=run_id,
+        row=number,
+        steps=row.steps,
+        split_seed=run.experiment.split_seed if run.experiment else 0,
+        person_id=by.id,
+    )

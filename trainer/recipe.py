@@ -1,9 +1,8 @@
 """How a head is fitted. The command and the Admin page both take their options from this class."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -11,6 +10,7 @@ from reid_core.errors import NabiError
 from reid_core.matching.head_kinds import HeadKind
 
 WHITENING_OPTIONS = ("width", "shrinkage", "self_supervised")  # whitening alone ignores the others
+SPLIT_OPTIONS = ("folds", "seed")  # a retrain deals its cats by these, whatever its head
 
 
 class Start(StrEnum):
@@ -35,7 +35,36 @@ class Miner(StrEnum):
     ALL = "all"
 
 
-class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+# The options that only some losses have, and the losses that have each.
+LOSS_OPTIONS = {
+    "miner": (Loss.TRIPLET, Loss.STAGED),
+    "margin": (Loss.TRIPLET, Loss.STAGED),
+    "squared": (Loss.TRIPLET, Loss.STAGED),
+    "arc_margin_radians": (Loss.ARCFACE, Loss.SUBCENTER_ARCFACE, Loss.STAGED),
+    "arc_scale": (Loss.ARCFACE, Loss.SUBCENTER_ARCFACE, Loss.STAGED),
+    "sub_centers": (Loss.SUBCENTER_ARCFACE, Loss.STAGED),
+    "contrastive_margin": (Loss.CONTRASTIVE,),
+    "center_weight": (Loss.CENTER,),
+}
+
+
+class Options(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Words will do for values."""
+        try:
+            return cls(**options)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise NabiError(
+                "The option {name} is wrong: {reason}.", name=fault["loc"][0], reason=fault["msg"]
+            ) from None
+
+    def but(self, **options: Any) -> Self:
+        return self.of(**self.model_dump() | options)
+
+
+class Recipe(Options, frozen=True):
     head: HeadKind = Field(
         default=HeadKind.PROJECTION, description="None, the one that Nabi ships, whitening, or a trained projection"
     )
@@ -60,51 +89,40 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     folds: int = Field(default=5, ge=2, le=20, description="Splits by cat; 10 holds out a tenth at a time")
     seed: int = Field(default=0, ge=0, lt=2**32, description="For splits, batches and starting weights")
 
-    @classmethod
-    def of(cls, **options: Any) -> "Recipe":
-        try:
-            return cls(**options)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise NabiError(
-                "The option {name} is wrong: {reason}.", name=fault["loc"][0], reason=fault["msg"]
-            ) from None
+    def uses(self, option: str) -> bool:
+        """Whether the option can change the head that is fitted."""
+        if option == "head":
+            return True
+        if self.head != HeadKind.PROJECTION:
+            return self.head == HeadKind.WHITENING and option in WHITENING_OPTIONS
+        if option == "shrinkage":
+            return self.start != Start.RANDOM
+        return self.loss in LOSS_OPTIONS.get(option, tuple(Loss))
 
-    def but(self, **options: Any) -> "Recipe":
-        return Recipe.of(**self.model_dump() | options)
+    def without_ignored(self) -> "Recipe":
+        return Recipe.of(**{name: value for name, value in self if self.uses(name) or name == "folds"})
 
     @property
     def name(self) -> str:
-        """What sets this recipe apart. Recipes with one name are one recipe."""
-        if self.head in (HeadKind.NONE, HeadKind.STARTER):
-            return self.head.value
-        changed = self.model_dump(mode="json", exclude_defaults=True, exclude={"head", "loss", "folds", "seed"})
-        if self.head == HeadKind.WHITENING:
-            method = self.head.value
-            changed = {option: value for option, value in changed.items() if option in WHITENING_OPTIONS}
-        else:
-            method = self.loss.value
-        return " ".join([method, *(f"{option}={value}" for option, value in changed.items())])
+        """What sets this recipe apart. Recipes with one name differ at most in their seed and folds."""
+        changed = self.model_dump(mode="json", exclude_defaults=True, exclude={"head", "loss", *SPLIT_OPTIONS})
+        method = self.loss.value if self.head == HeadKind.PROJECTION else self.head.value
+        return " ".join([method, *(f"{option}={value}" for option, value in changed.items() if self.uses(option))])
+
+    @property
+    def changed(self) -> list[str]:
+        """The options that do not have their default."""
+        return list(self.model_dump(exclude_defaults=True))
 
 
 NO_HEAD = Recipe(head=HeadKind.NONE)
 STARTER = Recipe(head=HeadKind.STARTER)
 WHITENING = Recipe(head=HeadKind.WHITENING)
-SWEEP = {"learning_rate": "0.0003, 0.001", "weight_decay": "0.01, 10", "margin": "0.1, 0.2, 0.4"}
-MOST_IN_SWEEP = 100
 
 
-def parse_grid(texts: Mapping[str, str]) -> dict[str, list[float]]:
-    """Lists of values with commas between, checked as the options that they are."""
-    values = {name: texts[name].replace(",", " ").split() for name in SWEEP}
-    combinations = math.prod(len(words) for words in values.values())
-    if combinations == 0 or combinations > MOST_IN_SWEEP:
-        raise NabiError(
-            "A sweep needs a value for each option, and tries at most {limit} recipes.", limit=MOST_IN_SWEEP
-        )
-    return {name: [_checked(name, word) for word in words] for name, words in values.items()}
-
-
-def _checked(option: str, text: str) -> float:
-    recipe = Recipe.of(**{option: text})
-    return getattr(recipe, option)
+def refuse_ignored(options: Iterable[str], recipes: Collection[Recipe]) -> None:
+    """An option that none of the recipes uses would seem to have been tried."""
+    for option in options:
+        if option not in SPLIT_OPTIONS and not any(recipe.uses(option) for recipe in recipes):
+            methods = ", ".join(dict.fromkeys(recipe.name.split()[0] for recipe in recipes))
+            raise NabiError("The option {name} has no effect on {methods}; leave it out.", name=option, methods=methods)

@@ -35,7 +35,11 @@ def calibrated(study: Study, recipe: Recipe, rule: Rule) -> Judged:
     outcome = study.outcome(recipe)
     if rule not in outcome.judged:
         trials = held_out_trials(study, outcome)
-        outcome.judged[rule] = Judged(trials, calibrate(trials, study.data.starter, study.data.cat_count), rule)
+        if study.chooser is study:
+            calibration = calibrate(trials, study.data.starter, study.data.cat_count)
+        else:
+            calibration = calibrated(study.chooser, recipe, rule).calibration
+        outcome.judged[rule] = Judged(trials, calibration, rule)
     return outcome.judged[rule]
 
 

@@ -1,11 +1,11 @@
 """Fit, compare, calibrate, go live."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from gallery.gallery import Gallery
+from gallery.recognition.models import Model
 from gallery.store.files import sha256
 from gallery.store.side_files import is_intact
 from reid_core.errors import NabiError
@@ -15,8 +15,8 @@ from reid_core.matching.judge import Calibration
 from reid_core.matching.starter import edition_of, first_calibration
 from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import Backbone, is_superseded
-from trainer.dataset import Dataset, load_dataset, seen_by
-from trainer.evaluation.comparison import baseline_of, choose, matches_fewer, standings, untrained
+from trainer.dataset import Dataset, also_learnt_by, load_dataset, seen_by
+from trainer.evaluation.comparison import baseline_of, beats_live, choose, standings, untrained
 from trainer.evaluation.folds import FEWEST_CATS, can_compare, too_few_to_compare
 from trainer.evaluation.judged import Judged
 from trainer.evaluation.results import Report, Result, StoredError
@@ -24,9 +24,10 @@ from trainer.fitting import Fitter, fit
 from trainer.heads.augmenting import load_views
 from trainer.heads.unnamed_visits import teaching_sightings
 from trainer.jobs.progress import Stage, Watcher, unwatched
+from trainer.jobs.work import Work
+from trainer.orders import Calibrate, Fitting, PutLive, RollBack
 from trainer.recipe import NO_HEAD, STARTER, WHITENING, Recipe
 from trainer.report import calibrated, held_out_trials, make_report
-from trainer.runs import Kind, Run, Runs, ordered_backbone
 from trainer.study import Study
 
 
@@ -59,50 +60,58 @@ class Material:
         return Fitter(self.data, self.views, self.live_head)
 
 
-class Retraining:
-    """One run. It fills in `result` as it goes, and touches the live model only in its last step."""
+def roll_back(work: Work, order: RollBack) -> None:
+    gallery = work.gallery
+    before, model = gallery.models.live(), gallery.models.get(order.model_id)
+    gallery.features.complete(model.backbone, work.show_features)
+    work.watch(Stage.FEATURES, 1, None)  # the last moment to cancel
+    with gallery.record.transaction():
+        if _was_overtaken(work):
+            return
+        gallery.models.activate(model.id, order.given_by(gallery.people))
+    _note_live(work.run.result, model.id, before)
 
-    def __init__(
-        self, gallery: Gallery, runs: Runs, run: Run, result: Result, watch: Watcher, last_switch: int
-    ) -> None:
-        """`last_switch` is what `Models.last_switch` gave when the run was ordered."""
-        self.gallery = gallery
-        self.models = gallery.models
-        self.runs = runs
-        self.run = run
-        self.order = run.order
-        self.result = result
-        self.watch = watch
-        self.before = gallery.models.live()
-        self.was_held = gallery.models.is_held()
-        self.last_switch = last_switch
-        self.by = run.order.given_by(gallery.people)
+
+def _was_overtaken(work: Work) -> bool:
+    """Whether a model was put live since the order was given. If so, the result says it."""
+    if work.gallery.models.last_switch() == work.last_switch:
+        return False
+    work.run.result.reason = StoredError.of(NabiError("Another model was put live during this run, and it stays."))
+    return True
+
+
+def _note_live(result: Result, model_id: int, before: Model) -> None:
+    result.model_id = model_id
+    result.went_live = model_id != before.id
+
+
+class Retraining:
+    """One run. It touches the live model only in its last step."""
+
+    def __init__(self, work: Work, order: Fitting) -> None:
+        self.work = work
+        self.order = order
+        self.gallery = work.gallery
+        self.models = work.gallery.models
+        self.runs = work.runs
+        self.result = work.run.result
+        self.watch = work.watch
+        self.before = self.models.live()
+        self.was_held = self.models.is_held()
+        self.by = order.given_by(work.gallery.people)
+        self.keeps_head = isinstance(order, Calibrate)
+        self.steps = order.steps if isinstance(order, PutLive) else None
+        self.split_seed = order.split_seed if isinstance(order, PutLive) else order.recipe.seed
 
     def carry_out(self) -> None:
-        if self.order.kind == Kind.ROLLBACK:
-            self._roll_back()
-            return
         material = self._material()
         if not can_compare(material.data):
             self._go_on_uncompared(material)
-            return
-        study = self._study(material)
-        if self.order.kind == Kind.SWEEP:
-            self.result.standings = standings(study, [WHITENING, *self._grid()])
-        elif self.order.kind == Kind.CALIBRATE:
-            self._calibrate(study, material.backbone, material.live_recipe, self.models.head_of(self.before))
+        elif self.keeps_head:
+            head = self.models.head_of(self.before)
+            self._calibrate(self._study(material), material.backbone, material.live_recipe, head)
         else:
-            self._train(study, material)
-
-    def _roll_back(self) -> None:
-        model = self.models.get(self.order.model_id or 0)
-        self._complete_features(model.backbone)
-        self.watch(Stage.FEATURES, 1, None)  # the last moment to cancel
-        with self.gallery.record.transaction():
-            if self._was_overtaken():
-                return
-            self.models.activate(model.id, self.by)
-        self._note_live(model.id)
+            self._train(self._study(material), material)
 
     def _material(self) -> Material:
         repeat = self.order.repeat
@@ -110,6 +119,8 @@ class Retraining:
         self.result.backbone = backbone
         self.result.labels = self.runs.keep_labels(with_unnamed.labels())  # so that this run can be repeated
         data = with_unnamed.named()
+        if self._must_beat_live(backbone):
+            data = also_learnt_by(self.gallery, data, self.before.backbone)
         live_recipe = untrained(data)
         live_head = None
         if backbone.fingerprint == self.before.backbone.fingerprint:
@@ -117,7 +128,7 @@ class Retraining:
             live_head = self._live_head()
         views = None
         if len(data) and (self.order.recipe.self_supervised or live_recipe.self_supervised):
-            views = load_views(self.gallery, backbone, data, self._show_features)
+            views = load_views(self.gallery, backbone, data, self.work.show_features)
         return Material(backbone, data, with_unnamed, views, live_recipe, live_head)
 
     def _earlier_labels(self, run_id: int) -> tuple[Backbone, Dataset]:
@@ -131,30 +142,29 @@ class Retraining:
 
     def _current_labels(self) -> tuple[Backbone, Dataset]:
         self.watch(Stage.FEATURES, 0, None)
-        backbone = ordered_backbone(self.order, self.models)
-        if self.order.backbone or self.order.model_id or self.order.source:
+        backbone = self.order.backbone_beside(self.before.backbone)
+        if self.order.backbone:
             self.gallery.vision.load(backbone)  # fail now, and not at the first upload, if it cannot be had
-        self._complete_features(backbone)
+        self.gallery.features.complete(backbone, self.work.show_features)
         with self.gallery.record.transaction(write=False):
             return backbone, load_dataset(self.gallery, backbone, teaching_sightings(self.gallery, backbone))
 
     def _study(self, material: Material) -> Study:
-        recipe = self.order.recipe
-        seed = self.order.source.split_seed if self.order.source else recipe.seed
+        folds = self.order.recipe.folds
         study = Study(
-            material.data, recipe.folds, seed, views=material.views, live=material.live_recipe, watch=self.watch
+            material.data, folds, self.split_seed, views=material.views, live=material.live_recipe, watch=self.watch
         )
         self.result.held_out_cats = [np.unique(material.data.cats[fold.held_out]).tolist() for fold in study.folds]
         return study
 
     def _go_on_uncompared(self, material: Material) -> None:
         """Too few cats were seen twice to compare recipes or to write a report."""
-        too_few = too_few_to_compare(material.data)
-        if self.order.kind == Kind.SWEEP:
-            raise too_few
-        self.result.reason = StoredError.of(too_few)
+        self.result.reason = StoredError.of(too_few_to_compare(material.data))
+        if material.data.learnt and self._must_beat_live(material.backbone):
+            self.result.switch_lost = True  # the gallery is not young: the cats that could tell were trained on
+            return
         if self.order.force:
-            recipe, head = self.order.recipe, material.fitter().fit(self.order.recipe, self._ordered_steps())
+            recipe, head = self.order.recipe, material.fitter().fit(self.order.recipe, self.steps)
         elif material.live_head is not None and self._must_keep_live(material):
             recipe, head = material.live_recipe, material.live_head
         else:
@@ -168,7 +178,7 @@ class Retraining:
     def _must_keep_live(self, material: Material) -> bool:
         """With no starter to lean on, a retrain keeps a head that won a comparison when the gallery had more cats."""
         has_won = self.before.calibration.cats > 0 and not self.was_held
-        return self.order.kind == Kind.CALIBRATE or (has_won and material.data.starter is None)
+        return self.keeps_head or (has_won and material.data.starter is None)
 
     def _calibration_without_report(self, material: Material, recipe: Recipe, head: Head) -> Calibration:
         """A starter's judge knows what the usual whitening's cosines are worth, and nothing of any other head's."""
@@ -190,13 +200,10 @@ class Retraining:
         if not self.order.force:
             winner = choose(study, candidate, material.live_recipe, self.gallery.settings.rule)
         self.watch(Stage.FITTING, 0, None)
-        head = material.fitter().fit(winner, self._ordered_steps() or study.outcome(winner).steps)
+        head = material.fitter().fit(winner, self.steps or study.outcome(winner).steps)
         if self._must_beat_live(material.backbone):
             self._compare_with_live(study, material.backbone, winner)
         self._calibrate(study, material.backbone, winner, head)
-
-    def _ordered_steps(self) -> int | None:
-        return self.order.source.steps if self.order.source else None
 
     def _must_beat_live(self, backbone: Backbone) -> bool:
         """Any other backbone must, except the present edition of the live one's own weights."""
@@ -205,22 +212,14 @@ class Retraining:
         return backbone.fingerprint != live.fingerprint and not (is_upgrade or self.order.force or self.order.repeat)
 
     def _compare_with_live(self, study: Study, backbone: Backbone, winner: Recipe) -> None:
-        """As any candidate: on the same folds, it must rank clearly better and not match clearly fewer known cats.
-
-        It must also rank clearly better than the live backbone retrained, or any backbone would beat an old head.
-        """
         live = self.before.backbone
         recipe = Recipe.of(**self.before.recipe)
-        data = seen_by(self.gallery, study.data, live, self._show_features)
-        views = load_views(self.gallery, live, data, self._show_features) if recipe.self_supervised else None
-        holder = Study(data, study.folds, views=views, watch=self.watch)
-        gain = study.gain_over(winner, holder.outcome(recipe).unseen_ranks)
+        data = seen_by(self.gallery, study.data, live, self.work.show_features)
+        views = load_views(self.gallery, live, data, self.work.show_features) if recipe.self_supervised else None
+        holder = Study(data, study.folds, views=views, live=recipe, watch=self.watch)
         self.result.baseline = baseline_of(holder, self.before)
-        self.result.switch_gain = gain
-        rule = self.gallery.settings.rule
-        over_retrained = study.gain_over(winner, holder.outcome(WHITENING).unseen_ranks)
-        ranks_better = min(gain.low, over_retrained.low) > 0
-        if not ranks_better or matches_fewer(calibrated(study, winner, rule), calibrated(holder, recipe, rule)):
+        self.result.switch_gain = study.gain(winner, recipe, holder)
+        if not beats_live(study, winner, holder, self.gallery.settings.rule):
             self.result.switch_lost = True
             self.result.reason = StoredError.of(
                 NabiError(
@@ -242,32 +241,21 @@ class Retraining:
         if self.order.repeat or self.result.switch_lost:
             return
         stored_head = Head() if recipe.head == HeadKind.STARTER else head  # a starter's comes with Nabi
-        self._complete_features(backbone)  # of what was uploaded during the run
+        self.gallery.features.complete(backbone, self.work.show_features)  # of what was uploaded during the run
         self.watch(Stage.REPORTING, 1, None)  # the last moment to cancel
         with self.gallery.record.transaction():
-            if self._was_overtaken():
+            if _was_overtaken(self.work):
                 return
             if self._is_already_live(backbone, stored_head, recipe):
                 model_id = self.before.id
                 self.models.recalibrate(model_id, calibration)
             else:
                 model_id = self.models.add(
-                    backbone, stored_head, recipe.model_dump(mode="json"), calibration, self.run.id
+                    backbone, stored_head, recipe.model_dump(mode="json"), calibration, self.work.run.id
                 )
                 self.models.activate(model_id, self.by)
-            self.models.hold(self.was_held if self.order.kind == Kind.CALIBRATE else self.order.force)
-        self._note_live(model_id)
-
-    def _was_overtaken(self) -> bool:
-        """Whether a model was put live since the order was given. If so, the result says it."""
-        if self.models.last_switch() == self.last_switch:
-            return False
-        self.result.reason = StoredError.of(NabiError("Another model was put live during this run, and it stays."))
-        return True
-
-    def _note_live(self, model_id: int) -> None:
-        self.result.model_id = model_id
-        self.result.went_live = model_id != self.before.id
+            self.models.hold(self.was_held if self.keeps_head else self.order.force)
+        _note_live(self.result, model_id, self.before)
 
     def _is_already_live(self, backbone: Backbone, head: Head, recipe: Recipe) -> bool:
         same_backbone = backbone == self.before.backbone  # the same weights at a new path need a new model
@@ -281,15 +269,3 @@ class Retraining:
             return self.models.head_of(self.before)
         except NabiError:
             return None
-
-    def _grid(self) -> list[Recipe]:
-        """The ordered recipe with every combination of the sweep's values."""
-        grid = self.order.grid
-        combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-        return [self.order.recipe.but(**options) for options in combinations]
-
-    def _complete_features(self, backbone: Backbone) -> None:
-        self.gallery.features.complete(backbone, self._show_features)
-
-    def _show_features(self, done: int, total: int) -> None:
-        self.watch(Stage.FEATURES, done / total, None)

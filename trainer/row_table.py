@@ -7,7 +7,6 @@ from gallery.tables.csv_files import write_table
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Mode
 from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, RANKING_FIGURES, Answer, QueryScore, Row, VerdictRates
-from trainer.experiment import loss_of, miner_of
 
 Cell = str | int | float | None
 SHORT_NAMES = {"mean_average_precision": "map"}
@@ -52,7 +51,7 @@ def cells_of(row: Row) -> dict[str, Cell]:
         cells |= {f"{name}_{part}": getattr(figure, part) if figure else None for part in ESTIMATE_PARTS}
     cells["stopped_at_step"] = row.steps
     options = row.recipe.model_dump(mode="json", exclude={"seed"})
-    return cells | options | {"loss": loss_of(row.recipe), "miner": miner_of(row.recipe)}
+    return cells | options | {name: None for name in ("loss", "miner") if not row.recipe.uses(name)}
 
 
 def table_csv(rows: Sequence[Row]) -> bytes:

@@ -18,30 +18,17 @@ from pydantic import TypeAdapter, ValidationError
 from tinydb import Storage, TinyDB
 from tinydb.table import Document, Table
 
-from gallery.catalogue.people import People
-from gallery.recognition.models import Models
 from gallery.store.files import content_or_nothing, sha256, write_whole
 from gallery.store.record import now
-from gallery.store.roles import OPERATOR, Person
 from gallery.store.side_files import SideFile, checksum_in_name, run_registry
 from reid_core.errors import NabiError
-from reid_core.networks.backbones import Backbone
-from reid_core.networks.lookup import find_backbone
 from trainer.evaluation.results import Curves, QueryScore, Result, Row
 from trainer.experiment import Experiment
 from trainer.jobs.progress import Stage
-from trainer.recipe import Recipe
+from trainer.orders import Job, Retrain, RunExperiment
 
 START_TIME_SLACK_SECONDS = 2  # a process's start time is derived from the boot time, which shifts with the clock
 ROWS_REMEMBERED = 512  # a page that follows a run asks for the same rows again and again
-
-
-class Kind(StrEnum):
-    TRAIN = "train"
-    SWEEP = "sweep"
-    CALIBRATE = "calibrate"
-    ROLLBACK = "rollback"
-    EXPERIMENT = "experiment"
 
 
 class Status(StrEnum):
@@ -50,36 +37,6 @@ class Status(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     INTERRUPTED = "interrupted"
-
-
-@dataclass(frozen=True)
-class RowSource:
-    """The experiment's row that a run puts live."""
-
-    run_id: int
-    number: int
-    backbone: Backbone
-    steps: int | None
-    split_seed: int
-
-
-@dataclass(frozen=True)
-class Order:
-    """What a run is to do."""
-
-    kind: Kind = Kind.TRAIN
-    recipe: Recipe = field(default_factory=Recipe)
-    force: bool = False  # go live without winning the comparison
-    backbone: str | None = None  # switch to this one
-    repeat: int | None = None  # use that run's labels, and change nothing
-    model_id: int | None = None  # the model to roll back to or, for a training run, the one whose backbone to use
-    grid: dict[str, list[float]] = field(default_factory=dict)  # for a sweep
-    person_id: int | None = None  # None for the command, and for the server's own runs
-    experiment: Experiment | None = None
-    source: RowSource | None = None
-
-    def given_by(self, people: People) -> Person:
-        return people.get(self.person_id) if self.person_id else OPERATOR
 
 
 @dataclass(frozen=True)
@@ -92,18 +49,23 @@ class RunProgress:
     peak_megabytes: int = 0
     peak_gpu_megabytes: int = 0
     curves: Curves | None = None
+    seconds_left: float | None = None  # of a long stage
 
 
 @dataclass(frozen=True)
 class Run:
     id: int
     started_at: str
-    order: Order
+    order: Job
     mark: int  # of the history when it started
     process: tuple[int, float]  # pid and start time, since pids are reused
     status: Status = Status.RUNNING
     pulse: RunProgress = field(default_factory=RunProgress)
     result: Result = field(default_factory=Result)
+
+    @property
+    def experiment(self) -> Experiment | None:
+        return self.order.experiment if isinstance(self.order, RunExperiment) else None
 
     def row(self, number: int) -> Row:
         for row in self.result.rows:
@@ -112,6 +74,7 @@ class Run:
         raise NabiError("Run {run} has no row {row}.", run=self.id, row=number)
 
 
+Order = Retrain  # the name that the manual has given it
 RUN = TypeAdapter(Run)
 ROW = TypeAdapter(Row)
 SCORES = TypeAdapter(list[QueryScore])
@@ -184,7 +147,7 @@ class Runs:
         digits = content_or_nothing(self._last_id_file)
         return int(digits) if digits.isdigit() else 0
 
-    def begun(self, run_id: int, order: Order, mark: int, pid: int | None = None) -> Run:
+    def begun(self, run_id: int, order: Job, mark: int, pid: int | None = None) -> Run:
         process = psutil.Process(pid or os.getpid())
         return self.save(Run(run_id, now(), order, mark, (process.pid, process.create_time())))
 
@@ -263,13 +226,3 @@ def _is_alive(pid: int, started: float) -> bool:
         return is_the_same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
-
-
-def ordered_backbone(order: Order, models: Models) -> Backbone:
-    """The one that the order names, else that of the model that it names, else the live one."""
-    if order.source:
-        return order.source.backbone
-    if order.backbone:
-        return find_backbone(order.backbone)
-    model = models.live() if order.model_id is None else models.get(order.model_id)
-    return model.backbone

@@ -21,6 +21,7 @@ from trainer.runs import Runs
 PART_HEADERS = ("split", "set", "subset", "part", "partition", "role", "분할", "구분")  # the likeliest first
 PART_WORDS = {
     Part.TRAIN: ("train", "training", "학습", "훈련"),
+    Part.VALIDATION: ("validation", "valid", "val", "dev", "검증"),
     Part.GALLERY: ("gallery", "database", "reference", "갤러리"),
     Part.QUERY: ("query", "queries", "probe", "질의", "쿼리"),
 }
@@ -36,7 +37,7 @@ class SplitLine:
     cat: str
 
 
-def read_split(gallery: Gallery, table: Path | str, *, originals: bool = True) -> OwnSplit:
+def read_split(gallery: Gallery, table: Path | str, *, originals: bool = True, by_photo: bool = False) -> OwnSplit:
     """A CSV or workbook with the columns `file` and `split`. Lines with no split are left out.
 
     A file is named as an export names it or, with `originals`, by its path from the table's folder.
@@ -57,7 +58,7 @@ def read_split(gallery: Gallery, table: Path | str, *, originals: bool = True) -
                 )
             lines[sighting] = line
     parts = {sighting: line.part for sighting, line in lines.items()}
-    split = keep_split(path.name, parts, data, Runs(gallery.folder))
+    split = keep_split(path.name, parts, data, Runs(gallery.folder), by_photo=by_photo)
     return replace(split, remarks=(*split.remarks, *(StoredError.of(remark) for _, remark in sheet.remarks)))
 
 
@@ -90,7 +91,9 @@ def _part(number: int, word: str) -> Part:
         if header_key(word) in words:
             return part
     raise NabiError(
-        "Line {line} of the split says “{word}”; write train, gallery or query.", line=number, word=word[:LONGEST_QUOTE]
+        "Line {line} of the split says “{word}”; write train, validation, gallery or query.",
+        line=number,
+        word=word[:LONGEST_QUOTE],
     )
 
 

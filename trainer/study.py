@@ -12,7 +12,7 @@ from reid_core.matching.metrics import Estimate, estimate, rounded
 from reid_core.matching.trials import ranks
 from reid_core.matching.verdict import Rule
 from trainer.dataset import Dataset
-from trainer.evaluation.folds import Fold, split
+from trainer.evaluation.folds import Fold, by_visit, split
 from trainer.evaluation.judged import Judged
 from trainer.evaluation.results import Curves
 from trainer.fitting import Fitter
@@ -65,6 +65,21 @@ class Study:
         self._fitter_on_all = Fitter(data, views)
         self._outcomes: dict[tuple[str, int], RecipeResult] = {}
         self._embedded: tuple[list[Head], list[np.ndarray]] = [], []  # the last heads, and what they gave
+        self._validation = self._validation_study()
+
+    @property
+    def chooser(self) -> "Study":
+        """The study whose queries say where to stop, adjust the judge and decide which recipe is better."""
+        return self._validation or self
+
+    def _validation_study(self) -> "Study | None":
+        """Each photo of the validation part is looked for among that part's other visits."""
+        fold = self.folds[0]
+        if fold.validation is None:
+            return None
+        data = replace(self.data, in_gallery=np.isin(np.arange(len(self.data)), fold.validation))
+        own = Fold(fold.train, fold.validation, by_visit(data, fold.validation), is_validation=True)
+        return Study(data, [own], views=self.views, live=self.live, watch=self.watch)
 
     def outcome(self, recipe: Recipe) -> RecipeResult:
         key = recipe.name, recipe.seed
@@ -75,6 +90,8 @@ class Study:
     def forget(self, recipe: Recipe) -> None:
         """Free a recipe's heads, so that a long experiment's memory does not grow."""
         self._outcomes.pop((recipe.name, recipe.seed), None)
+        if self._validation:
+            self._validation.forget(recipe)
 
     def fit_on_all(self, recipe: Recipe) -> Head:
         """On every cat, for as many steps as held-out cats chose."""
@@ -100,23 +117,29 @@ class Study:
         hits = np.where(np.isnan(found), np.nan, found <= rank)
         return estimate(hits, self.data.cats[self.queries])
 
-    def gain(self, recipe: Recipe, over: Recipe) -> Estimate:
+    def gain(self, recipe: Recipe, over: Recipe, other: "Study | None" = None) -> Estimate:
         """The paired difference in mean reciprocal rank, among held-out cats alone.
 
         Among all cats, a head would gain just by pushing the cats that it trained on out of everyone's way.
+        `over` is tried in this study, or in an `other` with the same labels and folds.
         """
-        return self.gain_over(recipe, self.outcome(over).unseen_ranks)
+        return self.gain_over(recipe, (other or self).reciprocal_ranks(over))
 
-    def gain_over(self, recipe: Recipe, unseen_ranks: np.ndarray) -> Estimate:
-        """As `gain`, over the ranks of another study with the same labels and folds."""
-        difference = 1 / self.outcome(recipe).unseen_ranks - 1 / unseen_ranks
-        return estimate(difference, self.data.cats[self.queries]) or Estimate(0, 0, 0, queries=0, cats=0)
+    def gain_over(self, recipe: Recipe, reciprocal_ranks: np.ndarray) -> Estimate:
+        difference = self.reciprocal_ranks(recipe) - reciprocal_ranks
+        return estimate(difference, self.data.cats[self.chooser.queries]) or Estimate(0, 0, 0, queries=0, cats=0)
+
+    def reciprocal_ranks(self, recipe: Recipe) -> np.ndarray:
+        return 1 / self.chooser.outcome(recipe).unseen_ranks
 
     def _try(self, recipe: Recipe) -> RecipeResult:
         started = time.monotonic()
         steps = curves = None
-        if recipe.head == HeadKind.PROJECTION:
-            curves = Curves()
+        if self._validation:
+            chosen = self._validation.outcome(recipe)
+            heads, steps, curves = chosen.heads, chosen.steps, chosen.curves
+        elif recipe.head == HeadKind.PROJECTION:
+            curves = Curves(recipe=recipe.name)
             heads, steps = self._tuned(recipe, curves)
         else:
             heads = self._fitted(recipe)
@@ -155,9 +178,10 @@ class Study:
         """Each fold stops where the other folds' cats say, so that its own cats do not choose their best moment."""
         stops = _stops(recipe.steps)
         by_fold = [self._train_fold(number, recipe, stops, curves) for number in range(len(self.folds))]
-        if len(by_fold) == 1:  # no other fold can say where to stop, so it takes every step
-            return [by_fold[0][-1].head], recipe.steps
         merit = np.array([[checkpoint.merit for checkpoint in checkpoints] for checkpoints in by_fold])
+        if len(by_fold) == 1:  # with no validation part, nothing may say where to stop, so it takes every step
+            stop = merit.argmax() if self.folds[0].is_validation else -1
+            return [by_fold[0][stop].head], stops[stop]
         overall = merit.sum(0)
         best_for_other_folds = (overall - merit).argmax(1)
         heads = [checkpoints[best].head for checkpoints, best in zip(by_fold, best_for_other_folds, strict=True)]

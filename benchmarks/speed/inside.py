@@ -17,8 +17,8 @@ from reid_core.networks.backbones import DEFAULT, REGISTRY
 from trainer.dataset import load_dataset
 from trainer.execution import run_now
 from trainer.fitting import Fitter
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING, Recipe
-from trainer.runs import Order
 
 ROUNDS = 7
 
@@ -36,7 +36,7 @@ def against_peers(standard: Gallery, folder: Path) -> None:
     """From a 12 MP JPEG's bytes to the verdict, against a peer's forward pass alone. The four take turns."""
     fast = Gallery(folder, first_backbone=REGISTRY["fast"])
     fill(fast, 10_000, 400, size=1152)
-    run_now(fast, Order(recipe=WHITENING))
+    run_now(fast, Retrain(recipe=WHITENING))
     work: dict[str, Callable[[], object]] = {}
     for name, peer in PEERS.items():
         network = timm.create_model(peer.architecture).eval()

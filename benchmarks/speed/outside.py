@@ -18,7 +18,8 @@ from gallery.gallery import Gallery
 from gallery.importing.unfinished import unfinished_import
 from gallery.store.roles import OPERATOR, Role
 from trainer.jobs import background
-from trainer.runs import Order, Runs, Status
+from trainer.orders import Retrain
+from trainer.runs import Runs, Status
 
 ROUNDS = 5
 VOLUNTEERS = 20
@@ -174,7 +175,7 @@ def while_busy(gallery: Gallery, scratch: Path) -> dict[str, float]:
             return busy / idle
 
         idle = identify_milliseconds()
-        run = background.start(gallery, Order())
+        run = background.start(gallery, Retrain())
         wait_for(lambda: runs.get(run.id).pulse.stage != "starting")
         slower = {"a retrain": slowdown(lambda: runs.get(run.id).status == Status.RUNNING)}
         runs.cancel()

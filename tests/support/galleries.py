@@ -3,12 +3,17 @@
 import shutil
 from functools import partial
 
+import numpy as np
+
 from benchmarks.driving import ROOT
+from benchmarks.speed.generated import store
 from gallery.importing.sources import Item, Source
 from gallery.recognition.intake.uploading import SentPhoto
 from gallery.store.history.schema import UNDOABLE
 from gallery.store.roles import OPERATOR
-from tests.support.drawn import photo
+from reid_core.images.box import WHOLE
+from reid_core.matching.head import unit
+from tests.support.drawn import OTHER, photo
 from tests.support.stories import told
 
 
@@ -84,3 +89,16 @@ def happen(gallery, cat_id, story):
     """Record events that are written as "trapped 2026-01-01, neutered 2026-01, adopted"."""
     for kind, day in told(story):
         gallery.timeline.add(cat_id, kind, day or "", OPERATOR)
+
+
+def store_cats(gallery, live_noise, other_noise):
+    """Thirty cats, whose features under each of the two backbones are as noisy as asked."""
+    chance = np.random.default_rng(0)
+    cats = np.repeat(np.arange(30), 5)
+
+    def features(size, noise):
+        return unit(chance.normal(size=(30, size))[cats] + chance.normal(0, noise, (len(cats), size)))
+
+    ids = store(gallery, features(48, live_noise), [f"Cat {cat}" for cat in cats], list(map(str, range(len(cats)))))
+    for sighting, vector in zip(gallery.sightings.get(ids), features(192, other_noise), strict=True):
+        gallery.features.put(sighting.photo, WHOLE, OTHER, vector)

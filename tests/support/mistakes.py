@@ -3,8 +3,8 @@
 from tests.support.galleries import enrol, populate
 from trainer.execution import run_now
 from trainer.experiment import Experiment
+from trainer.orders import RunExperiment
 from trainer.recipe import Recipe
-from trainer.runs import Kind, Order
 
 TWINS = ("<img src=x onerror=alert(1)>", "=1+1 **a**")
 
@@ -17,4 +17,4 @@ def populate_with_twins(gallery):
 
 def compare_two_losses(gallery):
     experiment = Experiment(Recipe(steps=6, folds=3), losses=("triplet", "arcface"))
-    return run_now(gallery, Order(Kind.EXPERIMENT, experiment=experiment))
+    return run_now(gallery, RunExperiment(experiment=experiment))

@@ -12,8 +12,8 @@ from gallery.store.roles import OPERATOR
 from tests.support.drawn import DrawnVision, photo
 from tests.support.galleries import send
 from trainer.execution import run_now
+from trainer.orders import Retrain
 from trainer.recipe import Recipe
-from trainer.runs import Order
 
 
 def confirming(gallery, step):
@@ -25,7 +25,7 @@ def merging(gallery, step):
 
 
 def training(gallery, step):
-    run_now(gallery, Order(recipe=Recipe(steps=3, folds=2, seed=step), force=True))
+    run_now(gallery, Retrain(recipe=Recipe(steps=3, folds=2, seed=step), force=True))
 
 
 def backing_up(gallery, step):

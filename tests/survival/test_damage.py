@@ -29,8 +29,9 @@ from tests.support.drawn import TINY, photo
 from tests.support.galleries import ask, enrol, names, populate, send, write_folder
 from tests.support.servers import TINY_COMMAND
 from trainer.execution import run_now
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING
-from trainer.runs import Order, RunProgress, Runs
+from trainer.runs import RunProgress, Runs
 
 
 def cut(path):
@@ -187,7 +188,7 @@ def test_a_cut_photo_is_named_once_and_all_other_features_are_computed(gallery, 
 
 def test_the_health_check_fails_while_the_head_is_damaged(gallery, url):
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING, force=True))
+    run_now(gallery, Retrain(recipe=WHITENING, force=True))
     garble(next(gallery.folder.glob("heads/*")))
     assert httpx.get(f"{url}/healthz").status_code == 503
 
@@ -251,7 +252,7 @@ def test_a_damaged_address_is_not_put_in_a_link(tmp_path, damage):
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_progress_file_does_not_hide_the_run(gallery, damage):
     runs = Runs(gallery.folder)
-    runs.begun(1, Order(), 0)
+    runs.begun(1, Retrain(), 0)
     runs.beat(RunProgress(share=0.5))
     damage(runs.folder / ".pulse")
     assert (runs.latest().status, runs.latest().pulse) == ("running", RunProgress())
@@ -260,20 +261,20 @@ def test_a_damaged_progress_file_does_not_hide_the_run(gallery, damage):
 @pytest.mark.parametrize("damage", [empty, cut, garble, lambda path: path.write_text("[]")])
 def test_a_damaged_run_registry_is_named_and_training_goes_on(gallery, url, tmp_path, damage):
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING, force=True))
+    run_now(gallery, Retrain(recipe=WHITENING, force=True))
     damage(gallery.folder / "runs/runs.json")
     assert ["runs.json" in problem for problem in problems(gallery)] == [True]
     assert "runs.json" in str(gallery.back_up(tmp_path / "backup").warnings[0])
     with Client(url) as client:
         assert "Live: model 2" in opened_bench(client.join(gallery, "Ada", Role.ADMIN))
-    run = run_now(gallery, Order(recipe=WHITENING))
+    run = run_now(gallery, Retrain(recipe=WHITENING))
     assert (run.id, run.status) == (2, "done")
     assert ["set aside" in problem for problem in problems(gallery)] == [True]
 
 
 def test_a_damaged_label_file_is_named_by_check_and_by_backup(gallery, tmp_path):
     populate(gallery)
-    labels = Runs(gallery.folder).labels_path(run_now(gallery, Order(recipe=WHITENING)).result.labels)
+    labels = Runs(gallery.folder).labels_path(run_now(gallery, Retrain(recipe=WHITENING)).result.labels)
     cut(labels)
     assert [labels.name in problem for problem in problems(gallery)] == [True]
     assert gallery.back_up(tmp_path / "backup").snapshot.lost == [labels.name]

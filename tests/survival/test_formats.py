@@ -52,6 +52,15 @@ def test_a_run_of_format_1_gains_its_maps_photos_and_its_backbone_and_says_what_
     assert "kept no mistakes" in str(result.reason)
 
 
+def test_a_sweep_of_an_earlier_format_opens_as_an_experiment(opened, tmp_path):
+    path = unpacked("format-1.zip", tmp_path) / "data" / "runs" / "runs.json"
+    registry = json.loads(path.read_bytes())
+    registry["runs"]["1"]["order"] |= {"kind": "sweep", "grid": {"margin": [0.1, 0.4]}}
+    path.write_text(json.dumps(registry))
+    run = Runs(opened().folder).get(1)
+    assert ([recipe.margin for recipe in run.experiment.recipes()], bool(run.result.standings)) == ([0.1, 0.4], True)
+
+
 def test_the_unencrypted_uploads_of_format_1_go_when_it_is_opened(opened, tmp_path):
     uploads = unpacked("format-1.zip", tmp_path) / "data" / "uploads"
     for folder in ("0" * 64, "somebody's own"):

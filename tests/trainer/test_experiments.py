@@ -13,13 +13,15 @@ from reid_core.images.box import WHOLE
 from reid_core.matching.head import unit
 from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, DrawnVision, photo
-from tests.support.galleries import ask, enrol, names, populate
+from tests.support.galleries import ask, enrol, names, populate, store_cats
 from trainer.execution import put_row_live, run_experiment, run_now
 from trainer.experiment import MOST_ROWS, Experiment
+from trainer.exports.paper_table import paper_files
 from trainer.jobs import background
+from trainer.orders import Retrain, Tune
 from trainer.recipe import WHITENING, Recipe
-from trainer.recommending import recommendation
-from trainer.runs import Order, Runs
+from trainer.recommending import conclusion, recommendation
+from trainer.runs import Runs
 
 QUICK = Recipe(steps=5, start="random", margin=2)  # drawn cats are so easy that the usual start has no loss
 TWO_BY_TWO = Experiment(QUICK, losses=["triplet", "arcface"], backbones=["live", "other"])
@@ -34,19 +36,6 @@ def tried(run):
     return [(row.recipe.loss, row.backbone.name) for row in run.result.rows]
 
 
-def store_cats(gallery, live_noise, other_noise):
-    """Thirty cats, whose features under each of the two backbones are as noisy as asked."""
-    chance = np.random.default_rng(0)
-    cats = np.repeat(np.arange(30), 5)
-
-    def features(size, noise):
-        return unit(chance.normal(size=(30, size))[cats] + chance.normal(0, noise, (len(cats), size)))
-
-    ids = store(gallery, features(48, live_noise), [f"Cat {cat}" for cat in cats], list(map(str, range(len(cats)))))
-    for sighting, vector in zip(gallery.sightings.get(ids), features(192, other_noise), strict=True):
-        gallery.features.put(sighting.photo, WHOLE, OTHER, vector)
-
-
 def test_options_that_a_combination_ignores_make_no_twin_rows():
     plan = Experiment(
         losses=["triplet", "arcface", "arcface"],
@@ -56,20 +45,30 @@ def test_options_that_a_combination_ignores_make_no_twin_rows():
     )
     assert [(recipe.name, recipe.seed) for recipe in plan.recipes()] == [
         ("none", 0),
-        *(
-            (name, seed)
-            for name in ("whitening", "triplet miner=hard", "triplet miner=all", "arcface")
-            for seed in (0, 1)
-        ),
+        ("whitening", 0),
+        *((name, seed) for name in ("triplet miner=hard", "triplet miner=all", "arcface") for seed in (0, 1)),
     ]
+
+
+def test_any_option_takes_a_list_and_one_that_no_row_uses_is_refused(gallery):
+    lists = {"loss": ["triplet", "arcface"], "margin": ["0.1", 0.3], "corrections": [False]}
+    assert [recipe.name for recipe in Experiment(lists=lists).recipes()] == [
+        "triplet margin=0.1 corrections=False",
+        "triplet margin=0.3 corrections=False",
+        "arcface corrections=False",
+    ]
+    with pytest.raises(NabiError, match="margin has no effect on arcface"):
+        run_experiment(gallery, Experiment(lists=lists | {"loss": ["arcface"]}))
 
 
 @pytest.mark.parametrize(
     ("lists", "cause"),
     [
         ({"seeds": range(10**9)}, f"at most {MOST_ROWS} rows"),
-        ({"seeds": range(25), "backbones": ["a", "b"]}, f"at most {MOST_ROWS} rows"),
+        ({"seeds": range(51), "backbones": ["a", "b"]}, f"at most {MOST_ROWS} rows"),
         ({"losses": ["cosface"]}, "option loss"),
+        ({"lists": dict.fromkeys(("width", "steps", "batch_size"), range(4, 90))}, f"at most {MOST_ROWS} rows"),
+        ({"lists": {"folds": [3, 5]}}, "one number of folds"),
         ({"seeds": [-1]}, "option seed"),
     ],
 )
@@ -92,7 +91,7 @@ def test_each_combination_gets_its_own_row_and_nothing_about_the_live_model_chan
 
 def test_any_number_of_experiments_does_not_make_retraining_due(gallery):
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     for _ in range(11):
         run_experiment(gallery, Experiment(heads=["none"]))
     assert background.due(gallery) is None
@@ -170,7 +169,7 @@ def test_a_row_goes_live_as_it_was_tried_and_can_be_rolled_back(gallery, monkeyp
 
     promoted = put_row_live(gallery, run.id, 4)
     live = gallery.models.live()
-    assert (live.backbone, Recipe.of(**live.recipe)) == (OTHER, QUICK.but(loss="arcface", seed=7))
+    assert (live.backbone, Recipe.of(**live.recipe)) == (OTHER, QUICK.but(loss="arcface", seed=7).without_ignored())
     assert (promoted.result.report, gallery.models.is_held()) == (row.report, True)
     with pytest.raises(NabiError, match="Another model has gone live"):
         background.put_row_live(gallery, run.id, 1, OPERATOR, shown_live=promotion.live.id)
@@ -184,15 +183,46 @@ def test_another_backbone_is_recommended_and_goes_live_only_if_it_is_clearly_bet
 ):
     store_cats(gallery, live_noise, other_noise)
     expected = OTHER if wins else TINY
-    advice = recommendation(run_experiment(gallery, Experiment.of_backbones(["other"])))
+    run = run_experiment(gallery, Experiment.of_backbones(["other"]))
+    advice = recommendation(run)
+    assert conclusion(run).startswith("whitening · other won, by +0." if wins else "Nothing clearly beat model 1")
     assert (advice.is_switch, advice.row.backbone, advice.best_other.backbone) == (wins, expected, OTHER)
 
     due = background.due(gallery)
-    result = run_now(gallery, Order(recipe=WHITENING, backbone="other")).result
+    result = run_now(gallery, Retrain(recipe=WHITENING, backbone="other")).result
     assert (gallery.models.live().backbone, result.switch_lost, result.backbone) == (expected, not wins, OTHER)
     assert background.due(gallery) == (None if wins else due)
-    run_now(gallery, Order(recipe=WHITENING, backbone="other", force=True))
+    run_now(gallery, Retrain(recipe=WHITENING, backbone="other", force=True))
     assert gallery.models.live().backbone == OTHER
+
+
+def test_a_comparison_in_which_no_other_backbone_loads_says_so(gallery):
+    populate(gallery)
+    run = run_experiment(gallery, Experiment.of_backbones(["other=nowhere"]))
+    assert conclusion(run).startswith("Nothing could be compared")
+
+
+def test_a_join_is_measured_goes_live_and_answers(gallery):
+    populate(gallery)
+    run = run_experiment(gallery, Experiment.of_backbones(["live+other"]))
+    put_row_live(gallery, run.id, 2)
+    enrol(gallery, "Late", 500)
+    assert (gallery.models.live().backbone.name, names(ask(gallery, photo(500, shot=9)))[0]) == ("other+tiny", "Late")
+    assert gallery.check().problems == []
+
+
+def test_all_queries_can_be_asked_and_seeds_fold_into_one_line_of_a_papers_table(gallery, monkeypatch):
+    monkeypatch.setattr("trainer.evaluation.folds.MOST_QUERIES", 60)
+    store_cats(gallery, 3, 3)
+    run = run_experiment(gallery, Experiment(QUICK, heads=["none", "projection"], seeds=[0, 1], all_queries=True))
+    frozen, *trained = (100 * row.report.rank1.value for row in run.result.rows)
+    files = {name: content.decode("utf-8-sig") for name, content in paper_files(run).items()}
+    assert [line.split(",")[2:4] for line in files["table.csv"].splitlines()[1:]] == [
+        ["1", f"{frozen:.1f}"],
+        ["2", f"{np.mean(trained):.1f} ± {np.std(trained, ddof=1):.1f}"],
+    ]
+    assert "All 150 queries of 30 cats" in files["protocol.txt"]
+    assert (r"$\pm$" in files["table.tex"], "All 150 queries" in files["table.tex"]) == (True, True)
 
 
 def test_a_backbone_does_not_win_just_because_the_live_head_is_untrained(gallery):
@@ -203,7 +233,7 @@ def test_a_backbone_does_not_win_just_because_the_live_head_is_untrained(gallery
     ids = store(gallery, features, [f"Cat {cat}" for cat in cats], [str(row) for row in range(len(cats))])
     for sighting, vector in zip(gallery.sightings.get(ids), features, strict=True):
         gallery.features.put(sighting.photo, WHOLE, OTHER, vector)
-    result = run_now(gallery, Order(recipe=WHITENING, backbone="other")).result
+    result = run_now(gallery, Retrain(recipe=WHITENING, backbone="other")).result
     assert result.switch_gain.low > 0
     assert (result.switch_lost, gallery.models.live().backbone) == (True, TINY)
 
@@ -212,7 +242,7 @@ def test_a_gallery_with_too_few_cats_to_compare_still_switches_backbone(tmp_path
     gallery = Gallery(tmp_path, DrawnVision(), TINY)
     populate(gallery, 3)
     assert "the gallery has 3" in str(run_experiment(gallery, TWO_BY_TWO).result.reason)
-    run_now(gallery, Order(backbone="other"))
+    run_now(gallery, Retrain(backbone="other"))
     assert gallery.models.live().backbone == OTHER
 
 
@@ -221,7 +251,7 @@ def test_only_an_admin_experiments_or_puts_a_row_live(gallery, person, role):
     someone = person("Mina", role)
     for attempt in (
         lambda: background.experiment(gallery, TWO_BY_TWO, someone),
-        lambda: background.compare_backbones(gallery, ["other"], someone),
+        lambda: background.start(gallery, Tune(folder="tuned", person_id=someone.id)),
         lambda: background.promotion(gallery, 1, 1, someone),
         lambda: background.put_row_live(gallery, 1, 1, someone),
     ):

@@ -13,7 +13,7 @@ from trainer.evaluation.comparison import choose
 from trainer.evaluation.folds import TooLittleData, split
 from trainer.fitting import Fitter, fit
 from trainer.heads.batches import Batches
-from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe, parse_grid
+from trainer.recipe import NO_HEAD, WHITENING, Loss, Miner, Recipe
 from trainer.study import Study
 
 METHODS = [
@@ -76,9 +76,9 @@ def test_a_wrong_option_is_named(options):
         Recipe.of(**options)
 
 
-def test_a_sweeps_values_are_checked():
-    with pytest.raises(NabiError, match="margin"):
-        parse_grid({"learning_rate": "0.1", "weight_decay": "0", "margin": "0.2, wide"})
+def test_whitening_has_one_result_whatever_the_seed():
+    first, second = (fit(dataset(12), Recipe.of(head="whitening", width=8, seed=seed)) for seed in (0, 1))
+    assert first.to_bytes() == second.to_bytes()
 
 
 @given(st.integers(6, 40), st.integers(2, 10), st.integers(0, 99))

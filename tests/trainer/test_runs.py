@@ -13,12 +13,14 @@ from tests.support.drawn import OTHER, DrawnVision, photo
 from tests.support.galleries import ask, contents, enrol, find, ids_of, names, populate, send
 from trainer.execution import run_now
 from trainer.jobs import background
+from trainer.orders import Kind, Retrain, RollBack
 from trainer.recipe import WHITENING, Recipe
+from trainer.recommending import conclusion
 from trainer.retraining import evaluate
-from trainer.runs import Kind, Order, Runs
+from trainer.runs import Runs
 
-QUICK = Order(recipe=Recipe(steps=5))
-ENDLESS = Order(recipe=Recipe(steps=100_000))
+QUICK = Retrain(recipe=Recipe(steps=5))
+ENDLESS = Retrain(recipe=Recipe(steps=100_000))
 
 
 def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
@@ -43,6 +45,8 @@ def test_the_loop_closes_from_corrections_to_a_tuned_head(gallery):
 
     run = run_now(gallery)
     assert (run.result.went_live, run.result.winner) == (True, "triplet")
+    assert conclusion(run).startswith("triplet won, by +0.")
+    assert run.pulse.curves.recipe == "triplet"
     still_wrong = [row for row in others if not first_is_right(row)]
     assert len(still_wrong) < 0.6 * len(confused)
     assert len(set(confused) - set(still_wrong)) > len(confused) / 2
@@ -69,7 +73,7 @@ def test_a_backbone_with_no_starter_keeps_no_head_until_recipes_can_be_compared(
 
 def test_a_head_forced_live_on_two_cats_never_says_match(gallery):
     populate(gallery, 2, 2)
-    assert run_now(gallery, Order(recipe=Recipe(steps=5), force=True)).result.went_live
+    assert run_now(gallery, Retrain(recipe=Recipe(steps=5), force=True)).result.went_live
     answer = ask(gallery, photo(10, shot=9))
     assert (answer.verdict, names(answer)[0]) == ("unsure", "Cat 1")
 
@@ -87,7 +91,7 @@ def test_a_run_goes_live_with_its_judge_and_can_be_rolled_back_and_repeated(gall
     background.roll_back(gallery, 1, OPERATOR)
     assert ask(gallery, photo(10, shot=9)) == untrained
     gallery.curation.delete(cats[0], OPERATOR)
-    again = run_now(gallery, Order(recipe=QUICK.recipe, repeat=run.id)).result
+    again = run_now(gallery, Retrain(recipe=QUICK.recipe, repeat=run.id)).result
     assert (again.report, again.held_out_cats) == (run.result.report, run.result.held_out_cats)
     assert gallery.models.live().id == 1
 
@@ -96,23 +100,33 @@ def test_a_wrong_label_stays_a_suspect_after_a_head_has_learnt_it(gallery):
     cats = populate(gallery)
     planted = ids_of(gallery, cats[0])[:1]
     gallery.labelling.name(planted, cats[3], OPERATOR)
-    run_now(gallery, Order(recipe=WHITENING, force=True))
+    run_now(gallery, Retrain(recipe=WHITENING, force=True))
     assert [suspect.sighting.id for suspect in gallery.review.suspects()] == planted
 
 
-def test_a_sweep_ranks_its_recipes_and_changes_no_model(gallery):
-    populate(gallery)
-    run = run_now(gallery, Order(Kind.SWEEP, QUICK.recipe, grid={"margin": [0.1, 0.4], "weight_decay": [0, 1]}))
-    gains = [standing.gain.value for standing in run.result.standings]
-    assert (len(gains), gains, gallery.models.live().id) == (5, sorted(gains, reverse=True), 1)
+def test_an_option_that_the_recipe_ignores_is_refused_before_a_run_begins(gallery):
+    with pytest.raises(NabiError, match="margin has no effect on arcface"):
+        run_now(gallery, Retrain(recipe=Recipe.of(loss="arcface", margin=0.9)))
+    assert Runs(gallery.folder).all() == []
+
+
+def test_an_automatic_run_tries_triplets_only_after_a_new_correction(gallery):
+    cats = populate(gallery)
+    gallery.change_settings(retrain_after=1)
+    assert background.due(gallery).recipe == WHITENING
+    gallery.labelling.name(ids_of(gallery, cats[0])[:1], cats[1], OPERATOR)
+    assert background.due(gallery).recipe == Recipe()
+    run_now(gallery, QUICK)
+    enrol(gallery, "One more", 99)
+    assert background.due(gallery).recipe == WHITENING
 
 
 def test_self_supervised_pairs_teach_from_single_and_unnamed_photos(gallery):
     enrol(gallery, "Single", 1, (0,))
     send(gallery, photo(2))
-    assert run_now(gallery, Order(recipe=Recipe(steps=3), force=True)).status == "failed"
+    assert run_now(gallery, Retrain(recipe=Recipe(steps=3), force=True)).status == "failed"
     assert gallery.record.value("SELECT count(*) FROM features") == 2
-    assert run_now(gallery, Order(recipe=Recipe(self_supervised=True, steps=3), force=True)).result.went_live
+    assert run_now(gallery, Retrain(recipe=Recipe(self_supervised=True, steps=3), force=True)).result.went_live
     assert gallery.record.value("SELECT count(*) FROM features") == 2 + 4
 
 
@@ -129,7 +143,7 @@ def test_new_labels_make_a_run_due_or_at_least_a_fresh_judge(gallery):
     populate(gallery, 6)
     assert background.due(gallery) is None
     enrol(gallery, "One more", 99)
-    assert background.due(gallery) == Order()
+    assert background.due(gallery) == Retrain(recipe=WHITENING)
     gallery.change_settings(retrain_after=0)
     run_now(gallery, background.due(gallery))
     live = gallery.models.live()
@@ -169,7 +183,7 @@ def test_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monke
         return real(backbone, *rest)
 
     monkeypatch.setattr(gallery.vision, "describe_batch", describe)
-    switch = Order(recipe=WHITENING, force=True, backbone="other")
+    switch = Retrain(recipe=WHITENING, force=True, backbone="other")
     assert run_now(gallery, switch).status == "cancelled"
     assert ask(gallery, photo(10, shot=9)).model_id == 1
     assert run_now(gallery, switch).result.went_live
@@ -180,18 +194,18 @@ def test_a_change_of_backbone_resumes_keeps_labels_and_rolls_back(gallery, monke
     assert (names(answer)[0], answer.verdict) == ("Cat 1", "unsure")
 
     enrol(gallery, "Late", 500)
-    run_now(gallery, Order(Kind.ROLLBACK, model_id=1))
+    run_now(gallery, RollBack(model_id=1))
     assert (names(ask(gallery, photo(500, shot=9)))[0], gallery.check().problems) == ("Late", [])
 
 
 @pytest.mark.parametrize("role", [Role.VOLUNTEER, Role.CURATOR])
 def test_only_an_admin_starts_repeats_cancels_or_rolls_back_a_run(gallery, person, role):
     populate(gallery)
-    first = run_now(gallery, Order(recipe=WHITENING, person_id=person("Ada", Role.ADMIN).id))
+    first = run_now(gallery, Retrain(recipe=WHITENING, person_id=person("Ada", Role.ADMIN).id))
     someone = person("Mina", role)
     for attempt in (
-        lambda: run_now(gallery, Order(person_id=someone.id)),
-        lambda: background.start(gallery, Order(person_id=someone.id)),
+        lambda: run_now(gallery, Retrain(person_id=someone.id)),
+        lambda: background.start(gallery, Retrain(person_id=someone.id)),
         lambda: background.again(gallery, first.id, someone, force=True),
         lambda: background.cancel(gallery, someone),
         lambda: background.roll_back(gallery, 1, someone),
@@ -216,7 +230,7 @@ def test_a_damaged_head_is_named_and_a_retrain_mends_it(gallery, opened):
 def test_a_lost_photo_does_not_stop_a_self_supervised_run_and_cut_labels_are_named(gallery):
     populate(gallery)
     gallery.photos.path(gallery.sightings.all()[0].photo).unlink()
-    run = run_now(gallery, Order(recipe=Recipe(self_supervised=True, steps=3)))
+    run = run_now(gallery, Retrain(recipe=Recipe(self_supervised=True, steps=3)))
     assert run.status == "done"
     Runs(gallery.folder).labels_path(run.result.labels).write_bytes(b"cut")
-    assert "labels is damaged" in str(run_now(gallery, Order(repeat=run.id)).result.reason)
+    assert "labels is damaged" in str(run_now(gallery, Retrain(repeat=run.id)).result.reason)

@@ -1,5 +1,7 @@
 """Which recipe wins, and how the others stand."""
 
+from collections.abc import Sequence
+
 from gallery.recognition.models import Model
 from reid_core.matching.head_kinds import HeadKind
 from reid_core.matching.metrics import estimate
@@ -14,11 +16,24 @@ from trainer.study import Study
 DEFAULT_RULE = Rule()
 
 
-def choose(study: Study, candidate: Recipe, live: Recipe, rule: Rule = DEFAULT_RULE) -> Recipe:
-    """Whitening wins unless it ranks clearly worse than what a new gallery starts with.
+def beats(study: Study, recipe: Recipe, holder: Study, held: Sequence[Recipe], rule: Rule) -> bool:
+    """The rule for every switch: rank clearly better than each of `held`, and not match clearly fewer known cats.
 
-    Any other recipe, the live one too, must rank clearly better, and must not match clearly fewer known cats.
+    `holder` is the same study, or one with the same labels and folds on another backbone.
     """
+    if not all(study.gain(recipe, one, holder).low > 0 for one in held):
+        return False
+    challenger = calibrated(study.chooser, recipe, rule)
+    return not any(matches_fewer(challenger, calibrated(holder.chooser, one, rule)) for one in held)
+
+
+def beats_live(study: Study, recipe: Recipe, live: Study, rule: Rule) -> bool:
+    """Another backbone must also beat the live one retrained, or any backbone would beat an old head."""
+    return beats(study, recipe, live, [live.live] if study is live else [live.live, WHITENING], rule)
+
+
+def choose(study: Study, candidate: Recipe, live: Recipe, rule: Rule = DEFAULT_RULE) -> Recipe:
+    """Whitening wins unless it ranks clearly worse than what a new gallery starts with. Any other has to beat it."""
     trusted = [WHITENING]
     if candidate.head == HeadKind.WHITENING:
         trusted.append(candidate)
@@ -29,8 +44,7 @@ def choose(study: Study, candidate: Recipe, live: Recipe, rule: Rule = DEFAULT_R
         if not clearly_worse:
             winner = recipe
     for recipe in (live, candidate):
-        clearly_better = study.gain(recipe, over=winner).low > 0
-        if clearly_better and not matches_fewer(*(calibrated(study, one, rule) for one in (recipe, winner))):
+        if beats(study, recipe, study, [winner], rule):
             winner = recipe
     return winner
 

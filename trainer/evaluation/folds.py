@@ -23,6 +23,8 @@ class Fold:
     train: np.ndarray  # rows
     held_out: np.ndarray
     visits: list[list[int]]  # held-out rows to ask about, visit by visit
+    validation: np.ndarray | None = None  # the rows that make every choice, where a researcher's split has such
+    is_validation: bool = False  # its held-out rows are those
 
     @property
     def queries(self) -> list[int]:
@@ -31,10 +33,20 @@ class Fold:
 
 def can_compare(data: Dataset) -> bool:
     """Whether enough cats were seen twice to rank one recipe above another."""
+    data = data.unseen()
     return data.cat_count >= FEWEST_CATS and len(data.revisited()) >= FEWEST_REVISITED
 
 
 def too_few_to_compare(data: Dataset) -> TooLittleData:
+    if data.learnt:
+        return TooLittleData(
+            "Measuring a tuned backbone takes {cats} named cats that it has not learnt from, {revisited} of them "
+            "seen on two visits; the gallery has {have} and {have_revisited}.",
+            cats=FEWEST_CATS,
+            revisited=FEWEST_REVISITED,
+            have=data.unseen().cat_count,
+            have_revisited=len(data.unseen().revisited()),
+        )
     return TooLittleData(
         "Measuring a model takes {cats} named cats, {revisited} of them seen on two visits; "
         "the gallery has {have} and {have_revisited}.",
@@ -45,17 +57,21 @@ def too_few_to_compare(data: Dataset) -> TooLittleData:
     )
 
 
-def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
-    """Cats that were seen once can still be asked about as strangers, which is enough to adjust the judge."""
-    cats = np.unique(data.cats)
-    revisited = data.revisited()
+def split(data: Dataset, count: int = 5, seed: int = 0, *, all_queries: bool = False) -> list[Fold]:
+    """Cats that were seen once can still be asked about as strangers, which is enough to adjust the judge.
+
+    The cats that a tuned backbone has learnt are never held out.
+    """
+    cats = np.unique(data.unseen().cats)
+    revisited = data.unseen().revisited()
     if len(cats) < FEWEST_CATS:
         raise too_few_to_compare(data)
     chance = np.random.default_rng(seed)
     count = min(count, max(len(revisited), FEWEST_REVISITED))
     # Dealing the revisited cats first gives every fold some to ask about.
     deck = np.concatenate([chance.permutation(revisited), chance.permutation(np.setdiff1d(cats, revisited))])
-    asked = _sample_visits(data, chance)
+    askable = np.flatnonzero(np.isin(data.cats, cats))
+    asked = by_visit(data, askable) if all_queries else _sample_visits(data, askable, chance)
     folds = []
     for number in range(count):
         held = np.isin(data.cats, deck[number::count])
@@ -63,10 +79,17 @@ def split(data: Dataset, count: int = 5, seed: int = 0) -> list[Fold]:
     return folds
 
 
-def _sample_visits(data: Dataset, chance: np.random.Generator) -> list[list[int]]:
+def by_visit(data: Dataset, rows: np.ndarray) -> list[list[int]]:
+    visits: dict[int, list[int]] = defaultdict(list)
+    for row in rows.tolist():
+        visits[data.visits[row]].append(row)
+    return list(visits.values())
+
+
+def _sample_visits(data: Dataset, askable: np.ndarray, chance: np.random.Generator) -> list[list[int]]:
     """One visit of every cat, then a second of each, and so on until there are enough photos."""
     by_cat: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row in chance.permutation(len(data)).tolist():
+    for row in chance.permutation(askable).tolist():
         by_cat[data.cats[row]][data.visits[row]].append(row)
     by_turn: dict[int, list[list[int]]] = defaultdict(list)
     for visits in by_cat.values():

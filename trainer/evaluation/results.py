@@ -137,6 +137,7 @@ class Curves:
     steps: list[int] = field(default_factory=list)
     train: list[float] = field(default_factory=list)
     held_out: list[float] = field(default_factory=list)
+    recipe: str = ""  # the name of the one that was trained
 
 
 @dataclass(frozen=True)
@@ -170,6 +171,8 @@ class Row:
     steps: int | None = None  # where training stopped
     gain: Estimate | None = None  # over the live model's recipe and backbone
     backbone_gain: Estimate | None = None  # over the row with the same recipe on the live backbone
+    reciprocal_rank: float = 0  # its own mean, which orders the rows where there is no gain
+    beats_live: bool | None = None  # by the rule for switching; None if there was no live model to measure
     scores: str | None = None  # the SHA-256 that names the file of its per-query scores in runs/
 
 
@@ -193,6 +196,19 @@ class Baseline:
     rank5: Estimate | None
 
 
+@dataclass(frozen=True)
+class Tuned:
+    """A backbone's training. Until it has ended there are only its sizes and its estimate."""
+
+    cats: int  # that it trains on
+    photos: int
+    validation_cats: int
+    unseen_cats: int
+    estimated_seconds: float
+    precisions: list[float] = field(default_factory=list)  # the validation cats' mAP: frozen, and after each epoch
+    best_epoch: int = 0
+
+
 @dataclass
 class Result:
     went_live: bool = False
@@ -211,3 +227,4 @@ class Result:
     rows: list[Row] = field(default_factory=list)  # the registry holds only `row_files`, and reads these from them
     row_files: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    tuned: Tuned | None = None

@@ -26,6 +26,7 @@ ESCAPES = str.maketrans(
         "[": "{[}",  # after a line's end, it would be read as that command's option
         "]": "{]}",
         "*": "{*}",
+        "±": r"$\pm$",
     }
 )
 OPENING = r"""% Each metric is in per cent, above its 95% interval (resampled by cat) and its queries / cats.
@@ -40,7 +41,7 @@ CLOSING = r"""\hline
 
 def table_latex(rows: Sequence[Row]) -> str:
     headings = ["Row", "Recipe", "Backbone", "Seed", *METRICS.values(), "Time\n(s)", "Memory\n(MB)"]
-    heading = _line([_stacked(text.splitlines()) for text in headings])
+    heading = table_line([_stacked(text.splitlines()) for text in headings])
     return "\n".join([OPENING, heading, r"\hline", *map(_row_line, rows), CLOSING])
 
 
@@ -50,7 +51,7 @@ def escaped(text: str) -> str:
 
 def _row_line(row: Row) -> str:
     metrics = metrics_of(row)
-    return _line(
+    return table_line(
         [
             str(row.number),
             _stacked(row.recipe.name.split(), "l"),
@@ -76,5 +77,5 @@ def _stacked(lines: Sequence[str], alignment: str = "c") -> str:
     return r"\begin{tabular}[t]{@{}" + alignment + "@{}}" + r"\\".join(map(escaped, lines)) + r"\end{tabular}"
 
 
-def _line(cells: Sequence[str]) -> str:
+def table_line(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"

@@ -9,6 +9,7 @@ import numpy as np
 
 from gallery.exporting import file_of
 from gallery.gallery import Gallery
+from gallery.recognition.learnt import all_learnt
 from gallery.recognition.models import CALIBRATION, Model
 from gallery.store.files import clear_abandoned_drafts, replacing, sha256
 from gallery.store.roles import OPERATOR, Permission, Person
@@ -18,6 +19,7 @@ from reid_core.matching.ranking import Signal
 from reid_core.matching.verdict import STRANGER_RATES
 from reid_core.networks.backbones import REDUCING_GAP
 from reid_core.networks.onnx.lookup import FACTS_KEY, MODEL_FILE
+from reid_core.networks.tuned import LEARNT, LEARNT_KEY
 
 FORMAT = 1  # of model.json
 PREPROCESSING = (
@@ -67,6 +69,11 @@ def export_model(
         "dimensions": shape_of(network.graph.output[0])[1],
     }
     network.metadata_props.add(key=FACTS_KEY, value=json.dumps(facts))
+    if any(
+        part.is_tuned for part in model.backbone.networks
+    ):  # so that, as a backbone, it still says which cats it knows
+        learnt = LEARNT.dump_json(all_learnt(gallery.record, model.backbone))
+        network.metadata_props.add(key=LEARNT_KEY, value=learnt.decode())
     data = network.SerializeToString()
     clear_abandoned_drafts(onnx_file.parent)
     # Both drafts are written out before either takes its place, so a full disk leaves an earlier export whole.
@@ -113,7 +120,9 @@ def _model(gallery: Gallery, model_id: int | None) -> Model:
 
 
 def _refuse_to_replace(gallery: Gallery, onnx_file: Path, json_file: Path) -> None:
-    backbones = {Path(model.backbone.file).resolve() for model in gallery.models.all() if model.backbone.file}
+    backbones = {
+        Path(one.file).resolve() for model in gallery.models.all() for one in model.backbone.networks if one.file
+    }
     if onnx_file.resolve() in backbones:
         raise NabiError(
             "{path} is the backbone of one of this gallery's models; choose another folder.", path=onnx_file

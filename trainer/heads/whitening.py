@@ -16,14 +16,13 @@ EXPERIENCE_IN_CENTRE = 20
 BETWEEN_CATS = 0.01  # the weight of the spread between cats, where that within a cat has 1
 SPARE_SHARE = 0.25  # of the width, at least, is left to directions that these photos lack
 MOST_STRETCH = 4.0  # of those directions
+SEED = 0  # always, so that the same photos give the same head
 TINY = 1e-9  # keeps identical photos from causing a division by zero
 
 
-def fit_whitening(
-    data: Dataset, experience: Experience | None, width: int = 512, shrinkage: float = 0.5, seed: int = 0
-) -> Head:
+def fit_whitening(data: Dataset, experience: Experience | None, width: int = 512, shrinkage: float = 0.5) -> Head:
     """With `experience`, any number of photos will do, even none."""
-    chance = np.random.default_rng(seed)
+    chance = np.random.default_rng(SEED)
     sample = data.take(_sampled_rows(data, chance))
     if experience is None:
         photos = shown = sample.features.astype(np.float32)
@@ -39,14 +38,14 @@ def fit_whitening(
         if len(sample):
             spread = np.concatenate([spread, spread_of(sample)])
 
-    axes, shrunk_by = _axes_to_shrink(spread * emphasis, shrinkage, seed)
+    axes, shrunk_by = _axes_to_shrink(spread * emphasis, shrinkage)
 
     def whitened(vectors: np.ndarray) -> np.ndarray:
         return vectors - (vectors @ axes.T * shrunk_by) @ axes
 
     points = whitened((shown - centre) * emphasis)
     # Whitening is symmetric, so it can be folded into the directions that are kept.
-    weight = (whitened(_kept_directions(points, width, seed, chance)) * emphasis).T
+    weight = (whitened(_kept_directions(points, width, chance)) * emphasis).T
     weight = np.ascontiguousarray(weight / (np.linalg.norm(points, axis=1).mean() + TINY), np.float32)
     return Head(weight, (-centre @ weight).astype(np.float32))
 
@@ -76,14 +75,14 @@ def _sampled_rows(data: Dataset, chance: np.random.Generator) -> np.ndarray:
     return cat_by_cat[place_within_cat < MOST_PHOTOS_A_CAT][:MOST_PHOTOS]
 
 
-def _axes_to_shrink(spread: np.ndarray, shrinkage: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _axes_to_shrink(spread: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
     """The axes (K, D), and the share (K) to take from each."""
-    _, lengths, axes = randomized_svd(spread, min(SHRUNK_DIRECTIONS, *spread.shape), n_iter=1, random_state=seed)
+    _, lengths, axes = randomized_svd(spread, min(SHRUNK_DIRECTIONS, *spread.shape), n_iter=1, random_state=SEED)
     floor = shrinkage * np.square(spread).sum() / spread.shape[1] + TINY
     return axes, 1 - np.sqrt(floor / (lengths**2 + floor))
 
 
-def _kept_directions(points: np.ndarray, width: int, seed: int, chance: np.random.Generator) -> np.ndarray:
+def _kept_directions(points: np.ndarray, width: int, chance: np.random.Generator) -> np.ndarray:
     """(width, D): the points' main directions, and random ones that are stretched to stand for all the others.
 
     Later photos differ in directions that these lack. Random ones keep their lengths and cosines, on average.
@@ -92,7 +91,7 @@ def _kept_directions(points: np.ndarray, width: int, seed: int, chance: np.rando
     if width >= size:
         return np.eye(size, dtype=np.float32)
     rank = min(int(width * (1 - SPARE_SHARE)), len(points))
-    _, _, main = randomized_svd(points, rank, n_iter=1, random_state=seed)
+    _, _, main = randomized_svd(points, rank, n_iter=1, random_state=SEED)
     spare = chance.standard_normal((size, width - rank), np.float32)
     spare, _ = np.linalg.qr(spare - main.T @ (main @ spare))
     return np.concatenate([main, spare.T * min(MOST_STRETCH, ((size - rank) / (width - rank)) ** 0.5)])

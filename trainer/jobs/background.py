@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,9 +19,10 @@ from reid_core.networks.backbones import Backbone, is_superseded
 from reid_core.networks.engines import PACKAGES
 from trainer.experiment import Experiment
 from trainer.heads.unnamed_visits import has_new_teaching_visits
+from trainer.orders import Calibrate, Fitting, Job, Retrain, RollBack, RunExperiment, Tune
 from trainer.promoting import Promotion, promoting_order, promotion_of
-from trainer.recipe import Recipe
-from trainer.runs import Kind, Order, Run, Runs, Status, ordered_backbone
+from trainer.recipe import WHITENING, Recipe
+from trainer.runs import Run, Runs, Status
 
 # Threads that spin while they wait would slow identification, whatever their priority.
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
@@ -46,29 +46,25 @@ class OtherBackbone(Unconfirmed):
         )
 
 
-def start(gallery: Gallery, order: Order) -> Run:
+def start(gallery: Gallery, order: Job) -> Run:
     """The process outlives the browser tab, and the server too."""
-    order.given_by(gallery.people).require(Permission.TRAIN)
+    order.check(gallery.people)
     return _launch(gallery, Runs(gallery.folder), order)
 
 
-def retrain(gallery: Gallery, recipe: Recipe, by: Person, *, force: bool = False, backbone: str | None = None) -> Run:
+def retrain(
+    gallery: Gallery, recipe: Recipe, by: Person, *, force: bool = False, backbone: str | Backbone | None = None
+) -> Run:
     by.require(Permission.TRAIN)
     if force or backbone:
         refuse_if_logged_since(gallery.record, by, Action.MODEL)
-    return start(gallery, Order(Kind.TRAIN, recipe, force, backbone, person_id=by.id))
+    return start(gallery, Retrain(recipe=recipe, force=force, backbone=backbone, person_id=by.id))
 
 
 def experiment(gallery: Gallery, plan: Experiment, by: Person) -> Run:
     """Its rows appear in the run's `result.rows` as they finish. Nothing goes live."""
     by.require(Permission.TRAIN)
-    return start(gallery, Order(Kind.EXPERIMENT, plan.recipe, experiment=plan, person_id=by.id))
-
-
-def compare_backbones(gallery: Gallery, backbones: Sequence[str], by: Person) -> Run:
-    """When it is done, `trainer.recommending.recommendation` says which to use."""
-    by.require(Permission.TRAIN)
-    return experiment(gallery, Experiment.of_backbones(backbones), by)
+    return start(gallery, RunExperiment(experiment=plan, person_id=by.id))
 
 
 def promotion(gallery: Gallery, run_id: int, row: int, by: Person) -> Promotion:
@@ -86,16 +82,19 @@ def put_row_live(gallery: Gallery, run_id: int, row: int, by: Person, shown_live
 
 
 def again(gallery: Gallery, run_id: int, by: Person, *, force: bool) -> Run:
-    """Give an earlier order once more: to resume it, or to put its recipe live although it did not win."""
+    """Give an order again: to resume it, to start what it estimated, or to put its recipe live after all."""
     by.require(Permission.TRAIN)
     earlier = Runs(gallery.folder).get(run_id)
     order = replace(earlier.order, person_id=by.id)
-    if force:
-        order = replace(order, force=True, repeat=None)
-        if earlier.result.model_id:  # the report that the person read was measured on that model's backbone
-            order = replace(order, backbone=None, model_id=earlier.result.model_id)
-    if order.kind not in (Kind.SWEEP, Kind.EXPERIMENT) and not order.repeat:
-        _ask_before_replacing(gallery, ordered_backbone(order, gallery.models), by)
+    if isinstance(order, Tune) and earlier.status == Status.DONE:
+        order = replace(order, only_estimate=False)
+    if force and isinstance(order, Retrain):
+        # The report that the person read was measured on these very weights.
+        order = replace(order, force=True, repeat=None, backbone=earlier.result.backbone or order.backbone)
+    if isinstance(order, RollBack):
+        _ask_before_replacing(gallery, gallery.models.get(order.model_id).backbone, by)
+    elif isinstance(order, Fitting) and not order.repeat:
+        _ask_before_replacing(gallery, order.backbone_beside(gallery.models.live().backbone), by)
     return start(gallery, order)
 
 
@@ -116,7 +115,7 @@ def roll_back(gallery: Gallery, model_id: int, by: Person) -> Run | None:
     backbone = gallery.models.get(model_id).backbone
     _ask_before_replacing(gallery, backbone, by)
     if gallery.features.missing(backbone):
-        return start(gallery, Order(Kind.ROLLBACK, model_id=model_id, person_id=by.id))
+        return start(gallery, RollBack(model_id=model_id, person_id=by.id))
     gallery.models.activate(model_id, by)
     return None
 
@@ -129,7 +128,7 @@ def _ask_before_replacing(gallery: Gallery, backbone: Backbone, by: Person) -> N
         raise OtherBackbone(live, backbone)
 
 
-def due(gallery: Gallery) -> Order | None:
+def due(gallery: Gallery) -> Job | None:
     """After enough new labels: a retrain or, where that is turned off or an admin chose the model, a fresh judge.
 
     A young gallery is also retrained after enough new unnamed visits.
@@ -144,7 +143,9 @@ def due(gallery: Gallery) -> Order | None:
     new_labels = labels_since(gallery.record, last_mark)
     retrain_after = gallery.settings.retrain_after
     may_replace = retrain_after > 0 and not gallery.models.is_held()
-    order = Order(Kind.TRAIN if may_replace else Kind.CALIBRATE)
+    # Whitening needs no torch, and takes seconds. Triplets have something more to learn only from corrections.
+    recipe = Recipe() if labels_since(gallery.record, last_mark, corrected=True) else WHITENING
+    order = Retrain(recipe=recipe) if may_replace else Calibrate()
     # With retraining turned off, the judge is adjusted after the default number of labels.
     if new_labels >= (retrain_after or Settings.retrain_after):
         return order
@@ -155,11 +156,11 @@ def due(gallery: Gallery) -> Order | None:
     live = gallery.models.live()
     if live.is_outdated:
         return order
-    return Order(backbone=live.backbone.name) if may_replace and is_superseded(live.backbone) else None
+    return Retrain(recipe=recipe, backbone=live.backbone.name) if may_replace and is_superseded(live.backbone) else None
 
 
 def _teaches_the_live_model(run: Run) -> bool:
-    return run.order.kind in (Kind.TRAIN, Kind.CALIBRATE) and not run.order.repeat and not run.result.switch_lost
+    return isinstance(run.order, Fitting) and not run.order.repeat and not run.result.switch_lost
 
 
 def _should_give_up(runs: list[Run]) -> bool:
@@ -168,7 +169,7 @@ def _should_give_up(runs: list[Run]) -> bool:
     return endings[:1] in ([Status.FAILED], [Status.CANCELLED]) or endings == [Status.INTERRUPTED] * MOST_INTERRUPTIONS
 
 
-def _launch(gallery: Gallery, runs: Runs, order: Order) -> Run:
+def _launch(gallery: Gallery, runs: Runs, order: Job) -> Run:
     environment = os.environ | NO_SPINNING
     last_switch = gallery.models.last_switch()  # the process takes seconds to start, and an admin may act meanwhile
     with runs.admitting() as run_id:

@@ -12,7 +12,7 @@ class Effect(StrEnum):
     WAS_LIVE = "was_live"
     KEPT = "kept"  # it kept the model that is live now
     WAS_KEPT = "was_kept"
-    NONE = "none"  # a sweep, a repeat, or a run that was overtaken or did not finish
+    NONE = "none"  # an experiment, a repeat, or a run that was overtaken or did not finish
 
 
 @dataclass(frozen=True)

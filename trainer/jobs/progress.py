@@ -20,6 +20,7 @@ class Stage(StrEnum):
     STARTING = "starting"
     FEATURES = "features"
     FITTING = "fitting"
+    TUNING = "tuning"
     CALIBRATING = "calibrating"
     REPORTING = "reporting"
 

@@ -137,10 +137,13 @@ def changed_sightings(record: Record, earlier_mark: int) -> set[int]:
     return set(record.column(f"SELECT row_id {SIGHTINGS_SINCE}", earlier_mark))
 
 
-def labels_since(record: Record, earlier_mark: int) -> int:
-    """How many sightings have gained, changed or lost their cat."""
+def labels_since(record: Record, earlier_mark: int, *, corrected: bool = False) -> int:
+    """How many sightings have gained, changed or lost their cat; or only those that were taken for another first."""
+    among = (
+        "AND row_id IN (SELECT id FROM sightings WHERE cat_id NOT NULL AND not_cat_id NOT NULL)" if corrected else ""
+    )
     return record.value(
-        f"""SELECT count(DISTINCT row_id) {SIGHTINGS_SINCE}
+        f"""SELECT count(DISTINCT row_id) {SIGHTINGS_SINCE} {among}
            AND json_extract(before, '$.cat_id') IS NOT json_extract(after, '$.cat_id')""",
         earlier_mark,
     )

@@ -1,4 +1,4 @@
-"""Format 3 gives every run's report one shape, and drops the exports and unencrypted uploads that were left behind.
+"""Format 3 gives runs' orders and reports today's shape, and drops exports and unencrypted uploads left behind.
 
 These files lie outside the record's transaction, so each step is harmless to repeat after a kill.
 """
@@ -37,8 +37,9 @@ def convert(connection: sqlite3.Connection) -> None:
 
 def _convert_registry(path: Path, backbones: dict[int, Any]) -> None:
     registry = json.loads(path.read_bytes())
-    results = [run["result"] for run in registry.get("runs", {}).values()]
-    for result in results:
+    for run in registry.get("runs", {}).values():
+        _give_own_type(run["order"], backbones)
+        result = run["result"]
         _add_sample_sizes(result)
         result.setdefault("backbone", backbones.get(result["model_id"]))
         if result["report"] and "true_accepts" not in result["report"]:
@@ -50,6 +51,18 @@ def _convert_registry(path: Path, backbones: dict[int, Any]) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+
+
+def _give_own_type(order: dict[str, Any], backbones: dict[int, Any]) -> None:
+    """One type of order used to serve every job."""
+    if order["kind"] == "sweep":
+        order |= {"kind": "experiment", "experiment": {"recipe": order["recipe"], "lists": order["grid"]}}
+    elif order["kind"] == "experiment":
+        order["experiment"] = order.get("experiment") or {"recipe": order["recipe"]}
+    elif source := order.pop("source", None):
+        order |= source | {"kind": "put-live", "row": source["number"]}
+    elif order["kind"] == "train" and order.get("model_id"):
+        order["backbone"] = order.get("backbone") or backbones.get(order["model_id"])
 
 
 def _add_sample_sizes(part: Any) -> None:

@@ -14,8 +14,9 @@ from reid_core.errors import NabiError
 from tests.support.drawn import photo
 from tests.support.galleries import ask, contents, enrol, names, populate
 from trainer.execution import run_now
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING
-from trainer.runs import Order, Runs
+from trainer.runs import Runs
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def everything(gallery):
 def test_a_restore_brings_back_all_of_the_gallery(gallery, opened, person, save, backup, tmp_path):
     populate(gallery)
     person("Mina")
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     assert Ledger(gallery.folder).newest() is None
     assert save().made_at == Ledger(gallery.folder).newest().made_at
     restore(backup, tmp_path / "copy")

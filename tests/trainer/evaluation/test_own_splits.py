@@ -1,18 +1,25 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from benchmarks.speed.generated import store
 from reid_core.errors import NabiError
 from reid_core.matching.head import unit
+from reid_core.matching.verdict import Rule
 from tests.support.drawn import photo
 from tests.support.galleries import populate
 from trainer.dataset import load_dataset
+from trainer.evaluation.own_splits import apply_split, split_by_cats
 from trainer.execution import run_experiment
 from trainer.experiment import Experiment
 from trainer.exports.model_files import export_embeddings
-from trainer.recipe import Recipe
+from trainer.exports.paper_table import protocol
+from trainer.recipe import WHITENING, Recipe
+from trainer.report import calibrated
 from trainer.runs import Runs
 from trainer.split_tables import read_split
+from trainer.study import Study
 
 
 @pytest.fixture
@@ -57,6 +64,37 @@ def test_queries_are_ranked_among_the_splits_gallery_alone(gallery, tmp_path):
         parts == "query"
     ].tolist()
     assert trained.steps == 5
+
+
+def test_with_a_validation_part_the_queries_choose_nothing(gallery):
+    chance = np.random.default_rng(0)
+    cats = np.repeat(np.arange(30), 4)
+    features = unit(chance.normal(size=(30, 48))[cats] + chance.normal(0, 2, (120, 48)))
+    store(gallery, features, [f"Cat {cat}" for cat in cats], list(map(str, range(120))))
+    split = split_by_cats(gallery, 10)
+    assert (split.train, split.validation, split.gallery, split.query, split.remarks) == (60, 20, 20, 20, ())
+    data, folds = apply_split(load_dataset(gallery), split, Runs(gallery.folder))
+    recipe = Recipe(steps=25, start="random")
+
+    def choices_and_ranks(features):
+        study = Study(replace(data, features=features), folds)
+        judge = calibrated(study, recipe, Rule()).calibration
+        return (study.outcome(recipe).steps, study.gain(recipe, WHITENING), judge), study.outcome(recipe).ranks.tolist()
+
+    spoilt = data.features.copy()
+    spoilt[folds[0].held_out] = spoilt[chance.permutation(folds[0].held_out)]
+    (chosen, ranks), (chosen_again, other_ranks) = map(choices_and_ranks, (data.features, spoilt))
+    assert (chosen == chosen_again, ranks == other_ranks, chosen[1].cats) == (True, False, 5)
+
+
+def test_cats_that_were_photographed_in_one_sitting_can_be_split_only_by_photo(gallery):
+    cats = np.repeat(np.arange(6), 4)
+    features = unit(np.random.default_rng(0).normal(size=(24, 48)))
+    store(gallery, features, [f"Cat {cat}" for cat in cats], list(map(str, cats)))
+    with pytest.raises(NabiError, match="split by photo"):
+        split_by_cats(gallery, 2)
+    run = run_experiment(gallery, Experiment(heads=["none"], split=split_by_cats(gallery, 2, by_photo=True)))
+    assert (run.row(1).report.queries, "same sitting" in protocol(run)) == (4, True)
 
 
 def test_photos_are_found_by_their_original_files_only_where_that_is_allowed(gallery, table):

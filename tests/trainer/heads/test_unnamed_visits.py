@@ -13,8 +13,8 @@ from tests.support.galleries import ask, names, populate, send
 from trainer.execution import run_now
 from trainer.heads import unnamed_visits
 from trainer.jobs import background
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING
-from trainer.runs import Order
 
 POSES = np.arange(TINY_FEATURES) < 4
 
@@ -48,7 +48,7 @@ def test_an_album_with_no_names_gives_a_head_that_ranks_its_cats_better(gallery)
 def test_a_run_is_due_after_ten_unnamed_visits_and_again_when_they_have_doubled(gallery):
     for seed, (visits, is_due) in enumerate([(9, False), (1, True), (20, True), (29, False), (1, True)]):
         album(gallery, visits, seed=seed)
-        assert background.due(gallery) == (Order() if is_due else None)
+        assert background.due(gallery) == (Retrain(recipe=WHITENING) if is_due else None)
         if is_due:
             run_now(gallery)
             assert background.due(gallery) is None
@@ -80,10 +80,10 @@ def test_a_backbone_with_no_starter_learns_nothing_from_unnamed_visits(tmp_path)
 
 def test_a_gallery_with_a_judge_of_its_own_leaves_unnamed_visits_out(gallery):
     populate(gallery, 6)
-    before = run_now(gallery, Order(recipe=WHITENING))
+    before = run_now(gallery, Retrain(recipe=WHITENING))
     album(gallery, 12)
     assert background.due(gallery) is None
-    after = run_now(gallery, Order(recipe=WHITENING))
+    after = run_now(gallery, Retrain(recipe=WHITENING))
     assert (after.result.labels, after.result.went_live) == (before.result.labels, False)
 
 
@@ -98,7 +98,7 @@ def test_a_run_is_repeated_on_the_visits_that_were_unnamed_then(gallery):
     visits = album(gallery, 12)
     first = run_now(gallery)
     gallery.labelling.name_new(visits[0], "Mimi", OPERATOR)
-    again = run_now(gallery, Order(repeat=first.id))
+    again = run_now(gallery, Retrain(repeat=first.id))
     assert (again.result.labels, again.result.unnamed_visits) == (first.result.labels, 12)
 
 

@@ -19,13 +19,14 @@ from trainer.evaluation.results import Result
 from trainer.execution import execute, run_now
 from trainer.jobs import background
 from trainer.jobs.effects import Effect, RunEffect, effect_of
+from trainer.orders import Kind, Retrain
 from trainer.recipe import WHITENING, Recipe
 from trainer.report import calibrated
-from trainer.runs import Kind, Order, Runs, Status
+from trainer.runs import Runs, Status
 from trainer.study import Study
 
-PLAIN = Order(recipe=WHITENING)
-QUICK = Order(recipe=Recipe(steps=5))
+PLAIN = Retrain(recipe=WHITENING)
+QUICK = Retrain(recipe=Recipe(steps=5))
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_a_rollback_stands_against_a_run_that_was_still_starting(gallery):
 @pytest.mark.parametrize("cats", [5, 8])
 def test_a_retrain_replaces_a_forced_model_that_matches_no_known_cat(gallery, cats):
     populate(gallery, cats)
-    run_now(gallery, Order(recipe=Recipe.of(head="whitening", width=2), force=True))
+    run_now(gallery, Retrain(recipe=Recipe.of(head="whitening", width=2), force=True))
     assert ask(gallery, photo(10, shot=9)).verdict != "match"
     assert run_now(gallery, QUICK).result.went_live
     assert (ask(gallery, photo(10, shot=9)).verdict, gallery.models.is_held()) == ("match", False)

@@ -11,8 +11,9 @@ from tests.support.drawn import TINY, photo
 from tests.support.galleries import ask, populate
 from trainer.execution import run_now
 from trainer.jobs import background
+from trainer.orders import Kind, Retrain
 from trainer.recipe import WHITENING, Recipe
-from trainer.runs import Kind, Order, Runs, Status
+from trainer.runs import Runs, Status
 
 THRESHOLDS = '{"modes": {"photo": {"match": {"0.01": 0.7}, "unknown": 0.5}}, "step": 0.14, "cats": 8, "tried": 8}'
 
@@ -24,7 +25,7 @@ def as_an_earlier_release_left_it(gallery, order):
 
 
 def test_an_old_whitening_answers_with_probabilities_until_one_run_replaces_its_thresholds(gallery):
-    as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
+    as_an_earlier_release_left_it(gallery, Retrain(recipe=WHITENING))
     meanwhile = ask(gallery, photo(10, shot=9))
     assert (meanwhile.verdict, meanwhile.candidates[0].probability > 0.9) == ("match", True)
     run_now(gallery, background.due(gallery))
@@ -32,7 +33,7 @@ def test_an_old_whitening_answers_with_probabilities_until_one_run_replaces_its_
 
 
 def test_a_model_that_an_admin_chose_stays_and_gets_a_judge(gallery):
-    as_an_earlier_release_left_it(gallery, Order(recipe=Recipe.of(start="random", steps=5), force=True))
+    as_an_earlier_release_left_it(gallery, Retrain(recipe=Recipe.of(start="random", steps=5), force=True))
     assert ask(gallery, photo(10, shot=9)).candidates[0].probability is None
     assert run_now(gallery, background.due(gallery)).order.kind == Kind.CALIBRATE
     answer = ask(gallery, photo(10, shot=9))
@@ -40,17 +41,17 @@ def test_a_model_that_an_admin_chose_stays_and_gets_a_judge(gallery):
 
 
 def test_a_cancelled_upgrade_is_not_started_again(gallery):
-    as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
+    as_an_earlier_release_left_it(gallery, Retrain(recipe=WHITENING))
     run_now(gallery, background.due(gallery), lambda _: Runs(gallery.folder).cancel())
     assert background.due(gallery) is None
 
 
 def test_an_interrupted_upgrade_is_tried_three_times(gallery):
-    as_an_earlier_release_left_it(gallery, Order(recipe=WHITENING))
+    as_an_earlier_release_left_it(gallery, Retrain(recipe=WHITENING))
     runs = Runs(gallery.folder)
     for run_id in (2, 3, 4):
-        assert background.due(gallery) == Order()
-        runs.save(replace(runs.begun(run_id, Order(), mark(gallery.record)), status=Status.INTERRUPTED))
+        assert background.due(gallery) == Retrain(recipe=WHITENING)
+        runs.save(replace(runs.begun(run_id, Retrain(), mark(gallery.record)), status=Status.INTERRUPTED))
     assert background.due(gallery) is None
 
 
