@@ -26,7 +26,7 @@ from reid_core.decision import Advice
 from reid_core.matching.verdict import Mode, Verdict
 from trainer.jobs.effects import Effect
 from trainer.jobs.progress import Stage as RunStage
-from trainer.runs import Kind as RunKind
+from trainer.orders import Kind as RunKind
 from trainer.runs import Status as RunStatus
 
 
@@ -309,7 +309,8 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
     },
     RunKind: {
         RunKind.TRAIN: Text("Retrain", context="kind of run"),
-        RunKind.SWEEP: Text("Sweep", context="kind of run"),
+        RunKind.PUT_LIVE: Text("Put live", context="kind of run"),
+        RunKind.TUNE: Text("Tuning", context="kind of run"),
         RunKind.CALIBRATE: Text("Calibrate", context="kind of run"),
         RunKind.ROLLBACK: Text("Rollback", context="kind of run"),
         RunKind.EXPERIMENT: Text("Experiment", context="kind of run"),
@@ -325,6 +326,7 @@ MEMBERS: dict[type[Enum], dict[Any, Text]] = {
         RunStage.STARTING: Text("starting"),
         RunStage.FEATURES: Text("computing features"),
         RunStage.FITTING: Text("fitting on all cats"),
+        RunStage.TUNING: Text("training the backbone"),
         RunStage.CALIBRATING: Text("calibrating"),
         RunStage.REPORTING: Text("writing the report"),
     },

@@ -12,15 +12,16 @@ from nabi.cli import maintenance, models, photos, serving
 TRAINING_COMMANDS = {
     "train": "Fit a head, compare it on held-out cats, calibrate, and go live.",
     "evaluate": "Print the open-set report of the live model.",
-    "sweep": "Rank learning rates, weight decays and margins on held-out cats.",
     "runs": "List the training runs, or roll back to an earlier model.",
     "settings": "Show or change the stranger rate and automatic retraining.",
 }
 EXPERIMENT_COMMANDS = {
-    "experiment": "Measure every combination of losses, heads, miners, backbones and seeds. Nothing goes live.",
+    "experiment": "Measure every combination of the options and backbones that are listed. Nothing goes live.",
+    "sweep": "An experiment on learning rates, weight decays and the loss's own margin, with the best row first.",
     "compare-backbones": "Compare backbones with the live one on this gallery, and recommend one.",
     "put-live": "Put a row of an experiment live, and say what that changes.",
 }
+TUNING_COMMANDS = {"tune-backbone": "Train a backbone on this gallery's cats, and write it to a folder."}
 
 
 def build(words: list[str]) -> typer.Typer:
@@ -38,11 +39,12 @@ def build(words: list[str]) -> typer.Typer:
     app.command("restore")(maintenance.restore)
     app.command("erase")(maintenance.erase)
     app.command("space")(serving.space)
-    for module, commands in (("nabi.cli.training", TRAINING_COMMANDS), ("nabi.cli.experiments", EXPERIMENT_COMMANDS)):
+    by_module = {"training": TRAINING_COMMANDS, "experiments": EXPERIMENT_COMMANDS, "tuning": TUNING_COMMANDS}
+    for module, commands in by_module.items():
         for name, summary in commands.items():
             # Their options come from the trainer's types, which are slow to import, so only the called one is loaded.
             if words and words[0] == name:
-                app.command(name, help=summary)(getattr(import_module(module), name.replace("-", "_")))
+                app.command(name, help=summary)(getattr(import_module(f"nabi.cli.{module}"), name.replace("-", "_")))
             else:
                 app.command(name, help=summary)(_listed_only)
     return app

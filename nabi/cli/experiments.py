@@ -1,4 +1,4 @@
-"""`nabi experiment`, `compare-backbones` and `put-live`."""
+"""`nabi experiment`, its two short forms `sweep` and `compare-backbones`, and `put-live`."""
 
 import sys
 from collections.abc import Iterator
@@ -10,82 +10,113 @@ import typer
 
 from gallery.gallery import Gallery
 from gallery.store.files import write_whole
-from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
-from nabi.cli.training import percent, print_effect, run_or_exit, signed, with_recipe_options
+from nabi.cli.options import listed_options, single_options, with_options, words
+from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, warn
+from nabi.cli.training import percent, print_conclusion, print_effect, run_or_exit, run_with_progress, signed
+from nabi.run_words import describe_split
+from nabi.texts import ENGLISH
 from reid_core.errors import NabiError
-from reid_core.matching.head_kinds import HeadKind
+from trainer.evaluation.own_splits import split_by_cats
 from trainer.evaluation.results import Row
-from trainer.execution import run_experiment
-from trainer.experiment import LIVE_BACKBONE, Experiment, seed_of
+from trainer.experiment import LIVE_BACKBONE, Experiment, OwnSplit, candidates_beside
 from trainer.exports.latex_table import table_latex
+from trainer.exports.paper_table import paper_files
+from trainer.orders import RunExperiment
 from trainer.promoting import Promotion, promoting_order, promotion_of
-from trainer.recipe import Loss, Miner, Recipe
-from trainer.recommending import Recommendation, recommendation
+from trainer.recipe import WHITENING, Recipe
+from trainer.recommending import best_first, recommendation
 from trainer.row_table import cells_of, scores_csv, table_csv
-from trainer.runs import Kind, Run, Runs, Status
+from trainer.runs import Run, Runs, Status
 from trainer.split_tables import read_split
 
-LISTED_OPTIONS = ("loss", "head", "miner", "seed")
+SWITCHES = [name for name, field in Recipe.model_fields.items() if field.annotation is bool]
+LISTED = [name for name in Recipe.model_fields if name not in SWITCHES]
+SWEPT = {"learning_rate": ("0.0003", "0.001"), "weight_decay": ("0.01", "10")}
+SWEPT_MARGINS = ("0.1", "0.2", "0.4")
+MARGINS = ("margin", "arc_margin_radians", "contrastive_margin")
 LATEX_SUFFIX = ".tex"
+SplitTable = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="A table of train, validation, gallery and query photos."),
+]
+Unseen = Annotated[int | None, typer.Option(metavar="CATS", help="Or one split by cat, which tests so many cats.")]
+ByPhoto = Annotated[bool, typer.Option("--by-photo", help="In that split, each photo counts as a visit of its own.")]
+SplitSeed = Annotated[int, typer.Option(min=0, help="Deals the cats into the split.")]
+every_option = with_options(listed_options(LISTED), single_options(Recipe(), SWITCHES))
 
 
-def _several(of: str) -> Any:
-    return typer.Option(metavar="A,B", help=f"With commas between: {of}.")
-
-
-@with_recipe_options(without=LISTED_OPTIONS)
+@every_option
 def experiment(
-    loss: Annotated[list[str] | None, _several(", ".join(Loss))] = None,
-    head: Annotated[list[str] | None, _several(", ".join(HeadKind))] = None,
-    miner: Annotated[list[str] | None, _several(", ".join(Miner))] = None,
-    backbone: Annotated[list[str] | None, _several(f"{LIVE_BACKBONE}, or any that `train` takes")] = None,
-    seed: Annotated[list[str] | None, _several("seeds of the fitting")] = None,
-    split: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="A table of train, gallery and query photos.")
+    backbone: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help=f"{LIVE_BACKBONE}, or any that `train` takes.")
     ] = None,
-    split_seed: Annotated[int, typer.Option(help="For the folds that all rows share.")] = 0,
+    both: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Switches to try both on and off.")] = None,
+    split: SplitTable = None,
+    unseen: Unseen = None,
+    by_photo: ByPhoto = False,
+    split_seed: SplitSeed = 0,
+    all_queries: Annotated[bool, typer.Option("--all-queries", help="Ask about every photo, not a sample.")] = False,
     table: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the table: CSV, or LaTeX for .tex.")] = None,
     scores: Annotated[Path | None, typer.Option(dir_okay=False, help="Save each query's scores as CSV.")] = None,
+    paper: Annotated[
+        Path | None, typer.Option(file_okay=False, metavar="DIR", help="Save a paper's table and its protocol.")
+    ] = None,
     show: Annotated[int | None, typer.Option(metavar="RUN", help="Show or save an earlier one; run nothing.")] = None,
     json: Json = False,
     data: Data = DEFAULT_DATA,
     **options: Any,
 ) -> None:
-    plan = Experiment(
-        Recipe.of(**options),
-        losses=_words(loss),
-        heads=_words(head),
-        miners=_words(miner),
-        backbones=_words(backbone),
-        seeds=_words(seed),
-        split_seed=split_seed,
-    )
-    for path in filter(None, (table, scores)):
+    recipe, lists = _recipe_and_lists(options)
+    lists |= {name.replace("-", "_"): (False, True) for name in words(both)}
+    plan = Experiment(recipe, lists=lists, backbones=words(backbone), split_seed=split_seed, all_queries=all_queries)
+    for path in filter(None, (table, scores, paper)):
         if not path.parent.is_dir():  # said now, and not after the work
             raise NabiError("There is no folder {folder} to save in.", folder=path.parent)
     gallery = open_gallery(data)
-    if show is not None:
-        run = Runs(gallery.folder).get(show)
-        if run.order.kind != Kind.EXPERIMENT:
-            raise NabiError("Run {run} is not an experiment.", run=show)
-        _print_split(run.order.experiment or plan)
+    if show is None:
+        run = _run(gallery, replace(plan, split=own_split(gallery, split, unseen, split_seed, by_photo=by_photo)))
     else:
-        plan = replace(plan, split=read_split(gallery, split)) if split else plan
-        _print_split(plan)
-        run = _run(gallery, plan)
-    _print_rows(run, json=json)
-    _save(gallery, run, table, scores)
+        run = Runs(gallery.folder).get(show)
+        if run.experiment is None:
+            raise NabiError("Run {run} is not an experiment.", run=show)
+        _print_split(run.experiment.split)
+    _print_rows(run, run.result.rows, json=json)
+    _save(gallery, run, table, scores, paper)
+    _end(run)
+
+
+@every_option
+def sweep(json: Json = False, data: Data = DEFAULT_DATA, **options: Any) -> None:
+    recipe, lists = _recipe_and_lists(options)
+    methods = Experiment(recipe, lists=lists).recipes()
+    margins = lists.pop("margin", None)
+    # Each loss has a margin of its own. Where none has one, the plain option is refused if it was given.
+    own_margins = dict.fromkeys(next(filter(method.uses, MARGINS), "") for method in methods)
+    for name in [name for name in own_margins if name] or ["margin"] * bool(margins):
+        lists[name] = (*lists.get(name, ()), *(margins or ())) or SWEPT_MARGINS
+    plan = Experiment(recipe, lists=SWEPT | lists, also=(WHITENING,))
+    run = _run(open_gallery(data), plan)
+    _print_rows(run, best_first(run.result.rows), json=json)
     _end(run)
 
 
 def compare_backbones(
-    backbones: Annotated[list[str], typer.Argument(help="Any that `train --backbone` takes.")],
+    backbones: Annotated[
+        list[str] | None, typer.Argument(help="Any that `train --backbone` takes; by default, Nabi's candidates.")
+    ] = None,
     json: Json = False,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    plan = Experiment.of_backbones(_words(backbones))
-    run = _run(open_gallery(data), plan)
-    _print_rows(run, json=json)
+    gallery = open_gallery(data)
+    if backbones:
+        plan = Experiment.of_backbones(words(backbones))
+    else:
+        live = gallery.models.live().backbone
+        plan = Experiment.for_a_better_model(live)
+        for candidate in candidates_beside(live):
+            warn(f"{candidate.name} comes from {candidate.repo}. Its licence: {candidate.licence}.")
+    run = _run(gallery, plan)
+    _print_rows(run, run.result.rows, json=json)
     _end(run)
 
 
@@ -108,41 +139,54 @@ def put_live(
         print(f"To go back: nabi runs --roll-back {promotion.live.id}")
 
 
-def _words(lists: list[str] | None) -> tuple[Any, ...]:
-    """`Experiment` checks each word, and gives it its type."""
-    return tuple(word.strip() for text in lists or [] for word in text.split(",") if word.strip())
+def own_split(
+    gallery: Gallery, table: Path | None, unseen: int | None, seed: int, *, by_photo: bool
+) -> OwnSplit | None:
+    if table and unseen is None:
+        split = read_split(gallery, table, by_photo=by_photo)
+    elif unseen is not None and not table:
+        split = split_by_cats(gallery, unseen, seed, by_photo=by_photo)
+    elif table or by_photo:
+        raise NabiError("Give one of --split and --unseen.")
+    else:
+        return None
+    _print_split(split)
+    return split
+
+
+def _recipe_and_lists(options: dict[str, Any]) -> tuple[Recipe, dict[str, Any]]:
+    """`Experiment` checks each word of the lists, and gives it its type."""
+    recipe = Recipe.of(**{name: options[name] for name in SWITCHES})
+    return recipe, {name: words(options[name]) for name in LISTED if words(options[name])}
 
 
 def _run(gallery: Gallery, plan: Experiment) -> Run:
-    with progress_bar() as show:
-        return run_experiment(gallery, plan, lambda pulse: show(pulse.stage, pulse.share))
+    return run_with_progress(gallery, RunExperiment(experiment=plan))
 
 
-def _print_split(plan: Experiment) -> None:
-    if split := plan.split:
-        warn(f"{split.name}: {split.train} to train on, {split.gallery} in the gallery, and {split.query} queries.")
-        for remark in split.remarks:
-            warn(remark)
+def _print_split(split: OwnSplit | None) -> None:
+    for sentence in describe_split(ENGLISH, split) if split else []:
+        warn(sentence)
 
 
-def _print_rows(run: Run, *, json: bool) -> None:
+def _print_rows(run: Run, rows: list[Row], *, json: bool) -> None:
     advice = recommendation(run)
-    for row in run.result.rows:
-        if json:
-            recommended = {"recommended": row == advice.row} if advice else {}
-            print_json({"run": run.id} | cells_of(row) | recommended)
-        else:
-            print(*map(plain, _row_lines(row)), sep="\n")
-    if json or not run.result.rows:
-        return
-    if advice:
-        print(plain(_advice(advice)))
-    print(f"This experiment put nothing live. To use a row: nabi put-live {run.id} ROW")
+    if json:
+        for row in rows:
+            print_json({"run": run.id} | cells_of(row) | ({"recommended": row == advice.row} if advice else {}))
+    elif rows:
+        print_conclusion(run)
+        print(*(plain(line) for row in rows for line in _row_lines(row)), sep="\n")
+        if advice:
+            name = advice.row.backbone.name
+            choice = f"{name}, row {advice.row.number}" if advice.is_switch else f"stay with {name}"
+            print(plain(f"Recommended: {choice}."))
+        print(f"This experiment put nothing live. To use a row: nabi put-live {run.id} ROW")
 
 
 def _row_lines(row: Row) -> Iterator[str]:
     report = row.report
-    seed = "" if seed_of(row.recipe) is None else f", seed {row.seed},"
+    seed = f", seed {row.seed}," if row.recipe.uses("seed") else ""
     speed = "" if row.photo_milliseconds is None else f", {row.photo_milliseconds:.0f} ms a photo"
     sample = f"{report.rank1.queries} queries of {report.rank1.cats} cats; " if report.rank1 else ""
     yield f"{row.number:2}  {row.recipe.name}{seed} on {row.backbone.name} ({row.backbone.licence}{speed})"
@@ -150,22 +194,11 @@ def _row_lines(row: Row) -> Iterator[str]:
         f"    Rank-1 {percent(report.rank1)}  Rank-5 {percent(report.rank5)}  "
         f"mAP {percent(report.mean_average_precision)}"
     )
-    yield f"    {sample}gain over the live model {signed(row.gain)}; {row.seconds:.1f} s, {row.peak_megabytes} MB"
+    cost = f"{row.seconds:.1f} s, {row.peak_megabytes} MB"
+    yield f"    {sample}reciprocal rank against the live model {signed(row.gain)}; {cost}"
 
 
-def _advice(advice: Recommendation) -> str:
-    name, other = advice.row.backbone.name, advice.best_other
-    if advice.is_switch:
-        return f"Recommended: {name}, row {advice.row.number}. It gains {signed(advice.row.backbone_gain)}."
-    if other is None:
-        return f"Recommended: stay with {name}. No other backbone was measured."
-    return (
-        f"Recommended: stay with {name}. No other is clearly better; "
-        f"the nearest, {other.backbone.name}, gains {signed(other.backbone_gain)}."
-    )
-
-
-def _save(gallery: Gallery, run: Run, table: Path | None, scores: Path | None) -> None:
+def _save(gallery: Gallery, run: Run, table: Path | None, scores: Path | None, paper: Path | None) -> None:
     rows = run.result.rows
     if table and rows:
         write_whole(table, table_latex(rows).encode() if table.suffix.lower() == LATEX_SUFFIX else table_csv(rows))
@@ -173,6 +206,10 @@ def _save(gallery: Gallery, run: Run, table: Path | None, scores: Path | None) -
         runs = Runs(gallery.folder)
         names = {cat.id: cat.label for cat in gallery.cats.search().cats}
         write_whole(scores, scores_csv({row.number: runs.scores(row) for row in rows}, names))
+    if paper and rows:
+        paper.mkdir(exist_ok=True)
+        for name, content in paper_files(run).items():
+            write_whole(paper / name, content)
 
 
 def _end(run: Run) -> None:

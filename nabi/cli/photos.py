@@ -62,7 +62,7 @@ def import_(
         with progress_bar() as show:
 
             def progress(done: int, total: int) -> None:
-                show(f"{done}/{total}", done / total)
+                show(f"{done}/{total}", done / total, None)
 
             drawn = gallery.plan_import(rows, choices, Looks(progress))
             report = None if only_shows else gallery.apply_plan(drawn, progress=progress)

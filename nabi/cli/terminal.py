@@ -6,8 +6,10 @@ import re
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from gallery.gallery import Gallery
 
 DEFAULT_DATA = Path("data")
+LOG_SECONDS = 60  # a log or a notebook cannot show a bar, so it gets a line this often
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 Data = Annotated[Path, typer.Option(envvar="NABI_DATA", metavar="DIR", help="The data folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -61,11 +64,23 @@ def print_json(value: object) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Yields a function that shows a stage's name, and the share of it that is done."""
+def progress_bar() -> Iterator[Callable[[str, float, float | None], None]]:
+    """Yields a function that shows a stage's name, the share of it that is done and, if known, the seconds left."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4) as bar:
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    written = time.monotonic()
+    with Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=4) as bar:
         task = bar.add_task("", total=1)
-        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+        def show(stage: str, share: float, seconds_left: float | None) -> None:
+            nonlocal written
+            doing = stage if seconds_left is None else f"{stage}, {timedelta(seconds=round(seconds_left))} left"
+            bar.update(task, description=doing, completed=share)
+            if not console.is_terminal and time.monotonic() > written + LOG_SECONDS:
+                warn(f"{share:.0%}: {doing}")
+                written = time.monotonic()
+
+        yield show

@@ -1,53 +1,37 @@
-"""`nabi train`, `evaluate`, `sweep`, `runs` and `settings`."""
+"""`nabi train`, `evaluate`, `runs` and `settings`."""
 
-import inspect
 import sys
-from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
-from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
 
 from gallery.gallery import Gallery
 from gallery.store.roles import OPERATOR
+from nabi.cli.options import single_options, with_options
 from nabi.cli.terminal import DEFAULT_DATA, Data, Json, open_gallery, plain, print_json, progress_bar, warn
 from nabi.model_status import model_status
+from nabi.run_words import tried
 from nabi.texts import ENGLISH
+from reid_core.errors import NabiError
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.verdict import Rule
 from reid_core.networks.backbones import REGISTRY
-from reid_core.networks.lookup import find_backbone
 from trainer import retraining
 from trainer.evaluation.results import Report, Standing
 from trainer.execution import run_now
+from trainer.experiment import chosen_backbone
 from trainer.jobs import background
 from trainer.jobs.effects import Effect, effect_of
-from trainer.recipe import SWEEP, Recipe, parse_grid
-from trainer.runs import Kind, Order, Run, Runs, Status
+from trainer.orders import Fitting, Job, Retrain, RollBack
+from trainer.recipe import Recipe
+from trainer.recommending import conclusion
+from trainer.runs import Run, Runs, Status
 
 LABEL_WIDTH = 44
-Command = Callable[..., None]
 
 
-def with_recipe_options(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Give a command one option for each field of Recipe, in place of its `**options`."""
-
-    def decorate(command: Command) -> Command:
-        *parameters, _options = inspect.signature(command).parameters.values()
-        for name, field in Recipe.model_fields.items():
-            if name in without:
-                continue
-            option = typer.Option(field.default, help=field.description)
-            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option, annotation=field.annotation))
-            command.__annotations__[name] = field.annotation
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        return command
-
-    return decorate
-
-
-@with_recipe_options()
+@with_options(single_options(Recipe(), Recipe.model_fields))
 def train(
     json: Json = False,
     data: Data = DEFAULT_DATA,
@@ -55,7 +39,7 @@ def train(
     backbone: Annotated[
         str | None,
         typer.Option(
-            help=f"Switch, if it does better, to {', '.join(REGISTRY)}, a timm name, a folder or an ONNX file."
+            help=f"Switch, if it does better, to {', '.join(REGISTRY)}, a timm name, a folder, an ONNX file or A+B."
         ),
     ] = None,
     repeat: Annotated[
@@ -64,23 +48,25 @@ def train(
     **options: Any,
 ) -> None:
     gallery = open_gallery(data, create=True)
-    order = Order(Kind.TRAIN, Recipe.of(**options), force, backbone)
+    order: Job = Retrain(recipe=Recipe.of(**options), force=force, backbone=backbone)
     if repeat is not None:
-        order = replace(Runs(gallery.folder).get(repeat).order, repeat=repeat, person_id=None)
+        earlier = Runs(gallery.folder).get(repeat).order
+        if not isinstance(earlier, Fitting):
+            raise NabiError("Only a training run can be repeated.")
+        order = replace(earlier, repeat=repeat, person_id=None)
     elif backbone:
-        warn(f"The licence of {backbone}: {find_backbone(backbone).licence}.")
-    run = _run(gallery, order, json=json)
+        warn(f"The licence of {backbone}: {chosen_backbone(backbone, gallery.models.live().backbone).licence}.")
+    run = run_or_exit(gallery, order)
     result = run.result
     if json:
+        print_json(run)
         return
+    print_conclusion(run)
+    _print_standings(result.standings)
     if result.report:
         _print_report(result.report)
     else:
         print("Nothing was compared, and there is no report.")
-    if result.baseline:
-        live = result.baseline
-        print(f"The live model, {live.recipe} on {live.backbone.name}: Rank-1 {percent(live.rank1).strip()}")
-        print(f"The gain over it: {signed(result.switch_gain)}")
     if result.reason:
         print(result.reason)
     if result.winner and not result.switch_lost:
@@ -92,19 +78,6 @@ def train(
     print_effect(gallery, run)
 
 
-@with_recipe_options(without=SWEEP)
-def sweep(
-    json: Json = False,
-    data: Data = DEFAULT_DATA,
-    learning_rate: Annotated[str, typer.Option(help="Values to try, with commas between.")] = SWEEP["learning_rate"],
-    weight_decay: str = SWEEP["weight_decay"],
-    margin: str = SWEEP["margin"],
-    **options: Any,
-) -> None:
-    grid = parse_grid({"learning_rate": learning_rate, "weight_decay": weight_decay, "margin": margin})
-    _run(open_gallery(data), Order(Kind.SWEEP, Recipe.of(**options), grid=grid), json=json)
-
-
 def evaluate(
     json: Json = False,
     threshold: Annotated[float | None, typer.Option(help="See what one fixed cosine threshold would do.")] = None,
@@ -113,7 +86,7 @@ def evaluate(
     gallery = open_gallery(data)
     settings = gallery.settings if threshold is None else replace(gallery.settings, fixed_threshold=threshold)
     with progress_bar() as show:
-        report = retraining.evaluate(gallery, settings.rule, lambda stage, share, _: show(stage, share))
+        report = retraining.evaluate(gallery, settings.rule, lambda stage, share, _: show(stage, share, None))
     if json:
         print_json(report)
     else:
@@ -132,14 +105,14 @@ def runs(
     if cancel:
         warn("The run was asked to stop." if background.cancel(gallery, OPERATOR) else "No run is going.")
     if roll_back is not None:
-        overtaken = _run(gallery, Order(Kind.ROLLBACK, model_id=roll_back), json=False).result.reason
+        overtaken = run_or_exit(gallery, RollBack(model_id=roll_back)).result.reason
         if overtaken:
             sys.exit(str(overtaken))
     if json:
         print_json({"live_model": gallery.models.live().id, "runs": registry.all()})
         return
     for run in registry.all():
-        done = "; ".join(filter(None, (_tried(run), _put_live(gallery, run))))
+        done = f"{tried(ENGLISH, run)}; {_put_live(gallery, run)}"
         print(plain(f"{run.id:4}  {run.started_at}  {run.order.kind:10} {run.status:11} {done}"))
     _say_if_held(gallery)
     print(f"Model {gallery.models.live().id} is live.")
@@ -167,20 +140,6 @@ def settings(
     print_json(asdict(gallery.settings))
 
 
-def _tried(run: Run) -> str:
-    order, result = run.order, run.result
-    if order.experiment:
-        recipes = dict.fromkeys(recipe.name for recipe in order.experiment.recipes())
-        backbones = dict.fromkeys(row.backbone.name for row in result.rows)
-        where = f" on {', '.join(backbones)}" if backbones else ""
-        return f"tried {', '.join(recipes)}{where}: {len(result.rows)} rows"
-    if order.kind not in (Kind.TRAIN, Kind.SWEEP):
-        return ""
-    backbone = result.backbone.name if result.backbone else order.backbone
-    source = f", row {order.source.number} of run {order.source.run_id}" if order.source else ""
-    return f"tried {order.recipe.name}" + (f" on {backbone}" if backbone else "") + source
-
-
 def _put_live(gallery: Gallery, run: Run) -> str:
     done = effect_of(run, gallery.models)
     if done.model_id is None:
@@ -196,20 +155,20 @@ def print_effect(gallery: Gallery, run: Run) -> None:
     print(ENGLISH.label(done.effect, model=done.model_id, live=done.live_id))
 
 
-def run_or_exit(gallery: Gallery, order: Order) -> Run:
+def print_conclusion(run: Run) -> None:
+    if sentence := conclusion(run):
+        print(plain(sentence), flush=True)
+
+
+def run_with_progress(gallery: Gallery, order: Job) -> Run:
     with progress_bar() as show:
-        run = run_now(gallery, order, lambda pulse: show(pulse.stage, pulse.share))
+        return run_now(gallery, order, lambda pulse: show(pulse.stage, pulse.share, pulse.seconds_left))
+
+
+def run_or_exit(gallery: Gallery, order: Job) -> Run:
+    run = run_with_progress(gallery, order)
     if run.status != Status.DONE:
-        sys.exit(str(run.result.reason or f"The run was {run.status}."))
-    return run
-
-
-def _run(gallery: Gallery, order: Order, *, json: bool) -> Run:
-    run = run_or_exit(gallery, order)
-    if json:
-        print_json(run)
-    else:
-        _print_standings(run.result.standings)
+        sys.exit(plain(run.result.reason or f"The run was {run.status}."))
     return run
 
 
@@ -232,7 +191,8 @@ def signed(gain: Estimate | None) -> str:
 
 def _print_standings(standings: list[Standing]) -> None:
     for standing in standings:
-        print(f"Rank-1 {percent(standing.rank1):24} Rank-5 {percent(standing.rank5):24} {standing.name}")
+        figures = f"Rank-1 {percent(standing.rank1):24} Rank-5 {percent(standing.rank5):24}"
+        print(f"Reciprocal rank {standing.gain.value:+.3f}  {figures} {standing.name}")
 
 
 def _print_report(report: Report) -> None:

@@ -11,12 +11,14 @@ from nabi.web.bench import layout
 from reid_core.networks.backbones import REGISTRY
 from tests.support.bench import field, open_bench, open_tab, pick, sees_soon, unfold_section
 from tests.support.drawn import OTHER
-from tests.support.galleries import populate
+from tests.support.galleries import populate, store_cats
+from tests.support.networks import small_timm_folder
 from tests.support.pages import press, sees
 from trainer.execution import run_now
 from trainer.jobs import background
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING, Recipe
-from trainer.runs import Order, Runs
+from trainer.runs import Runs
 
 pytestmark = pytest.mark.slow
 
@@ -48,10 +50,8 @@ def test_a_wrong_option_is_named_and_stays_to_be_mended(bench, gallery):
     page = bench()
     unfold_section(page, "Advanced")
     field(page, "Triplet margin").fill("-1")
-    for name in ("Retrain", "Try every combination"):
-        press(page, name)
-        sees(page, "The option margin is wrong")
-        page.get_by_label("Close").click()
+    press(page, "Retrain")
+    sees(page, "The option margin is wrong")
     expect(field(page, "Triplet margin")).to_have_value("-1")
     assert Runs(gallery.folder).all() == []
 
@@ -79,7 +79,7 @@ def test_saving_one_setting_leaves_the_others_and_asks_about_a_newer_change(benc
 
 def test_a_run_on_few_cats_says_that_its_head_went_live_uncompared(bench, gallery):
     populate(gallery, 2)
-    run_now(gallery, Order())
+    run_now(gallery, Retrain())
     page = bench()
     for text in ("Model 2 is live.", "Nothing was compared", "the gallery has 2 and 2", "Recipe: whitening."):
         sees(page, text)
@@ -89,9 +89,9 @@ def test_a_run_on_few_cats_says_that_its_head_went_live_uncompared(bench, galler
 
 def test_a_report_names_the_starter_and_draws_support_only_where_a_judge_decided(bench, gallery):
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     gallery.change_settings(fixed_threshold=0.5)
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     gallery.models.activate(1, OPERATOR)
     page = bench("Reports", width=1200)
     for run in (1, 2):
@@ -148,10 +148,10 @@ def test_the_service_worker_neither_keeps_nor_breaks_the_bench(sign_in):
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_every_tab_draws_and_fits_a_phone(sign_in, gallery, language):
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     page = sign_in(Role.ADMIN, "/bench", locale=language)
     page.wait_for_selector(".callout")
-    expect(page.get_by_role("tab")).to_have_count(5)
+    expect(page.get_by_role("tab")).to_have_count(6)
     for tab in page.get_by_role("tab").all():
         tab.click()
         page.wait_for_load_state("networkidle")
@@ -179,13 +179,58 @@ def test_a_second_tab_is_told_of_the_run_that_is_going_and_then_follows_it(bench
     sees_soon(page, "Run 1: Cancelled.")
 
 
+def test_a_page_that_loses_the_network_during_a_run_follows_it_again(bench, gallery):
+    populate(gallery)
+    background.retrain(gallery, Recipe(steps=100_000), OPERATOR)
+    page = bench()
+    sees(page, "You can close this tab")
+    page.context.set_offline(True)
+    page.wait_for_timeout(3000)
+    page.context.set_offline(False)
+    background.cancel(gallery, OPERATOR)
+    sees_soon(page, "Run 1: Cancelled.")
+
+
+def test_looking_for_a_better_model_names_its_downloads_and_offers_a_clear_gain(bench, gallery, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "other", OTHER)
+    monkeypatch.setattr("trainer.experiment.IDENTITY_NETWORKS", ("other",))
+    monkeypatch.setattr("trainer.experiment.DEFAULT", "other")
+    monkeypatch.setattr(background, "start", run_now)  # only this process knows that backbone
+    store_cats(gallery, 3, 1)
+    page = bench()
+    press(page, "Look for a better model")
+    sees(page, "Licence: MIT")
+    assert Runs(gallery.folder).all() == []
+    press(page, "Download and compare")
+    sees_soon(page, "won, by +0.")
+    page.get_by_role("button", name="Switch to other").click()
+    press(page, "Switch to it")
+    sees_soon(page, "Model 2 is live.")
+    assert (OTHER in gallery.models.live().backbone.networks, gallery.models.is_held()) == (True, False)
+
+
+def test_a_backbone_is_trained_after_its_estimate(bench, gallery, tmp_path):
+    populate(gallery)
+    page = bench("Tuning")
+    field(page, "Backbone to start from").fill(str(small_timm_folder(tmp_path / "base")))
+    page.keyboard.press("Enter")
+    field(page, "Most epochs").fill("1")
+    press(page, "Estimate the time")
+    sees_soon(page, "will take up to about 1 min")
+    assert not (gallery.folder / "backbones").exists()
+    press(page, "Start training")
+    sees_soon(page, "A backup does not hold it")
+    expect(button(page, "Compare it with the live model")).to_be_visible()
+    assert gallery.check().problems == []
+
+
 def test_the_manuals_slider_and_plot_work_as_written(bench, gallery, monkeypatch):
     manual = (ROOT / "docs/pages.md").read_text("utf-8")
     example = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], example)
     monkeypatch.setattr(layout, "add_settings", example["add_early_loss"])
     populate(gallery)
-    run_now(gallery, Order(recipe=Recipe(steps=30)))
+    run_now(gallery, Retrain(recipe=Recipe(steps=30)))
     page = bench("Models")
     with page.expect_response(lambda response: (response.request.post_data_json or {}).get("data") == [20]) as answered:
         page.get_by_label("number input for Steps shown").fill("20")

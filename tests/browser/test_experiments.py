@@ -43,13 +43,13 @@ def test_comparing_two_losses_on_two_backbones_then_putting_a_row_live_and_rolli
     page = bench("Experiments", width=1280)
     field(page, "arcface").check()
     type_into_list(page, "Backbones to try", second_backbone)
-    unfold_section(page, "Options for every row")
+    unfold_section(page, "More options")
     # Drawn cats are so easy that, with the usual margins, every loss is 0 from the first step.
     field(page, "Triplet margin").fill("4")
     field(page, "ArcFace margin (rad)").fill("1.5")
     field(page, "Most steps").fill("20")
     page.keyboard.press("Enter")
-    seeds = page.get_by_label("Seeds")
+    seeds = field(page, "Seed")
     seeds.press("Enter")
     press(page, "Run the experiment")
     sees(page, "You can close this tab")
@@ -68,6 +68,8 @@ def test_comparing_two_losses_on_two_backbones_then_putting_a_row_live_and_rolli
     for place, (loss, backbone) in enumerate(tried):
         expect(page.locator(f"#rows [data-row='{place}'][data-col='1']")).to_contain_text(loss)
         expect(page.locator(f"#rows [data-row='{place}'][data-col='2']")).to_contain_text(backbone)
+    last = page.locator("#rows [data-row='0'][data-col='9']").bounding_box()
+    assert last["x"] + last["width"] <= 1280
     table = list(csv.DictReader(saved(page, "Save as CSV").splitlines()))
     assert [(line["loss"], line["backbone"].removesuffix(".onnx")) for line in table] == tried
     assert len({tuple(row.curves.loss) for row in runs.get(1).result.rows}) == 4
@@ -101,7 +103,7 @@ def test_comparing_backbones_shows_licence_and_speed_and_recommends_one(bench, g
     type_into_list(page, "Backbones to compare", f"{second_backbone}:licence=BSD")
     type_into_list(page, "Backbones to compare", "<b>absent</b>.onnx")
     press(page, "Compare")
-    sees_soon(page, "Nabi recommends")
+    sees_soon(page, "Nothing clearly beat model 1")
     sees(page, "<b>absent</b>.onnx")
     for text in ("tiny · MIT", "BSD", "ms a photo"):
         expect(page.locator("#backbone-rows")).to_contain_text(text)
@@ -124,7 +126,7 @@ def test_an_uploaded_split_is_checked_at_once_and_then_used(bench, gallery):
         chooser.value.set_files({"name": "분할.csv", "mimeType": "text/csv", "buffer": text.encode()})
 
     upload("\n".join(lines).replace("query", "later"))
-    sees(page, "write train, gallery or query")
+    sees(page, "write train, validation, gallery or query")
     upload("\n".join(lines))
     sees(page, "and 4 query photos")
     field(page, "whitening").check()
@@ -132,4 +134,8 @@ def test_an_uploaded_split_is_checked_at_once_and_then_used(bench, gallery):
     press(page, "Run the experiment")
     sees_soon(page, "Rows: 1.")
     run = Runs(gallery.folder).get(1)
-    assert (run.order.experiment.split.name, run.result.rows[0].report.rank1.queries) == ("분할.csv", 4)
+    assert (run.experiment.split.name, run.result.rows[0].report.rank1.queries) == ("분할.csv", 4)
+
+    pick(page, "Experiment shown", "Run 1")
+    press(page, "Run the experiment")
+    sees_soon(page, "Run 2: The live model is untouched.")

@@ -8,19 +8,19 @@ from tests.support.drawn import OTHER, TINY
 from tests.support.galleries import populate
 from tests.support.pages import press, sees
 from trainer.execution import run_now
+from trainer.orders import Retrain
 from trainer.recipe import WHITENING
-from trainer.runs import Order
 
 pytestmark = pytest.mark.slow
 
 
 def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(bench, gallery):
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING))
+    run_now(gallery, Retrain(recipe=WHITENING))
     page = bench("Models")
     sees(page, "tiny")
     populate(gallery, 1, 4)
-    run_now(gallery, Order(recipe=WHITENING, force=True))
+    run_now(gallery, Retrain(recipe=WHITENING, force=True))
     roll_back(page, 1)
     sees(page, "This has changed since you opened the page.")
     assert gallery.models.live().id == 3
@@ -32,7 +32,7 @@ def test_a_rollback_from_a_tab_that_missed_a_newer_model_is_asked_about(bench, g
 def test_a_rollback_to_another_backbone_says_so_and_can_be_declined(bench, gallery, monkeypatch):
     monkeypatch.setitem(REGISTRY, "other", OTHER)
     populate(gallery)
-    run_now(gallery, Order(recipe=WHITENING, force=True, backbone="other"))
+    run_now(gallery, Retrain(recipe=WHITENING, force=True, backbone="other"))
     page = bench("Models")
     roll_back(page, 1)
     sees(page, "from other to tiny")

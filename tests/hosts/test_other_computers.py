@@ -20,8 +20,9 @@ from reid_core.networks.onnx.sessions import open_session
 from tests.support.galleries import populate
 from tests.support.servers import serving
 from trainer.execution import run_now
+from trainer.orders import Retrain
 from trainer.recipe import Recipe
-from trainer.runs import Order, Runs
+from trainer.runs import Runs
 
 LISTING_MODULES = """
 import atexit, runpy, sys
@@ -44,13 +45,14 @@ def test_the_train_command_never_loads_faiss_beside_torch(gallery):
     assert loaded & {"torch", "faiss"} == {"torch"}
 
 
-def test_a_background_run_never_loads_faiss_beside_torch(gallery):
+@pytest.mark.parametrize(("recipe", "heavy"), [(Recipe(steps=5), {"torch"}), (Recipe(head="whitening"), set())])
+def test_a_background_run_never_loads_faiss_and_loads_torch_only_to_train(gallery, recipe, heavy):
     populate(gallery, cats=30)
     runs = Runs(gallery.folder)
-    run = runs.begun(1, Order(recipe=Recipe(steps=5)), mark=0)
+    run = runs.begun(1, Retrain(recipe=recipe), mark=0)
     loaded = modules_loaded_by("trainer", gallery.folder, run.id, gallery.models.last_switch())
     assert runs.get(run.id).status == "done"
-    assert loaded & {"torch", "faiss"} == {"torch"}
+    assert loaded & {"torch", "faiss"} == heavy
 
 
 def hold_as_windows_does(monkeypatch, times):
@@ -112,7 +114,7 @@ def old_gpu(monkeypatch):
 
 def test_a_gpu_that_is_too_old_is_named_and_training_uses_the_processor(gallery, old_gpu, caplog):
     populate(gallery, cats=30)
-    assert run_now(gallery, Order(recipe=Recipe(steps=5))).status == "done"
+    assert run_now(gallery, Retrain(recipe=Recipe(steps=5))).status == "done"
     assert caplog.text.count("no kernel image") == 1
 
 

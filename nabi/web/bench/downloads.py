@@ -1,5 +1,6 @@
 """The bench's files. Each is made when it is asked for, and none stays on the disk."""
 
+import io
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from starlette.responses import Response, StreamingResponse
 from nabi.web.http.guard import gallery_of
 from trainer.exports.latex_table import table_latex
 from trainer.exports.model_files import export_embeddings, export_model
+from trainer.exports.paper_table import paper_files
 from trainer.row_table import scores_csv, table_csv
 from trainer.runs import Runs
 
@@ -30,6 +32,15 @@ def table_as_csv(request: Request, run: int) -> Response:
 def table_as_latex(request: Request, run: int) -> Response:
     rows = Runs(gallery_of(request).folder).get(run).result.rows
     return Response(table_latex(rows), headers=_saved_as(f"experiment-{run}.tex"), media_type="application/x-tex")
+
+
+@router.get("/paper.zip")
+def paper(request: Request, run: int) -> Response:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in paper_files(Runs(gallery_of(request).folder).get(run)).items():
+            archive.writestr(name, content)
+    return Response(packed.getvalue(), headers=_saved_as(f"experiment-{run}-paper.zip"), media_type="application/zip")
 
 
 @router.get("/scores.csv")

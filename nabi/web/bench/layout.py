@@ -10,6 +10,7 @@ from nabi.web.bench.tabs.experiments import add_experiments
 from nabi.web.bench.tabs.models import add_models, add_settings
 from nabi.web.bench.tabs.reports import REPORTS_TAB, Reports, add_run_list
 from nabi.web.bench.tabs.retraining import add_retraining
+from nabi.web.bench.tabs.tuning import add_tuning
 from nabi.web.rendering import render
 from nabi.web.site import Site
 
@@ -50,7 +51,9 @@ def build_bench(site: Site, t: Texts) -> gr.Blocks:
             with gr.Tab(t("Backbones"), id="backbones"):
                 comparison = add_comparison(page, progress)
                 add_switch(page, progress)
-        for outcome in (retrained, experiment.outcome, comparison.outcome):
+            with gr.Tab(t("Tuning", context="kind of run"), id="tuning"):
+                tuned = add_tuning(page, progress)
+        for outcome in (retrained, experiment.outcome, comparison.outcome, tuned):
             reports.open_from(outcome, tabs)
         progress.finish()
         page.finish(tabs)

@@ -6,7 +6,6 @@ from zoneinfo import ZoneInfo
 from nabi.texts import Texts
 from nabi.web.bench.page import Page
 from trainer.evaluation.results import Row
-from trainer.experiment import OwnSplit
 from trainer.jobs.effects import effect_of
 from trainer.runs import Run, RunProgress, Status
 
@@ -36,20 +35,9 @@ def headline(page: Page, run: Run) -> str:
 def row_label(t: Texts, run: Run, row: Row) -> str:
     """Its run's number and its own, as in "3.2", and what it tried."""
     words = [f"{run.id}.{row.number} {t.recipe(row.recipe.name)}", row.backbone.name]
-    if run.order.experiment and len(run.order.experiment.seeds) > 1:
+    if run.experiment and len(run.experiment.lists.get("seed", ())) > 1 and row.recipe.uses("seed"):
         words.append(f"{t('Seed')} {row.seed}")
     return " · ".join(words)
-
-
-def describe_split(t: Texts, split: OwnSplit) -> list[str]:
-    size = t(
-        "{name}: {train} train, {gallery} gallery and {query} query photos.",
-        name=split.name,
-        train=split.train,
-        gallery=split.gallery,
-        query=split.query,
-    )
-    return [size, *map(t.say, split.remarks)]
 
 
 def run_label(t: Texts, run: Run) -> str:

@@ -40,7 +40,8 @@ RULES = (
     Rule(r"POST /api/identify", Permission.IDENTIFY, MAX_CLIP_BYTES),
     Rule(r"GET /export\.zip", Permission.MANAGE_DATA),
     Rule(rf"GET (/bench/?|{BENCH}/{GRADIO_FILES})", Permission.TRAIN),
-    Rule(r"GET /bench/(table\.csv|table\.tex|scores\.csv|model\.zip|embeddings\.npz)", Permission.TRAIN),
+    Rule(r"GET /bench/(table\.csv|table\.tex|scores\.csv|paper\.zip|model\.zip|embeddings\.npz)", Permission.TRAIN),
+    Rule(rf"GET {BENCH}/gradio_api/app_id", Permission.TRAIN),  # Gradio asks for it until the network is back
     BENCH_EVENT,
 )
 

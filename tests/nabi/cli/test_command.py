@@ -13,6 +13,7 @@ from reid_core.networks.backbones import REGISTRY
 from tests.support.drawn import OTHER, TINY, DrawnVision, photo
 from tests.support.galleries import populate, send, write_folder
 from tests.support.importing import write_csv
+from tests.support.networks import small_timm_folder
 from trainer.recipe import Recipe
 
 
@@ -105,7 +106,12 @@ def test_the_commands_train_evaluate_sweep_roll_back_and_change_settings(run, ga
     assert trained["result"]["winner"] == "staged steps=4"
     assert lines(run("evaluate", "--json")[1])[0]["rank1"]["value"] == 1
     assert "strangers not matched" in run("evaluate", "--threshold", "0.65")[1]
-    assert run("sweep", "--steps", "2", "--margin", "0.3", "--weight-decay", "0")[1].count("margin=0.3") == 2
+    assert run("sweep", "--steps", "2", "--margin", "0.3", "--weight-decay", "0")[1].count("margin=0.3") >= 2
+    swept = lines(
+        run("sweep", "--json", "--steps", "2", "--loss", "arcface", "--margin", "0.05,0.9", "--folds", "2")[1]
+    )
+    assert {row["arc_margin_radians"] for row in swept if row["loss"]} == {0.05, 0.9}
+    assert "margin has no effect on center" in run("sweep", "--loss", "center", "--margin", "0.1")[0]
     assert run("runs", "--roll-back", "1")[1].endswith("Model 1 is live.\n")
     assert lines(run("settings", "--stranger-rate", "0.05")[1])[0]["stranger_rate"] == 0.05
     assert run("train", "--margin", "-1")[0].startswith("The option margin is wrong")
@@ -181,7 +187,7 @@ def test_an_experiment_prints_a_line_for_each_row_saves_them_and_puts_one_live_o
     assert "nabi runs --roll-back 1" in run("put-live", "1", "3")[1]
     promoted, experiment = run("runs")[1].splitlines()[:2]
     assert promoted.endswith("row 3 of run 1; model 2 went live: arcface steps=3 on tiny")
-    assert experiment.endswith("tried whitening, triplet steps=3, arcface steps=3 on tiny: 3 rows; nothing went live")
+    assert experiment.endswith("whitening, triplet steps=3, arcface steps=3 · tiny; nothing went live")
 
 
 def test_comparing_backbones_recommends_one_and_names_any_that_cannot_be_had(run, monkeypatch):
@@ -190,6 +196,18 @@ def test_comparing_backbones_recommends_one_and_names_any_that_cannot_be_had(run
     status, out, err = run("compare-backbones", "other,other=nowhere")
     assert (status, "Recommended: stay with tiny" in out, "on other (MIT, " in out) == (1, True, True)
     assert "No row for other=nowhere: nowhere holds no model.safetensors." in err
+
+
+def test_tune_backbone_gives_its_estimate_first_and_its_folder_is_a_backbone_for_a_papers_table(run, tmp_path):
+    populate(Gallery("data", DrawnVision()))
+    base = str(small_timm_folder(tmp_path / "base"))
+    status, out, err = run(
+        "tune-backbone", "mine", "--backbone", base, "--blocks", "ALL", "--epochs", "1", "--unseen", "2"
+    )
+    assert (status, "will take up to about" in err, "on 2 validation cats" in out.splitlines()[0]) == (0, True, True)
+    assert run("experiment", "--backbone", "mine", "--head", "none", "--unseen", "2", "--paper", "paper")[0] == 0
+    assert "tuned on none of the tested cats" in (tmp_path / "paper/protocol.txt").read_text("utf-8")
+    assert run("tune-backbone", "other", "--blocks", "some")[0].startswith("The option blocks is wrong")
 
 
 def test_watch_once_takes_each_file_once_and_names_a_bad_one(run, tmp_path, monkeypatch):

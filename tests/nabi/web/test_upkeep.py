@@ -15,7 +15,7 @@ from nabi.web.upkeep import Upkeep
 from reid_core.errors import NabiError
 from tests.support.drawn import TINY, DrawnVision, photo
 from tests.support.galleries import enrol
-from trainer.runs import Kind
+from trainer.orders import Kind
 
 
 @pytest.fixture

@@ -79,12 +79,14 @@ class ComparedCurves:
                 ranks.append(_numbered(label, colour, report.rank_curve))
             if report and report.reliability:
                 reliability.append(self._reliability_line(label, colour, report))
+            label = one.curves_label or label
             if curves and curves.loss:
                 loss.append(_numbered(label, colour, curves.loss))
             if curves and any(curves.triplets):
                 triplets.append(_numbered(label, colour, curves.triplets))
             if curves and curves.steps:
                 held_out.append(Line(label, colour, curves.steps, curves.held_out))
+            if curves and curves.train:
                 train.append(Line(label, colour, curves.steps, curves.train))
         if reliability:
             reliability.append(Line(self.t("Right as often as stated"), GUIDE_COLOUR, [0, 1], [0, 1]))

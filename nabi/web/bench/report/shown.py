@@ -18,6 +18,7 @@ class Shown:
     report: Report | None
     curves: Curves | None = None
     standings: Sequence[Standing] = ()
+    curves_label: str | None = None  # where the recipe that was trained is not the one in the report
 
 
 def interval(figure: Estimate) -> str:

@@ -3,30 +3,31 @@
 import gradio as gr
 
 from gallery.store.roles import Person
+from nabi.labels import Text
 from nabi.web.bench.page import Done, Page, Question, Updates
 from nabi.web.bench.progress import Progress
+from nabi.web.bench.run_summary import licence_question
 from nabi.web.bench.tabs.experiment_rows import ExperimentRows
 from reid_core.errors import NabiError
-from reid_core.matching.calibration import CATS_WITHOUT_STARTER
-from reid_core.matching.starter import starter_of
 from reid_core.networks.backbones import DEFAULT, REGISTRY, is_superseded
-from reid_core.networks.lookup import find_backbone
-from trainer.experiment import LIVE_BACKBONE
+from trainer.experiment import LIVE_BACKBONE, Experiment, chosen_backbone
 from trainer.jobs import background
 from trainer.recipe import Recipe
+
+HOW_TO_NAME = Text(
+    "Choose from the list, or type a timm name, a folder on the server, FILE.onnx:size=224:mean=0.5:std=0.5 "
+    "or a join such as live+fast, and press Enter."
+)
 
 
 def backbone_list(page: Page, label: str, *, with_live: bool) -> gr.Dropdown:
     """Any number of Nabi's backbones, and of typed ones."""
     live = [LIVE_BACKBONE] if with_live else []
     return gr.Dropdown(
-        [(page.t("the live backbone"), name) for name in live] + _listed(),
+        [(page.t("the live backbone"), name) for name in live] + listed_backbones(),
         value=live,
         label=label,
-        info=page.t(
-            "Choose from the list, or type a timm name, a folder on the server or "
-            "FILE.onnx:size=224:mean=0.5:std=0.5, and press Enter."
-        ),
+        info=page.t(HOW_TO_NAME),
         multiselect=True,
         allow_custom_value=True,
         scale=3,
@@ -34,7 +35,7 @@ def backbone_list(page: Page, label: str, *, with_live: bool) -> gr.Dropdown:
     )
 
 
-def _listed() -> list[tuple[str, str]]:
+def listed_backbones() -> list[tuple[str, str]]:
     return [(f"{name} ({backbone.licence})", name) for name, backbone in REGISTRY.items()]
 
 
@@ -47,7 +48,7 @@ def add_comparison(page: Page, progress: Progress) -> ExperimentRows:
         button = progress.start_button(t("Compare"))
 
     def compare(by: Person, names: list[str]) -> Done:
-        background.compare_backbones(page.gallery, names, by)
+        background.experiment(page.gallery, Experiment.of_backbones(names), by)
         return Done(t("The run has started."))
 
     page.action(button, compare, [chosen])
@@ -60,13 +61,10 @@ def add_switch(page: Page, progress: Progress) -> None:
     newer = gr.HTML(padding=False)
     with gr.Row(elem_classes="ends"):
         chosen = gr.Dropdown(
-            _listed(),
+            listed_backbones(),
             value=None,
             label=t("Backbone to switch to"),
-            info=t(
-                "Choose from the list, or type a timm name, a folder on the server or "
-                "FILE.onnx:size=224:mean=0.5:std=0.5, and press Enter."
-            ),
+            info=t(HOW_TO_NAME),
             allow_custom_value=True,
             scale=3,
             min_width=280,
@@ -90,15 +88,8 @@ def add_switch(page: Page, progress: Progress) -> None:
     def show_licence(by: Person, choice: str | None, is_forced: bool) -> Question:
         if not choice or not choice.strip():
             raise NabiError("Choose a backbone first.")
-        backbone = REGISTRY.get(choice) or find_backbone(choice)
-        markup = page.render(
-            "licence",
-            backbone=backbone,
-            has_starter=starter_of(backbone) is not None,
-            cats_for_match=CATS_WITHOUT_STARTER,
-            is_forced=is_forced,
-        )
-        return Question(markup, t("Switch to it"), [choice, is_forced])
+        backbone = REGISTRY.get(choice) or chosen_backbone(choice, gallery.models.live().backbone)
+        return licence_question(page, backbone, [choice, is_forced], is_forced=is_forced)
 
     def switch(by: Person, choice: str, is_forced: bool) -> Done:
         background.retrain(gallery, Recipe(), by, force=is_forced, backbone=choice)

@@ -4,19 +4,19 @@ import gradio as gr
 
 from gallery.store.roles import Person
 from nabi.labels import Text
+from nabi.run_words import describe_split
 from nabi.texts import Texts
-from nabi.web.bench.page import Done, Page, Question, Updates
+from nabi.web.bench.page import Done, Page, Question, Updates, kept_in_browser
 from nabi.web.bench.report.shown import NOT_MEASURED, in_words
 from nabi.web.bench.run_summary import RunSummary
 from nabi.web.bench.text_table import text_table
-from nabi.web.bench.wording import describe_split, moment, row_label
+from nabi.web.bench.wording import moment, row_label
 from reid_core.errors import NabiError
 from reid_core.matching.calibration import CATS_WITHOUT_STARTER
 from reid_core.matching.metrics import Estimate
 from reid_core.matching.starter import starter_of
 from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, Row
 from trainer.jobs import background
-from trainer.recommending import recommendation
 from trainer.runs import Run, Status
 
 EXPERIMENTS_LISTED = 50
@@ -25,6 +25,7 @@ FILES = {
     "table.csv": Text("Save as CSV"),
     "table.tex": Text("Save as LaTeX"),
     "scores.csv": Text("Save per-query scores"),
+    "paper.zip": Text("Save a paper's table"),
 }
 
 
@@ -33,6 +34,7 @@ class ExperimentRows:
         self.page = page
         self._compares_backbones = compares_backbones
         t = page.t
+        self._newest = kept_in_browser()  # when another run becomes the newest, that one is shown
         with gr.Column(visible=False) as self._panel:
             self._which = gr.Dropdown(
                 [(t("the newest"), NEWEST)], value=NEWEST, label=t("Experiment shown"), filterable=False
@@ -47,26 +49,29 @@ class ExperimentRows:
         outputs = [self._panel, self._which, self._remarks, self._rows, self._table, *self._downloads.values()]
         page.view(
             self._draw,
-            [*outputs, *self.outcome.outputs, *self._promotion.outputs],
-            [self._which, self._promotion.row],
+            [self._newest, *outputs, *self.outcome.outputs, *self._promotion.outputs],
+            [self._which, self._newest, self._promotion.row],
             on=[page.drawn.change, self._which.change],
         )
 
     def _is_listed(self, run: Run) -> bool:
-        experiment = run.order.experiment
-        return experiment is not None and experiment.recommends == self._compares_backbones
+        return run.experiment is not None and run.experiment.recommends == self._compares_backbones
 
-    def _draw(self, run_id: int, chosen_row: str | None) -> Updates:
+    def _draw(self, run_id: int, newest: str, chosen_row: str | None) -> Updates:
         page, t = self.page, self.page.t
         runs = page.runs.where(self._is_listed, EXPERIMENTS_LISTED)
         if not runs:
             return {self._panel: gr.update(visible=False)}
-        run = next((run for run in runs if run.id == run_id), runs[0])
+        has_new_run = newest != str(runs[0].id)
+        run = next((run for run in runs if run.id == run_id and not has_new_run), runs[0])
+        split = run.experiment.split if run.experiment else None
         choices = [(f"{t('Run {run}', run=one.id)} · {moment(page, one.started_at)}", one.id) for one in runs]
         return {
             self._panel: gr.update(visible=True),
-            self._which: gr.update(choices=[(t("the newest"), NEWEST), *choices]),
-            self._remarks: page.render("sentences", sentences=_remarks(t, run), tone=""),
+            self._newest: str(runs[0].id),
+            self._which: gr.update(choices=[(t("the newest"), NEWEST), *choices])
+            | ({"value": NEWEST} if has_new_run else {}),
+            self._remarks: page.render("sentences", sentences=describe_split(t, split) if split else [], tone=""),
             self._rows: gr.update(visible=bool(run.result.rows)),
             self._table: [row_cells(t, run, row) for row in run.result.rows],
             **{button: gr.update(link=f"/bench/{name}?run={run.id}") for name, button in self._downloads.items()},
@@ -75,35 +80,12 @@ class ExperimentRows:
         }
 
 
-def _remarks(t: Texts, run: Run) -> list[str]:
-    if advice := recommendation(run):
-        backbone = advice.row.backbone
-        if not advice.is_switch:
-            return [
-                t(
-                    "Nabi recommends staying with {name}: no other backbone was clearly better on these cats.",
-                    name=backbone.name,
-                )
-            ]
-        return [
-            t(
-                "Nabi recommends {name}, which ranks these cats clearly better than the live model. "
-                "Its licence is {licence}. To use it, put row {row} live.",
-                name=backbone.name,
-                licence=backbone.licence,
-                row=f"{run.id}.{advice.row.number}",
-            )
-        ]
-    split = run.order.experiment.split if run.order.experiment else None
-    return describe_split(t, split) if split else []
-
-
 def row_columns(t: Texts) -> dict[str, int]:
-    """Each heading, with its width in pixels."""
+    """Each heading, with its width in pixels. Together they fit a window of 1280."""
     figures = [t("Rank-1"), t("Rank-5"), t("mAP")]
     figures += [f"TAR @ FAR {100 * rate:g}%" for rate in QUOTED_FALSE_ACCEPT_RATES]
-    tried = {t("Row"): 70, t("Recipe"): 140, t("Backbone"): 150, t("Seed"): 75}
-    return tried | dict.fromkeys([*figures, t("Reciprocal rank, against the live model"), t("Time and memory")], 195)
+    tried = {t("Row"): 60, t("Recipe"): 135, t("Backbone"): 125, t("Reciprocal rank, against the live model"): 140}
+    return tried | dict.fromkeys(figures, 122) | {t("Time and memory"): 105}
 
 
 def row_cells(t: Texts, run: Run, row: Row) -> list[str]:
@@ -111,14 +93,14 @@ def row_cells(t: Texts, run: Run, row: Row) -> list[str]:
     backbone = [row.backbone.name, row.backbone.licence]
     if row.photo_milliseconds is not None:
         backbone.append(t("{milliseconds:.0f} ms a photo", milliseconds=row.photo_milliseconds))
+    seed = f" · {t('Seed')} {row.seed}" if row.recipe.uses("seed") else ""
     return [
         f"{run.id}.{row.number}",
-        t.recipe(row.recipe.name),
+        t.recipe(row.recipe.name) + seed,
         " · ".join(backbone),
-        str(row.seed),
+        _gain(row.gain),
         *(in_words(t, figure) for figure in (report.rank1, report.rank5, report.mean_average_precision)),
         *(in_words(t, report.true_accepts.get(rate)) for rate in QUOTED_FALSE_ACCEPT_RATES),
-        _gain(row.gain),
         t("{seconds:.0f} s · peak memory {memory} MB", seconds=row.seconds, memory=row.peak_megabytes),
     ]
 

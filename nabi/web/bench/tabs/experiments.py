@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,60 +11,40 @@ import gradio as gr
 
 from gallery.store.error_messages import explain
 from gallery.store.roles import Person
+from nabi.run_words import describe_split
 from nabi.web.bench.page import Done, Page, Updates, kept_in_browser
 from nabi.web.bench.progress import Progress
 from nabi.web.bench.tabs.backbones import backbone_list
 from nabi.web.bench.tabs.experiment_rows import ExperimentRows
-from nabi.web.bench.tabs.recipe_controls import RecipeControls, option_choices
-from nabi.web.bench.wording import describe_split
+from nabi.web.bench.tabs.recipe_controls import ListControls
 from trainer.experiment import Experiment, OwnSplit
 from trainer.jobs import background
-from trainer.recipe import Recipe
 from trainer.split_tables import read_split
 
-LISTED_OPTIONS = {"losses": "loss", "heads": "head", "miners": "miner"}  # Experiment's lists, and Recipe's options
-
+SHOWN_OPTIONS = ("loss", "head", "miner", "seed")
 CHOOSE_FILE = Path(__file__).with_name("choose_file.js")
 
 
 def add_experiments(page: Page, progress: Progress) -> ExperimentRows:
     t = page.t
-    gr.Markdown(t("Every combination is measured on one split, and gets a row. Nothing goes live."))
-    titles = {"losses": t("Losses"), "heads": t("Heads"), "miners": t("Miners")}
-    with gr.Row():
-        lists = [
-            gr.CheckboxGroup(
-                option_choices(t, option),
-                value=[getattr(Recipe(), option).value],
-                label=titles[name],
-                min_width=280,
-            )
-            for name, option in LISTED_OPTIONS.items()
-        ]
-    with gr.Row():
-        backbones = backbone_list(page, t("Backbones to try"), with_live=True)
-        seeds = gr.Textbox(str(Recipe().seed), label=t("Seeds"), info=t("Such as 0, 1, 2"), max_lines=1)
-    with gr.Accordion(t("Options for every row"), open=False):
-        controls = RecipeControls(t, without=[*LISTED_OPTIONS.values(), "seed"])
+    gr.Markdown(
+        t(
+            "Every combination is measured on one split, and gets a row. Nothing goes live. "
+            "Tick several choices, or type several numbers, such as 0, 1, 2."
+        )
+    )
+    backbones = backbone_list(page, t("Backbones to try"), with_live=True)
+    controls = ListControls(t, SHOWN_OPTIONS, t("More options"))
     split = SplitControls(page)
+    all_queries = gr.Checkbox(label=t("Ask about every photo, not a sample"), container=False)
     button = progress.start_button(t("Run the experiment"))
 
-    def start(
-        by: Person, losses: Any, heads: Any, miners: Any, names: Any, seed_list: str, split_file: str, *options: Any
-    ) -> Done:
-        experiment = Experiment(
-            controls.recipe(options),
-            losses=losses,
-            heads=heads,
-            miners=miners,
-            backbones=names,
-            seeds=tuple(Recipe.of(seed=word).seed for word in seed_list.replace(",", " ").split()),
-            split=split.read(split_file),
-        )
-        background.experiment(page.gallery, experiment, by)
+    def start(by: Person, names: Any, split_file: str, asks_all: bool, *values: Any) -> Done:
+        plan = Experiment(lists=controls.lists(values), backbones=names, all_queries=asks_all)
+        background.experiment(page.gallery, replace(plan, split=split.read(split_file)), by)
         return Done(t("The run has started."))
 
-    page.action(button, start, [*lists, backbones, seeds, split.file, *controls.inputs])
+    page.action(button, start, [backbones, split.file, all_queries, *controls.inputs])
     return ExperimentRows(page, compares_backbones=False)
 
 
@@ -76,7 +57,7 @@ class SplitControls:
             gr.Markdown(
                 t(
                     "A CSV file or a workbook with the columns “file” and “split”. "
-                    "Take the table of an export under Data, and add train, gallery or query to its lines."
+                    "Take the table of an export under Data, and add train, validation, gallery or query to its lines."
                 )
             )
             with gr.Row():

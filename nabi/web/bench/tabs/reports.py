@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import gradio as gr
 
 from nabi.labels import Text
+from nabi.run_words import tried
 from nabi.texts import Texts
 from nabi.web.bench.charts import COLOURS
 from nabi.web.bench.page import Page, Updates
-from nabi.web.bench.report.shown import Shown
+from nabi.web.bench.report.shown import Shown, interval
 from nabi.web.bench.report.views import ReportViews
 from nabi.web.bench.run_summary import RunSummary
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import cost, moment, row_label, run_label
-from reid_core.matching.metrics import Estimate
+from trainer.evaluation.results import Report
 from trainer.jobs.effects import Effect, effect_of
 from trainer.recipe import Recipe
-from trainer.runs import Kind, Run, Status
+from trainer.runs import Run, Status
 
 RUNS_SHOWN = 100
 COLUMNS = {
@@ -52,27 +53,11 @@ def _cells(page: Page, run: Run) -> list[str]:
     return [
         f"{run.id} {t.label(run.order.kind)}",
         t.label(run.status),
-        _tried(t, run),
+        tried(t, run),
         _went_live(page, run),
-        _percent(report.rank1 if report else None),
-        _percent(report.mean_average_precision if report else None),
+        *(_percents(t, report) if report else ["–", "–"]),
         moment(page, run.started_at),
     ]
-
-
-def _tried(t: Texts, run: Run) -> str:
-    order = run.order
-    if order.experiment:
-        recipes = dict.fromkeys(t.recipe(recipe.name) for recipe in order.experiment.recipes())
-        backbones = dict.fromkeys(row.backbone.name for row in run.result.rows) or order.experiment.backbones
-        return " · ".join(filter(None, [", ".join(recipes), ", ".join(backbones)]))
-    if order.kind == Kind.ROLLBACK:
-        return f"{t('Model')} {order.model_id}"
-    if order.kind == Kind.CALIBRATE:
-        return t("the judge")
-    recipe = ", ".join(order.grid) if order.kind == Kind.SWEEP else t.recipe(order.recipe.name)
-    backbone = run.result.backbone.name if run.result.backbone else order.backbone
-    return f"{recipe} · {backbone}" if backbone else recipe
 
 
 def _went_live(page: Page, run: Run) -> str:
@@ -84,8 +69,12 @@ def _went_live(page: Page, run: Run) -> str:
     return f"{t('Model')} {model.id}: {t.recipe(Recipe.of(**model.recipe).name)} · {model.backbone.name}"
 
 
-def _percent(figure: Estimate | None) -> str:
-    return f"{figure.value:.1%} ({figure.low:.1%}–{figure.high:.1%})" if figure else "–"
+def _percents(t: Texts, report: Report) -> list[str]:
+    """They name their recipe, since the one that won may not be the one that was asked for."""
+    return [
+        f"{t.recipe(report.recipe)}: {figure.value:.1%} ({interval(figure)})" if figure else "–"
+        for figure in (report.rank1, report.mean_average_precision)
+    ]
 
 
 class Reports:
@@ -134,7 +123,7 @@ class Reports:
     def _describe(self, keys: list[str] | None) -> Updates:
         """The outcome is that of the first run which is chosen."""
         t, runs = self.page.t, self._runs_of(keys)
-        costs = [f"{run_label(t, run)} · {cost(t, run.pulse)} · {t('Seed')} {run.order.recipe.seed}" for run in runs]
+        costs = [f"{run_label(t, run)} · {cost(t, run.pulse)}" for run in runs]
         outcome = self._outcome.of(runs[0] if runs else None, offers_report=False)
         return outcome | {self._cost: self.page.render("sentences", sentences=costs, tone="")}
 
@@ -151,5 +140,8 @@ def _entries(t: Texts, runs: Sequence[Run]) -> dict[str, Shown]:
         for row in result.rows:
             entries[f"{run.id}.{row.number}"] = Shown(row_label(t, run, row), row.report, row.curves)
         if run.status != Status.RUNNING and not result.rows:
-            entries[str(run.id)] = Shown(run_label(t, run), result.report, run.pulse.curves, result.standings)
+            label, report, curves = run_label(t, run), result.report, run.pulse.curves
+            of_report = f"{label} · {t.recipe(report.recipe)}" if report else label
+            of_curves = f"{label} · {curves.recipe}" if curves and curves.recipe else label
+            entries[str(run.id)] = Shown(of_report, report, curves, result.standings, of_curves)
     return entries

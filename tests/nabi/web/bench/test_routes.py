@@ -46,7 +46,7 @@ def test_nobody_but_an_admin_passes_any_route_of_the_bench(gallery, url, routes,
 
 def test_of_gradios_routes_even_an_admin_has_only_the_page_its_files_and_its_events(routes):
     passing = {f"{method} {path}" for method, path in routes if "/en/" in path and rule_for(f"{method} {path}")}
-    files = ("", "config", "theme.css", "gradio_api/info", "assets/1", "static/1", "svelte/1")
+    files = ("", "config", "theme.css", "gradio_api/info", "gradio_api/app_id", "assets/1", "static/1", "svelte/1")
     passing = {line for line in passing if "/assets/src-" not in line}  # an asset that is mended for old browsers
     assert passing == {f"POST {EVENT}", *(f"GET /bench/en/{name}" for name in files)}
 
