@@ -1,4 +1,4 @@
-"""What training a backbone gains: `python -m benchmarks.tuning CSV... [--backbone NAME]`. It is quick only on a GPU.
+"""What training a backbone gains: `python -m benchmarks.tuning CSV... [--backbone NAME] [--blocks N] [--epochs N]`.
 
 Each set is left out in turn: the backbone is tuned on the others, and then describes it. Drawn cats come last.
 """
@@ -72,9 +72,9 @@ def _quietly(share: float) -> None:
     """No progress is shown."""
 
 
-def table_lines(backbone: Backbone, sets: dict[str, Dataset], picture: Picture) -> Iterator[str]:
-    yield "| Tested on | Blocks | No head | With whitening | Gain with whitening |"
-    yield "|---|---|---|---|---|"
+def table_lines(backbone: Backbone, tuning: Tuning, sets: dict[str, Dataset], picture: Picture) -> Iterator[str]:
+    yield "| Tested on | No head | With whitening | Gain with whitening |"
+    yield "|---|---|---|---|"
     numbered = {
         name: replace(data, cats=data.cats + place * APART, visits=data.visits + place * APART)
         for place, (name, data) in enumerate(sets.items())
@@ -83,14 +83,12 @@ def table_lines(backbone: Backbone, sets: dict[str, Dataset], picture: Picture) 
         (name, reduce(Dataset.joined, (other for other in numbered.values() if other is not data)), data, picture)
         for name, data in numbered.items()
     ]
-    trials.append(("drawn", drawn_cats(range(1, 101)), drawn_cats(range(101, 121)), drawn))
+    trials.append(("drawn", drawn_cats(range(1, 31)), drawn_cats(range(101, 121)), drawn))
     for name, taught, tested, pictures in trials:
-        for tuning in (Tuning(), Tuning(blocks="all")):
-            frozen, tuned = before_and_after(backbone, tuning, taught, tested, pictures)
-            cells = [" → ".join(_rank1(one, recipe) for one in (frozen, tuned)) for recipe in (NO_HEAD, WHITENING)]
-            gain = tuned.gain(WHITENING, WHITENING, frozen)
-            cells.append(f"{gain.value:+.3f} ({gain.low:+.3f}, {gain.high:+.3f})")
-            yield f"| `{name}` | {tuning.blocks} | {' | '.join(cells)} |"
+        frozen, tuned = before_and_after(backbone, tuning, taught, tested, pictures)
+        cells = [" → ".join(_rank1(one, recipe) for one in (frozen, tuned)) for recipe in (NO_HEAD, WHITENING)]
+        gain = tuned.gain(WHITENING, WHITENING, frozen)
+        yield f"| `{name}` | {' | '.join(cells)} | {gain.value:+.3f} ({gain.low:+.3f}, {gain.high:+.3f}) |"
 
 
 def _rank1(study: Study, recipe: Recipe) -> str:
@@ -98,7 +96,7 @@ def _rank1(study: Study, recipe: Recipe) -> str:
     return f"{100 * figure.value:.1f}" if figure else ""
 
 
-def main(tables: list[Path], backbone: str = "fast") -> None:
+def main(tables: list[Path], backbone: str = "fast", blocks: str = "2", epochs: int = 10) -> None:
     base = find_backbone(backbone)
     with TemporaryDirectory() as scratch:
         galleries = {table.parent.name: imported(table, Path(scratch, table.parent.name), base) for table in tables}
@@ -106,7 +104,9 @@ def main(tables: list[Path], backbone: str = "fast") -> None:
         crops = {
             crop: cache(partial(small_crop, galleries[name], base, crop)) for name in sets for crop in sets[name].crops
         }
-        for line in table_lines(base, sets, lambda crop: Image.open(io.BytesIO(crops[crop]()))):
+        for line in table_lines(
+            base, Tuning.of(blocks=blocks, epochs=epochs), sets, lambda crop: Image.open(io.BytesIO(crops[crop]()))
+        ):
             print(line, flush=True)
 
 
