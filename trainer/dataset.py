@@ -178,7 +178,8 @@ def also_learnt_by(gallery: Gallery, data: Dataset, *backbones: Backbone) -> Dat
 
 def describable(gallery: Gallery, data: Dataset, backbones: list[Backbone]) -> Dataset:
     """Without the sightings whose photo is lost before one of the backbones has seen it."""
-    unseen = {photo for backbone in backbones for photo, _ in gallery.features.missing(backbone, named=True)}
+    networks = {part for backbone in backbones for part in backbone.networks}
+    unseen = {photo for network in networks for photo, _ in gallery.features.missing(network, named=True)}
     photos = [split_crop(crop)[0] for crop in data.crops]
     lost = {photo for photo in unseen.intersection(photos) if not gallery.photos.is_intact(photo)}
     return data.take(np.array([photo not in lost for photo in photos])) if lost else data

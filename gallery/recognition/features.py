@@ -152,13 +152,13 @@ class Features:
         Each batch is kept at once, so a second call goes on where the first stopped.
         """
         missing = self.missing(backbone, named=named)
+        if backbone.parts and missing:
+            self._join_parts(backbone, [(photo, Box.parse(box)) for photo, box in missing], progress, named=named)
+            return
         todo = [(photo, Box.parse(box)) for photo, box in missing if not self.photos.is_known_lost(photo)]
         if not todo:
             return
         progress(0, len(todo))
-        if backbone.parts:
-            self._join_parts(backbone, todo, progress, named=named)
-            return
         size = self.vision.batch_size(backbone)
         # Another process may be at the same work, so each one is looked up again when its turn comes.
         still_missing = (crop for crop in todo if self.get(*crop, backbone) is None)
@@ -174,7 +174,7 @@ class Features:
             done += len(batch)
 
     def _join_parts(self, backbone: Backbone, crops: list[tuple[str, Box]], progress: Progress, *, named: bool) -> None:
-        """A part's features may be there already, and serve other joins afterwards."""
+        """A part's features may be there already, even of a photo that is lost, and serve other joins afterwards."""
         for part in backbone.parts:
             self.complete(part, progress, named=named)
         for start in range(0, len(crops), JOINED_AT_ONCE):

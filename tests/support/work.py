@@ -25,7 +25,7 @@ def merging(gallery, step):
 
 
 def training(gallery, step):
-    run_now(gallery, Retrain(recipe=Recipe(steps=3, folds=2, seed=step), force=True))
+    run_now(gallery, Retrain(recipe=Recipe(steps=3, folds=2, shrinkage=1 + step), force=True))
 
 
 def backing_up(gallery, step):
