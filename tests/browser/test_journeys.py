@@ -110,6 +110,7 @@ def test_dropped_photos_are_named_group_by_group_and_queues_take_one_key(sign_in
     page.keyboard.press("Enter")
     sees(page, "Saved: Newcomer")
     press(page, "Show them again")
+    sees(page, "This is Cat 1.")
     key(page, "1")
     sees(page, "Nothing to review")
     assert [len(ids_of(gallery, cat)) for cat in (cats[0], find(gallery, "Newcomer"))] == [5, 3]

@@ -152,6 +152,8 @@ ROUTE_ROLES = {
     "GET /bench/table.csv": "admin",
     "GET /bench/table.tex": "admin",
     "GET /bench/scores.csv": "admin",
+    "GET /bench/paper.zip": "admin",
+    "GET /bench/en/gradio_api/app_id": "admin",
     "GET /bench/model.zip": "admin",
     "GET /bench/embeddings.npz": "admin",
 }

@@ -110,6 +110,6 @@ def test_a_colonys_page_puts_first_the_cat_seen_on_the_most_days_lately(site, ga
     enrol(gallery, "Adopted", 5, colony="Park", status="adopted")
     enrol(gallery, "Elsewhere", 6, colony="Dock")
     html = answer(site, "page_colony", f"id={gallery.colonies.find('Park')}").html
-    assert re.findall(r"<b>(\D+?)</b>", html) == ["Daily", "Burst", "Old"]
+    assert re.findall(r"<b>([A-Za-z]+)</b>(?! ·)", html) == ["Daily", "Burst", "Old"]
     assert "Seen on 2 days" in html
     assert "white chin" in html
