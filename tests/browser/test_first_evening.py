@@ -71,7 +71,7 @@ def test_a_korean_roster_and_a_cameras_card_become_a_named_gallery(sign_in, gall
     press(page, "Import")
     press(page, "Go on to Pending")
     cards = page.locator(".item")
-    expect(cards).to_have_count(4)
+    expect(cards).to_have_count(3)  # the first cat's two visits are one card
 
     press(page, "Frames with no cat: 2")
     press(page, "Remove the ticked frames")
