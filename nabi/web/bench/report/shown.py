@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from nabi.texts import Texts
 from reid_core.matching.metrics import Estimate
 from trainer.evaluation.results import Curves, Report, Standing
-
-NOT_MEASURED = "–"
+from trainer.recommending import NOT_MEASURED
 
 
 @dataclass(frozen=True)

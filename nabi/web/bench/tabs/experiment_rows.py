@@ -7,7 +7,7 @@ from nabi.labels import Text
 from nabi.run_words import describe_split
 from nabi.texts import Texts
 from nabi.web.bench.page import Done, Page, Question, Updates, kept_in_browser
-from nabi.web.bench.report.shown import NOT_MEASURED, in_words
+from nabi.web.bench.report.shown import in_words
 from nabi.web.bench.run_summary import RunSummary
 from nabi.web.bench.text_table import text_table
 from nabi.web.bench.wording import moment, row_label
@@ -17,6 +17,7 @@ from reid_core.matching.metrics import Estimate
 from reid_core.matching.starter import starter_of
 from trainer.evaluation.results import QUOTED_FALSE_ACCEPT_RATES, Row
 from trainer.jobs import background
+from trainer.recommending import NOT_MEASURED
 from trainer.runs import Run, Status
 
 EXPERIMENTS_LISTED = 50
